@@ -1,0 +1,20 @@
+---
+namespace: quorate
+name: cluster
+version: 0.1.0
+description: Place, drain and evacuate KVM guests, and fail a master over by majority vote, with no control plane
+readme: README.md
+authors:
+  - Quorate maintainers
+license:
+  - GPL-3.0-or-later
+tags: [infrastructure, linux, cloud, database, libvirt, kvm]
+repository: https://example.org/quorate/cluster
+dependencies: {}
+build_ignore:
+  - .*
+  - "*.tar.gz"
+  - Makefile
+  - pyproject.toml
+  - requirements-dev.txt
+  - tests
