@@ -1,0 +1,222 @@
+"""Switches a host's power through a ClusterLabs fence agent, by the agents' stdin protocol."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote
+
+from .errors import InputError, QuorateError, Refusal
+
+MANUAL = "manual"
+STATES = ("off", "on", "status")
+DEFAULT_TIMEOUT = 120
+
+_KEYS = ("agent", "options", "via")
+_SBIN = ("/usr/local/sbin", "/usr/sbin", "/sbin")
+_POWER_BY_EXIT_CODE = {0: "on", 2: "off"}
+_OPTION_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
+_ACTION_NAMES = ("action", "option")  # older agents read `option` as `action`
+_SECRET_NAME = re.compile(r"pass|pwd|secret|token|key|community|credential|kg$", re.IGNORECASE)
+_LINE_BREAK = re.compile("[\0\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_PYTHON_WARNING = re.compile(r"^\S+:\d+: \w*Warning: .*\n(?:  .*\n)?", re.MULTILINE)
+_LOG_TIME = re.compile(r"^\d{4}-\d\d-\d\d [\d:,]+ ")
+_QUOTED_LINES = 5
+_QUOTED_CHARACTERS = 600
+
+
+def check_fence(config: Any, place: str) -> dict[str, Any]:
+    """Return `{agent, options, via}`, with options as texts. No error shows a value, as any may be a password."""
+    if not isinstance(config, Mapping):
+        raise InputError(place, "is not a mapping; write {agent: fence_ipmilan, options: {ip: ..., username: ...}}")
+    for key in config:
+        if key not in _KEYS:
+            close = difflib.get_close_matches(str(key).lower(), _KEYS, n=1)
+            mend = f"did you mean {close[0]}?" if close else "the agent's own settings go under options"
+            raise InputError(place, f'unknown key "{_showable(key)}"; {mend}')
+    agent = _word(config.get("agent"), f"{place}.agent", f"a fence agent, such as fence_ipmilan, or {MANUAL}")
+    via = config.get("via")
+    return {
+        "agent": MANUAL if agent.lower() == MANUAL else agent,
+        "options": _check_options(config.get("options"), f"{place}.options"),
+        "via": None if via in (None, "") else _word(via, f"{place}.via", "the host that runs the agent"),
+    }
+
+
+def power(
+    agent: str,
+    options: Mapping[str, Any] | None,
+    state: str = "off",
+    timeout: float = DEFAULT_TIMEOUT,
+    confirmed: bool = False,
+) -> dict[str, Any]:
+    """Switch the power `off` or `on` and confirm it, or read its `status`; all within `timeout` seconds.
+
+    Returns `{state, changed}`. `confirmed` is the user's word, which only the manual agent takes.
+    """
+    if state not in STATES:
+        raise InputError("state", f'"{state}" is not a power state; write off, on or status')
+    if agent == MANUAL:
+        return _take_users_word(state, confirmed)
+    device = _Device(agent, _check_options(options, "options"), timeout)
+    if state == "status":
+        return {"state": device.status(), "changed": False}
+    changed = device.switch(state)
+    found = device.status()
+    if found != state:
+        raise QuorateError(
+            f"{agent} accepted {state}, but the power is still {found}; "
+            "check that its options name the right device and outlet"
+        )
+    return {"state": state, "changed": changed}
+
+
+def _take_users_word(state: str, confirmed: bool) -> dict[str, Any]:
+    wanted = "on" if state == "on" else "off"
+    if not confirmed:
+        raise Refusal(
+            f"the fence agent is {MANUAL}, so only you can vouch for the power; "
+            f"switch the host {wanted} by hand, then confirm that you did"
+        )
+    return {"state": wanted, "changed": False}
+
+
+def _word(value: Any, place: str, meaning: str) -> str:
+    if not isinstance(value, str) or not value.strip() or _LINE_BREAK.search(value.strip()):
+        raise InputError(place, f"is missing, or is not one line of text; name {meaning}")
+    return value.strip()
+
+
+def _showable(key: Any) -> str:
+    """YAML reads `{password=secret}` as one key, so show only as much as can be a name."""
+    text = str(key)
+    name = _OPTION_NAME.match(text)
+    start = name.group() if name else ""
+    return text if start == text else f"{start}..."
+
+
+def _check_options(options: Any, place: str) -> dict[str, str]:
+    if options is None:
+        return {}
+    if not isinstance(options, Mapping):
+        raise InputError(place, "is not a mapping; write {ip: ..., username: ..., password: ...}")
+    for name in options:
+        if not isinstance(name, str) or not _OPTION_NAME.fullmatch(name):
+            raise InputError(place, f'"{_showable(name)}" is not the name of an option; write name: value')
+        if name.lower() in _ACTION_NAMES:
+            raise InputError(f"{place}.{name}", "is not yours to set: a fence is always off, then status; remove it")
+    return {name: _option_text(name, value, f"{place}.{name}") for name, value in options.items()}
+
+
+def _option_text(name: str, value: Any, place: str) -> str:
+    if not isinstance(value, (str, int, float)):
+        raise InputError(place, "is empty, or is not a single value; write a text, a number, true or false")
+    if isinstance(value, (bool, float)) and _SECRET_NAME.search(name):
+        raise InputError(place, "was read by YAML as a boolean or a fraction, which loses its spelling; quote it")
+    text = str(int(value) if isinstance(value, bool) else value)
+    if _LINE_BREAK.search(text):
+        raise InputError(
+            place, "holds a line break, which would start another option; remove it (a vaulted value may end in one)"
+        )
+    return text
+
+
+def _line(name: str, value: str) -> str:
+    """An agent strips each line, and then one pair of quotes."""
+    fragile = value != value.strip() or (value.startswith('"') and value.endswith('"'))
+    return f'{name}="{value}"' if fragile else f"{name}={value}"
+
+
+def _find_program(agent: str) -> str:
+    path = os.pathsep.join([os.environ.get("PATH", os.defpath), *_SBIN])
+    program = shutil.which(os.path.expanduser(agent), path=path)
+    if program:
+        return program
+    mend = "install it on the host that runs it (package fence-agents), or give the path of an executable file"
+    if shutil.which(f"fence_{agent}", path=path):
+        mend = f"did you mean fence_{agent}?"
+    raise QuorateError(f'the fence agent "{_showable(agent) if " " in agent else agent}" was not found; {mend}')
+
+
+class _Device:
+    """One power switch. All calls share one deadline."""
+
+    def __init__(self, agent: str, options: dict[str, str], timeout: float) -> None:
+        self._agent = agent
+        self._program = _find_program(agent)
+        self._options = options
+        self._timeout = timeout
+        self._deadline = time.monotonic() + timeout
+
+    def switch(self, state: str) -> bool:
+        """Return whether the power changed. An agent that does not say counts as having changed it."""
+        code, output = self._call(state)
+        if code != 0:
+            raise self._failure(f"could not switch the power {state} (exit code {code})", output)
+        return f"already {state}" not in output.lower()
+
+    def status(self) -> str:
+        code, output = self._call("status")
+        if code not in _POWER_BY_EXIT_CODE:
+            raise self._failure(f"could not read the power status (exit code {code})", output)
+        return _POWER_BY_EXIT_CODE[code]
+
+    def _call(self, action: str) -> tuple[int, str]:
+        # The action comes last, where it wins. With none, an agent reboots the host.
+        lines = [_line(name, value) for name, value in self._options.items()] + [f"action={action}", ""]
+        # A file, because a process that the agent leaves behind would hold a pipe open.
+        with tempfile.TemporaryFile() as sink:
+            code = self._run("\n".join(lines).encode("utf-8", "surrogateescape"), sink.fileno())
+            sink.seek(0)
+            output = sink.read().decode("utf-8", "replace")
+        if code is None:
+            raise self._failure(f"did not finish {action} within {self._timeout:g} s", output)
+        return code, output
+
+    def _run(self, request: bytes, sink: int) -> int | None:
+        try:
+            process = subprocess.Popen(
+                [self._program], stdin=subprocess.PIPE, stdout=sink, stderr=sink, start_new_session=True
+            )
+        except OSError as error:
+            raise QuorateError(f"the fence agent {self._program} cannot be run: {error.strerror}") from None
+        try:
+            process.communicate(request, timeout=max(0.0, self._deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            # With its children: a late `off` must not hit a host that has been taken back since.
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            return None
+        return process.returncode
+
+    def _failure(self, what: str, output: str) -> QuorateError:
+        scrubbed = _PYTHON_WARNING.sub("", self._scrub(output))
+        lines = dict.fromkeys(_LOG_TIME.sub("", line).strip() for line in scrubbed.splitlines() if line.strip())
+        said = " / ".join(list(lines)[-_QUOTED_LINES:])[-_QUOTED_CHARACTERS:]
+        mend = "check the device's address and credentials in the fence's options"
+        return QuorateError(f"{self._agent} {what}; {mend}" + (f". It said: {said}" if said else ""))
+
+    def _scrub(self, output: str) -> str:
+        masks = {}
+        for name, value in self._options.items():
+            # An agent echoes the line of an option that it does not know, such as a misspelt password.
+            masks[_line(name, value)] = f"{name}=***"
+            if value.strip() and _SECRET_NAME.search(name):
+                spellings = (value.strip(), repr(value)[1:-1], json.dumps(value)[1:-1], shlex.quote(value))
+                masks.update(dict.fromkeys((*spellings, quote(value, safe="")), "***"))
+        if not masks:
+            return output
+        longest_first = "|".join(re.escape(text) for text in sorted(masks, key=len, reverse=True))
+        return re.sub(longest_first, lambda found: masks[found.group()], output)

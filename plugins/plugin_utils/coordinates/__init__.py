@@ -1,0 +1,1 @@
+"""Network coordinates in Consul's shape: distance, fitting and batched updates. No I/O, no clock, no Ansible."""

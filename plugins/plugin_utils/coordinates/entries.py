@@ -1,0 +1,128 @@
+"""Reads coordinates as Consul's /v1/coordinate/nodes and /v1/coordinate/datacenters give them."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import math
+import reprlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...module_utils.errors import InputError
+
+_SCALARS = ("Error", "Adjustment", "Height")
+_COORD_KEYS = ("Vec", *_SCALARS)
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    """In seconds, bar `error`, which has no unit."""
+
+    vec: tuple[float, ...]
+    error: float
+    adjustment: float
+    height: float
+
+    def plain(self) -> dict[str, Any]:
+        return {"Vec": list(self.vec), "Error": self.error, "Adjustment": self.adjustment, "Height": self.height}
+
+
+@dataclass(frozen=True)
+class Entry:
+    node: str
+    segment: str
+    coordinate: Coordinate | None
+    unreachable: frozenset[str] = frozenset()
+    datacenter: str | None = None  # only in a datacenter map, where `segment` holds the area
+
+    def plain(self) -> dict[str, Any]:
+        coord = self.coordinate.plain() if self.coordinate else None
+        cut_off = {"Unreachable": sorted(self.unreachable)} if self.unreachable else {}
+        return {"Node": self.node, "Segment": self.segment, "Coord": coord, **cut_off}
+
+
+def read_entries(data: Any, place: str) -> list[Entry]:
+    """Read either of Consul's lists, parsed or as JSON text."""
+    if isinstance(data, str):
+        try:
+            data = json.loads(data)
+        except ValueError:
+            raise InputError(place, f"{reprlib.repr(data)} is not JSON; give a list of {{Node, Coord}}") from None
+    entries: list[Entry] = []
+    for index, item in enumerate(_items(data, place)):
+        if isinstance(item, Mapping) and "Coordinates" in item:
+            entries.extend(_read_datacenter(item, f"{place}[{index}]"))
+        else:
+            entries.append(read_entry(item, place, index))
+    return entries
+
+
+def read_entry(item: Any, place: str, index: int = 0) -> Entry:
+    """Keys beside the known ones pass, because Consul adds some from release to release."""
+    if not isinstance(item, Mapping) or "Node" not in item or "Coord" not in item:
+        raise InputError(f"{place}[{index}]", f"{reprlib.repr(item)} is not a node's entry; write {{Node, Coord}}")
+    node = read_name(item["Node"], f"{place}[{index}].Node")
+    place = f"{place}[{node}]"
+    cut_off = _items(item.get("Unreachable"), f"{place}.Unreachable")
+    return Entry(
+        node=node,
+        segment=_optional_name(item.get("Segment"), f"{place}.Segment"),
+        coordinate=None if item["Coord"] is None else _read_coordinate(item["Coord"], f"{place}.Coord"),
+        unreachable=frozenset(read_name(name, f"{place}.Unreachable") for name in cut_off),
+    )
+
+
+def read_name(value: Any, place: str) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).strip():
+        raise InputError(place, f"{reprlib.repr(value)} is not a name; write a text")
+    return str(value).strip()
+
+
+def _optional_name(value: Any, place: str) -> str:
+    return "" if value in (None, "") else read_name(value, place)
+
+
+def _items(value: Any, place: str) -> Sequence[Any]:
+    if value is None:  # Go writes an empty list as null
+        return ()
+    if isinstance(value, str | bytes) or not isinstance(value, Sequence):
+        raise InputError(place, f"{reprlib.repr(value)} is not a list; write one in square brackets")
+    return value
+
+
+def _read_datacenter(item: Mapping[str, Any], place: str) -> Iterator[Entry]:
+    datacenter = read_name(item.get("Datacenter"), f"{place}.Datacenter")
+    area = _optional_name(item.get("AreaID"), f"{place}.AreaID")
+    for index, member in enumerate(_items(item["Coordinates"], f"{place}.Coordinates")):
+        entry = read_entry(member, f"{place}.Coordinates", index)
+        yield replace(entry, node=entry.node.removesuffix(f".{datacenter}"), segment=area, datacenter=datacenter)
+
+
+def _read_coordinate(coord: Any, place: str) -> Coordinate:
+    if not isinstance(coord, Mapping):
+        raise _invalid(place, f"{reprlib.repr(coord)} is not a mapping; write {{Vec, Error, Adjustment, Height}}")
+    for key in coord:
+        if key not in _COORD_KEYS:
+            nearest = difflib.get_close_matches(str(key).capitalize(), _COORD_KEYS, n=1, cutoff=0)[0]
+            raise _invalid(place, f'unknown key "{key}"; did you mean {nearest}?')
+    vec = coord.get("Vec")
+    if isinstance(vec, str | bytes) or not isinstance(vec, Sequence) or not vec:
+        raise _invalid(f"{place}.Vec", f"{reprlib.repr(vec)} is not a vector; write a list of numbers")
+    error, adjustment, height = (_finite(coord.get(key, 0), place, key) for key in _SCALARS)
+    return Coordinate(tuple(_finite(value, place, "Vec") for value in vec), error, adjustment, height)
+
+
+def _finite(value: Any, place: str, key: str) -> float:
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise _invalid(f"{place}.{key}", f"{reprlib.repr(value)} is not a finite number; measure the node again")
+    return number
+
+
+def _invalid(place: str, problem: str) -> InputError:
+    return InputError(place, f"invalid coordinate: {problem}")
