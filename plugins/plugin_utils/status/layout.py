@@ -1,0 +1,50 @@
+"""Where a status keeps its roles and members, and the keys whose emptiness marks them as done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...module_utils.errors import InputError
+from .. import values
+from .pointers import Fault, Pointer
+
+KUBEDIRECTOR = {"roles": "roles", "role_marker": "statefulSet", "members": "members", "member_marker": "pod"}
+
+
+class Layout:
+    """KubeDirector's, but for the options that are given."""
+
+    def __init__(self, /, **options: Any) -> None:
+        chosen = KUBEDIRECTOR | values.keys(options, "options", KUBEDIRECTOR)
+        self.roles, self.role_marker, self.members, self.member_marker = (
+            Pointer(expression, option) for option, expression in chosen.items()
+        )
+
+    def status_in(self, document: Any) -> dict[str, Any]:
+        """The document itself, or the status of a whole resource. Its `spec` has roles too, which are left alone."""
+        if not isinstance(document, dict):
+            mend = "read it with from_json or from_yaml first" if isinstance(document, str) else "give one status"
+            raise InputError("status", f"{values.shown(document)} is not a mapping; {mend}")
+        status = document.get("status")
+        if status is None or self.roles.find(document) is not None:
+            return document
+        if isinstance(status, dict):
+            return status
+        if "kind" in document or "apiVersion" in document:
+            raise InputError("status", f"{values.shown(status)} is not a mapping; write key: value pairs")
+        return document
+
+    def all_members(self, document: Any) -> Iterator[dict[str, Any]]:
+        for role in self.roles.mappings(self.status_in(document)):
+            yield from self.members.mappings(role)
+
+
+def text_at(holder: dict[str, Any], key: str) -> str | None:
+    """A field that KubeDirector declares as a string. YAML reads some names as numbers."""
+    value = holder.get(key)
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, (bool, list, dict)):
+        raise Fault(holder, f".{key}", f"{values.shown(value)} is not text; write a string, or leave it out")
+    return str(value)
