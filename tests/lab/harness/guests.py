@@ -1,0 +1,91 @@
+"""Guests that count on their serial port. A rising count is life; one that carries on after a move, a live move."""
+
+import re
+from pathlib import Path
+
+from .waiting import wait_until
+
+# Prints a rising hexadecimal count on COM1 at each timer tick:
+#   xor si,si; sti; L: hlt; inc si; mov bx,si; mov cx,4; mov dx,3f8h; D: rol bx,4; mov al,bl; and al,15
+#   cmp al,10; sbb al,69h; das; out dx,al; loop D; mov al,10; out dx,al; jmp L
+_BOOT_CODE = bytes.fromhex("31f6fbf44689f3b90400baf803c1c30488d8240f3c0a1c692feee2f1b00aeeebe2")
+
+_DOMAIN = """<domain type='qemu'>
+  <name>{name}</name>
+  <memory unit='MiB'>{memory_mb}</memory>
+  <vcpu>{vcpus}</vcpu>
+  <os><type arch='x86_64' machine='pc'>hvm</type></os>
+  <devices>
+    <disk type='file' device='disk'>
+      <driver name='qemu' type='raw' cache='writethrough'/>
+      <source file='{disk}'/>
+      <target dev='vda' bus='virtio'/>
+      {shareable}
+    </disk>
+    <serial type='file'><source path='{count_file}'/></serial>
+    <controller type='usb' model='none'/>
+    <memballoon model='none'/>
+    {devices}
+  </devices>
+</domain>"""
+
+
+def write_counter_image(path):
+    """A raw disk of 1 MiB that boots and counts."""
+    Path(path).write_bytes((_BOOT_CODE.ljust(510, b"\0") + b"\x55\xaa").ljust(2**20, b"\0"))
+    return path
+
+
+class Guest:
+    """A view of the guest `name`, whoever made it. To count, its serial port must write to `count_file`."""
+
+    def __init__(self, lab, name):
+        self._lab = lab
+        self.name = name
+        self.count_file = f"/var/log/{name}.count"
+
+    def create(self, host, *, shared=True, memory_mb=32, vcpus=1, devices="", start=True):
+        """Define it by hand. A shared disk is shareable, or QEMU's image lock would hide a second copy."""
+        self.disk = f"{self._lab.shared if shared else '/var/lib/libvirt/images'}/{self.name}.img"
+        write_counter_image(self._lab.path(host, self.disk))
+        definition = _DOMAIN.format(
+            name=self.name,
+            memory_mb=memory_mb,
+            vcpus=vcpus,
+            disk=self.disk,
+            shareable="<shareable/>" if shared else "",
+            count_file=self.count_file,
+            devices=devices,
+        )
+        self._lab.on(host, ["virsh", "define", "/dev/stdin"], stdin=definition)
+        if start:
+            self._lab.on(host, ["virsh", "start", self.name])
+            self.wait_counting(host)
+        return self
+
+    def counts(self, host):
+        """What it has printed on this host since it last started or arrived there."""
+        path = self._lab.path(host, self.count_file)
+        printed = path.read_bytes() if path.exists() else b""
+        return [int(count, 16) for count in re.findall(rb"^([0-9A-F]{4})\n", printed, re.MULTILINE)]
+
+    def wait_counting(self, host):
+        before = self.counts(host)[-1:]
+        wait_until(lambda: self.counts(host)[-1:] not in (before, []), f"{self.name} to count on {host}")
+
+    def moved_live(self, source, target):
+        self.wait_counting(target)
+        return self.counts(target)[0] >= self.counts(source)[-1] > 1
+
+    def running_on(self):
+        """The hosts where a copy runs or is paused, cut off or not."""
+        return self._listed_on()
+
+    def defined_on(self):
+        """The hosts, of those switched on, that hold a definition."""
+        return self._listed_on("--all", "--persistent")
+
+    def _listed_on(self, *flags):
+        command = ["virsh", "list", "--name", *flags]
+        powered = filter(self._lab.powered, self._lab.hosts)
+        return [host for host in powered if self.name in self._lab.on(host, command).stdout.splitlines()]
