@@ -1,0 +1,26 @@
+"""Input as typed, turned into the plain spelling in JSON types. No hosts are needed; `place` prefixes errors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from . import records, schema
+from .records import Records, groups, quotas
+
+__all__ = ["groups", "host_keys", "quotas", "requests"]
+
+
+def _listed(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in record.items()}
+
+
+def host_keys(mapping: Any, place: str) -> dict[str, Any]:
+    """Any of a host's keys but its name."""
+    host = schema.record(mapping, place, {key: read for key, read in schema.HOST.items() if key != "name"})
+    records.check_host(host, place)
+    return _listed(host)
+
+
+def requests(data: Any, flavors: Any, place: str) -> Records:
+    found = records.requests(data, records.flavors(flavors, "flavors"), place)
+    return {name: _listed(record) for name, record in found.items()}

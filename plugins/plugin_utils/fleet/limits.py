@@ -1,0 +1,18 @@
+"""How much input is read. Each limit is checked before the work that it bounds."""
+
+from __future__ import annotations
+
+from ...module_utils.errors import InputError
+
+MAX_HOSTS = 100_000
+MAX_INSTANCES = 1_000_000
+MAX_GROUPS = 1_000_000
+MAX_COUNT = 100_000
+MAX_NESTING = 20
+MAX_SPEC_VALUES = 100_000
+MAX_TEXT_LENGTH = 4096
+
+
+def check(found: int, limit: int, place: str, what: str) -> None:
+    if found > limit:
+        raise InputError(place, f"{found} {what} are more than the limit of {limit}; give fewer")

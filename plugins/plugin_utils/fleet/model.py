@@ -1,0 +1,130 @@
+"""Hosts, groups and instances, once read. Fields are named after their keys, and nothing changes them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..coordinates.distance import Map
+
+RESOURCES = ("vcpus", "memory_mb", "disk_gb")
+POLICIES = ("affinity", "anti-affinity", "soft-affinity", "soft-anti-affinity")
+TOPOLOGY = ("rack", "zone", "cell")
+UNLIMITED = 10**24  # beyond any sum of sizes, and still an integer
+
+Size = tuple[int, int, int]
+
+
+@dataclass(slots=True)
+class Host:
+    name: str
+    vcpus: int
+    memory_mb: int
+    disk_gb: int | None = None
+    cpu_ratio: float = 4
+    memory_ratio: float = 1
+    reserved_memory_mb: int = 0
+    zone: str | None = None
+    rack: str | None = None
+    cell: str | None = None
+    labels: dict[str, Any] = field(default_factory=dict)
+    arch: str | None = None
+    cpu_features: tuple[str, ...] = ()
+    storage: tuple[str, ...] = ()
+    networks: tuple[str, ...] = ()
+    offers: tuple[str, ...] = ()
+    unmanaged: dict[str, int] = field(default_factory=dict)
+    state: str = "up"
+
+    @property
+    def usable(self) -> Size:
+        memory = (self.memory_mb - self.reserved_memory_mb) * self.memory_ratio
+        disk = UNLIMITED if self.disk_gb is None else self.disk_gb
+        # 100 x 1.15 is 114.99999999999999.
+        return math.floor(self.vcpus * self.cpu_ratio + 1e-7), math.floor(memory + 1e-7), disk
+
+    def domain(self, scope: str) -> str | None:
+        """The part of the fleet that this host is in, for a group of that scope."""
+        if scope == "host":
+            return self.name
+        value = (getattr(self, scope) if scope in TOPOLOGY else None) or self.labels.get(scope)
+        return None if value is None else str(value)
+
+
+@dataclass(slots=True)
+class Group:
+    name: str
+    policy: str
+    scope: str
+    project: str
+    max_per_scope: int = 1
+    max_moving: int | None = None
+    max_unavailable: int | None = None
+
+    @property
+    def hard(self) -> bool:
+        return not self.policy.startswith("soft-")
+
+    @property
+    def apart(self) -> bool:
+        return self.policy.endswith("anti-affinity")
+
+
+@dataclass(slots=True)
+class Instance:
+    name: str
+    vcpus: int
+    memory_mb: int
+    disk_gb: int = 0
+    host: str | None = None
+    groups: tuple[str, ...] = ()
+    partition: str | None = None
+    hosts: tuple[str, ...] = ()
+    zone: str | None = None
+    cell: str | None = None
+    arch: str | None = None
+    where: str | None = None
+    home: tuple[str, ...] = ()
+    near: str | None = None
+    cpu_features: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    storage: str = "local"
+    network: str | None = None
+    address: str | None = None
+    state: str = "running"
+    move: str = "live"
+    sticky: bool = False
+    held: str | None = None
+    on_drain: str = "migrate"
+    on_failure: str | None = None
+    priority: int = 0
+    project: str = "default"
+    image: str | None = None
+    spec: dict[str, Any] | None = None
+
+    @property
+    def size(self) -> Size:
+        """What it takes of its host."""
+        return self.vcpus, self.memory_mb, self.disk_gb if self.storage == "local" else 0
+
+    @property
+    def failure_policy(self) -> str:
+        return self.on_failure or ("ignore" if self.storage == "local" else "restart")
+
+    @property
+    def restartable(self) -> bool:
+        """Whether it comes back on another host when its own is lost."""
+        return self.failure_policy == "recreate" or (self.failure_policy == "restart" and self.storage != "local")
+
+
+@dataclass(slots=True)
+class Fleet:
+    """Hosts, groups and instances are in the order of their names, so the order of the input decides nothing."""
+
+    hosts: dict[str, Host]
+    groups: dict[str, Group]
+    instances: dict[str, Instance]
+    flavors: dict[str, dict[str, int]]
+    quotas: dict[str, dict[str, int]]
+    coordinates: Map

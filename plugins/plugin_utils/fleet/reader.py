@@ -1,0 +1,68 @@
+"""Reads a whole fleet, and requests against one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...module_utils.errors import InputError
+from .. import values
+from ..coordinates.distance import Map
+from . import limits, records, schema
+from .model import Fleet, Group, Host, Instance
+from .records import Records
+
+_KEYS = ("hosts", "groups", "instances", "flavors", "quotas", "enabled_policies", "coordinates")
+
+
+def read(data: Any) -> Fleet:
+    given = values.keys(data, "fleet", _KEYS)
+    records.require(given, "fleet", "hosts")
+    hosts = _hosts(given["hosts"])
+    groups = records.groups(given.get("groups"), "groups", given.get("enabled_policies"))
+    flavors = records.flavors(given.get("flavors"), "flavors")
+    return Fleet(
+        hosts=hosts,
+        groups={name: Group(name, **groups[name]) for name in sorted(groups)},
+        instances=_instances(given.get("instances"), flavors, hosts),
+        flavors=flavors,
+        quotas=records.quotas(given.get("quotas"), "quotas"),
+        coordinates=Map(given.get("coordinates", [])),
+    )
+
+
+def _hosts(data: Any) -> dict[str, Host]:
+    found = records.named(data, "hosts", schema.HOST, limits.MAX_HOSTS)
+    for name, host in found.items():
+        records.require(host, f"hosts[{name}]", "vcpus", "memory_mb")
+        records.check_host(host, f"hosts[{name}]")
+    return {name: Host(name, **found[name]) for name in sorted(found)}
+
+
+def _instances(data: Any, flavors: Records, hosts: dict[str, Host]) -> dict[str, Instance]:
+    found = records.instances(data, flavors, "instances", schema.INSTANCE)
+    for name, instance in found.items():
+        records.require(instance, f"instances[{name}]", "vcpus", "memory_mb", "host")
+        records.known(instance["host"], f"instances[{name}].host", "host", hosts)
+    return {name: Instance(name, **found[name]) for name in sorted(found)}
+
+
+def read_requests(data: Any, fleet: Fleet, place: str = "requests") -> Records:
+    """The keys that each request gives, in the order of the names."""
+    found = records.requests(data, fleet.flavors, place)
+    for name, request in found.items():
+        if request.get("state") != "absent":
+            _check_request(request, fleet.instances.get(name), fleet, f"{place}[{name}]")
+    return {name: found[name] for name in sorted(found)}
+
+
+def _check_request(request: dict[str, Any], present: Instance | None, fleet: Fleet, place: str) -> None:
+    if present is None and not ("vcpus" in request and "memory_mb" in request):
+        missing = "memory_mb" if "vcpus" in request else "vcpus"
+        raise InputError(place, f"{missing} is missing; a new instance needs vcpus and memory_mb, or a flavor")
+    for group in request.get("groups", ()):
+        records.known(group, f"{place}.groups", "group", fleet.groups)
+    for key in ("hosts", "home"):
+        for host in request.get(key, ()):
+            # A host that was retired may live on in the keys of the instances that named it.
+            if present is None or host not in getattr(present, key):
+                records.known(host, f"{place}.{key}", "host", fleet.hosts)
