@@ -1,0 +1,21 @@
+"""Words for the holder of a lease."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+PHRASES = {
+    "inventory": "from inventory {}",
+    "user": "by {}",
+    "controller": "on {}",
+    "pid": "(pid {})",
+    "awx_job": "as AWX job {}",
+    "started": "since {}",
+}
+
+
+def describe(holder: Mapping[str, Any]) -> str:
+    """Such as `drain from inventory east by ops on bastion (pid 4711) since 2026-03-01T10:00:00Z`."""
+    details = [phrase.format(holder[key]) for key, phrase in PHRASES.items() if holder.get(key)]
+    return " ".join([str(holder.get("job") or "a job"), *details])

@@ -1,0 +1,94 @@
+"""The ledger's records about itself, and how any record is written as text."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from .store import Change, View, damaged, too_new
+
+FORMAT = 1
+OWN_TABLE = "_ledger"
+IDENTITY = (OWN_TABLE, "identity")
+LEASE = (OWN_TABLE, "lease")
+HEARTBEAT = (OWN_TABLE, "heartbeat")  # exists until the lease expires
+
+Record = dict[str, Any]
+Token = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Identity:
+    id: str
+    cluster: str
+    counter: int = 0
+    issued: list[Token] = field(default_factory=list)
+    copy: str | None = None  # `partial` while ledger_copy fills it; `unused` from then until something writes
+    moved_to: str | None = None
+
+    def as_change(self) -> Change:
+        return Change(*IDENTITY, encode({"format": FORMAT, **asdict(self)}))
+
+
+@dataclass(frozen=True)
+class LeaseState:
+    token: Token
+    holder: Record
+    expired: bool
+
+
+@dataclass(frozen=True)
+class Head:
+    """A ledger's identity and lease, with the revisions that a change of them must expect."""
+
+    identity: Identity | None
+    lease: LeaseState | None
+    identity_revision: int
+    lease_revision: int
+
+    def unchanged(self) -> list[tuple[str, str, int]]:
+        return [(*IDENTITY, self.identity_revision), (*LEASE, self.lease_revision)]
+
+
+def encode(record: Record | None) -> str | None:
+    return None if record is None else json.dumps(record, sort_keys=True, separators=(",", ":"))
+
+
+def decode(label: str, table: str, name: str, text: str) -> Record:
+    try:
+        record = json.loads(text)
+    except (ValueError, TypeError):
+        record = None
+    if not isinstance(record, dict):
+        raise damaged(label, f"the record {name} in {table} cannot be read")
+    return record
+
+
+def read_head(label: str, view: View) -> Head:
+    own = view.tables.get(OWN_TABLE, {})
+    if IDENTITY[1] not in own:
+        if any(view.tables.values()):
+            raise damaged(label, "it has records but no identity")
+        return Head(None, None, 0, 0)
+    identity_text, identity_revision = own[IDENTITY[1]]
+    identity = _read_identity(label, identity_text)
+    if LEASE[1] not in own:
+        return Head(identity, None, identity_revision, 0)
+    lease_text, lease_revision = own[LEASE[1]]
+    lease = decode(label, *LEASE, lease_text)
+    if not all(isinstance(lease.get(key), dict) for key in ("token", "holder")):
+        raise damaged(label, "its lease cannot be read")
+    state = LeaseState(lease["token"], lease["holder"], expired=HEARTBEAT[1] not in own)
+    return Head(identity, state, identity_revision, lease_revision)
+
+
+def _read_identity(label: str, text: str) -> Identity:
+    record = decode(label, *IDENTITY, text)
+    version = record.get("format")
+    if isinstance(version, int) and version > FORMAT:
+        raise too_new(label, version, FORMAT)
+    required = {"format": int, "id": str, "cluster": str, "counter": int, "issued": list}
+    if not all(isinstance(record.get(key), kind) for key, kind in required.items()):
+        raise damaged(label, "its identity cannot be read")
+    return Identity(**{key: record.get(key) for key in Identity.__dataclass_fields__})  # type: ignore[arg-type]

@@ -1,0 +1,1 @@
+"""How the controller finds a ledger, connects to it, and waits for its lease."""

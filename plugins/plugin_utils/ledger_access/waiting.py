@@ -1,0 +1,82 @@
+"""Holding the lease for a short write, by a task that sees no hosts."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import random
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timezone
+from typing import Any
+
+from ...module_utils.errors import Refusal
+from ...module_utils.ledger.holder import describe
+from ...module_utils.ledger.ledger import LeaseLost, Ledger
+from ...module_utils.ledger.records import Token
+from .. import values
+from ..runtime.identity import awx_job, inventory_name
+from ..runtime.variables import Variables
+
+__all__ = ["brief_lease", "describe", "holder_of", "lease_wait"]
+
+DEFAULT_WAIT_SECONDS = 600
+
+
+def lease_wait(variables: Variables) -> float:
+    return values.number(variables.get("quorate_lease_wait", DEFAULT_WAIT_SECONDS), "quorate_lease_wait")
+
+
+def holder_of(variables: Variables, job: str) -> dict[str, Any]:
+    """What others are told about this run while it holds the lease."""
+    holder = {
+        "job": job,
+        "inventory": inventory_name(variables),
+        "user": variables.get("awx_user_name") or _user(),
+        "controller": socket.gethostname(),
+        "pid": os.getppid(),  # a task runs in a child of ansible-playbook
+        "started": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ"),
+    }
+    return holder | ({"awx_job": number} if (number := awx_job(variables)) else {})
+
+
+@contextmanager
+def brief_lease(ledger: Ledger, holder: dict[str, Any], wait: float, say: Callable[[str], None]) -> Iterator[Token]:
+    token = _wait_for_lease(ledger, holder, wait, say)
+    try:
+        yield token
+    finally:
+        with suppress(LeaseLost):
+            ledger.retire(token, [token])  # it reached no host
+        ledger.release(token)
+
+
+def _wait_for_lease(ledger: Ledger, holder: dict[str, Any], wait: float, say: Callable[[str], None]) -> Token:
+    deadline = time.monotonic() + wait
+    announced = None
+    while True:
+        lease = ledger.lease()
+        # Only the hosts could tell whether an open step still runs, and so keeps an expired lease alive.
+        abandoned = lease is not None and lease.expired and not ledger.read("steps").tables["steps"]
+        if lease is None or abandoned:
+            if token := ledger.acquire(holder, lease.token if lease else None):
+                return token
+            continue
+        if time.monotonic() >= deadline:
+            mend = "if that run is dead, run it again to settle its steps" if lease.expired else "run again later"
+            raise Refusal(
+                f"The cluster's lease is held by {describe(lease.holder)}; raise quorate_lease_wait, or {mend}"
+            )
+        if lease.token != announced:
+            announced = lease.token
+            say(f"Waiting for the cluster's lease, held by {describe(lease.holder)}")
+        time.sleep(random.uniform(0.2, 0.8))
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # containers often run under a number that has no name
+        return str(os.getuid())
