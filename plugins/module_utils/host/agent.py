@@ -1,0 +1,82 @@
+"""Everything that one call does on a host: check who asks, carry out the orders, and say what is there."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import time
+from contextlib import closing
+from typing import Any
+
+from ..errors import QuorateError
+from ..files import boot_id
+from ..providers.base import Provider
+from ..providers.registry import provider_class
+from .orders import carry_out, failure
+from .request import Request
+from .stamp import Refused, Stamp
+
+
+def handle(asked: dict[str, Any]) -> dict[str, Any]:
+    """Expected trouble is part of the reply: `refused` if this run may not act, `error` if the host cannot."""
+    request = Request(**{key: value for key, value in asked.items() if value is not None})
+    request = request._replace(state_dir=os.path.expanduser(request.state_dir))
+    reply: dict[str, Any] = dict.fromkeys(("refused", "stamp", "busy", "error", "observation"))
+    reply.update(boot=boot_id(), results=[])
+    stamp = Stamp(request)
+    try:
+        try:
+            _serve(request, stamp, reply)
+        finally:
+            reply.update(stamp=stamp.read(), busy=stamp.busy())
+    except Refused as refusal:
+        reply["refused"] = {"cause": refusal.cause, "message": str(refusal)}
+    except (QuorateError, OSError) as error:
+        reply["error"] = _sentence(error)
+    for _order in request.orders[len(reply["results"]) :]:
+        cause = reply["refused"]["message"] if reply["refused"] else reply["error"]
+        reply["results"].append(failure(cause or "an order needs a token and a boot"))
+    return reply
+
+
+def _sentence(error: Exception) -> str:
+    if isinstance(error, PermissionError):
+        return f"{error}; connect as root, set ansible_become, or choose another quorate_state_dir"
+    return str(error)
+
+
+def _serve(request: Request, stamp: Stamp, reply: dict[str, Any]) -> None:
+    with closing(provider_class(request.provider)(request, stamp.is_overtaken)) as provider:
+        if not request.token:
+            _wait_until_idle(stamp, request.wait_idle)
+            reply["observation"] = _observe(provider, request)
+            return
+        if request.boot:
+            stamp.check_step()
+        else:
+            stamp.claim()
+            for uuid in request.settle:
+                provider.settle(uuid)
+        with stamp.stepping():
+            if request.boot:
+                carry_out(provider, request, stamp, reply["results"])
+            reply["observation"] = _observe(provider, request)
+
+
+def _wait_until_idle(stamp: Stamp, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline and stamp.busy():
+        time.sleep(0.1)
+
+
+def _observe(provider: Provider, request: Request) -> dict[str, Any]:
+    with provider.plain_errors():
+        observation = provider.observe()
+    host, known = observation["host"], set(request.known_digests)
+    host["offers"] = sorted({*host["offers"], *(f"path:{path}" for path in request.probe if os.path.exists(path))})
+    observation["guests"].sort(key=lambda guest: (guest["name"], guest["uuid"]))
+    for guest in observation["guests"]:
+        guest["digest"] = hashlib.sha256(guest["definition"].encode()).hexdigest()[:32]
+        if guest["digest"] in known:
+            del guest["definition"]
+    return observation

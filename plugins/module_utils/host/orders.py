@@ -1,0 +1,57 @@
+"""Carries out a list of orders, each only while this run still holds the host."""
+
+from __future__ import annotations
+
+from itertools import groupby
+from typing import Any
+from uuid import UUID
+
+from ..errors import QuorateError
+from ..providers.base import OPERATIONS, Order, Provider
+from .request import Request
+from .stamp import Refused, Stamp
+
+STOPS_AT_ONCE = 16
+
+
+def failure(message: str) -> dict[str, Any]:
+    return {"ok": False, "error": message, "details": {}}
+
+
+def carry_out(provider: Provider, request: Request, stamp: Stamp, results: list[dict[str, Any]]) -> None:
+    """Add one result for each order. A refusal is raised only once the orders under way have ended."""
+    refusals: list[Refused] = []
+
+    def attempt(order: Order) -> dict[str, Any]:
+        try:
+            stamp.check_step()
+            with provider.plain_errors():
+                return {"ok": True, "error": None, "details": _apply(provider, order)}
+        except Refused as refusal:
+            refusals.append(refusal)
+            return failure(str(refusal))
+        except (QuorateError, OSError) as error:
+            return failure(str(error))
+
+    widths = {"send": request.parallel, "stop": STOPS_AT_ONCE}
+    for op, alike in groupby(request.orders, key=lambda order: order["op"]):
+        batch = list(alike)
+        if op in widths and len(batch) > 1:
+            from concurrent.futures import ThreadPoolExecutor  # slow to import, and most calls need none
+
+            with ThreadPoolExecutor(widths[op]) as pool:
+                results.extend(pool.map(attempt, batch))
+        else:
+            results.extend(map(attempt, batch))
+    if refusals:
+        raise refusals[0]
+
+
+def _apply(provider: Provider, order: Order) -> dict[str, Any]:
+    if order["op"] not in OPERATIONS:
+        raise QuorateError(f"{order['op']} is not an operation; known: {', '.join(OPERATIONS)}")
+    try:
+        uuid = str(UUID(order["uuid"]))  # it becomes part of file names
+    except ValueError:
+        raise QuorateError(f"{order['uuid']!r} is not a UUID") from None
+    return getattr(provider, order["op"])({**order, "uuid": uuid}) or {}

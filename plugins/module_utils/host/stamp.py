@@ -1,0 +1,115 @@
+"""A host's stamp and locks: whose host it is, which run may change it, and whether one is doing so."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..errors import Refusal
+from ..files import LockTimeout, boot_id, locked
+from . import records
+from .request import Request
+
+STAMP_LOCK_WAIT = 30
+
+
+class Refused(Refusal):
+    def __init__(self, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class Stamp:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._path = os.path.join(request.state_dir, "stamp.json")
+        self._step_lock = os.path.join(request.state_dir, "step.lock")
+        self._last_call = Path(request.state_dir, "last-call")
+
+    def read(self) -> dict[str, Any] | None:
+        try:
+            return records.read(self._path)
+        except records.BadRecord as error:
+            raise Refused("bad_stamp", f"{self._request.name}: {error}") from None
+
+    def claim(self) -> None:
+        """Write the request's token. This takes no step lock, so that it can overtake a running step."""
+        request = self._request
+        os.makedirs(request.state_dir, exist_ok=True)
+        with locked(os.path.join(request.state_dir, "stamp.lock"), STAMP_LOCK_WAIT):
+            old = self.read()
+            if old:
+                self._check_claim(old)
+            host_id = old["host_id"] if old else str(uuid.uuid4())
+            new = {"cluster": request.cluster, "ledger": request.ledger, "host_id": host_id, "token": request.token}
+            if new != old:
+                records.write(self._path, new)
+
+    def _check_claim(self, stamp: dict[str, Any]) -> None:
+        request, token = self._request, stamp["token"]
+        assert request.token
+        if stamp["cluster"] != request.cluster:
+            raise Refused(
+                "other_ledger",
+                f"{request.name} belongs to cluster {stamp['cluster']}, not {request.cluster}; set quorate_cluster,"
+                f" or remove {self._path} and run quorate.cluster.adopt to hand the host over",
+            )
+        if stamp["ledger"] != request.ledger and not request.adopt:
+            raise Refused(
+                "other_ledger",
+                f"{request.name} was stamped by another ledger; point quorate_ledger at that one,"
+                " or run quorate.cluster.adopt if it is lost",
+            )
+        if token["number"] > request.token["number"]:
+            raise Refused(
+                "newer_token",
+                f"{request.name} has seen token {token['number']}, newer than this run's {request.token['number']}:"
+                " another run took over, or the ledger is an old copy, which quorate.cluster.adopt mends",
+            )
+        if token != request.token and token not in request.known_tokens and not request.adopt:
+            raise Refused(
+                "foreign_token",
+                f"{request.name} holds token {token['number']}, which this ledger did not issue: a copy of the ledger"
+                " was used; point quorate_ledger at that copy, or run quorate.cluster.adopt",
+            )
+
+    def is_overtaken(self) -> bool:
+        stamp = self.read()
+        return not stamp or stamp["token"] != self._request.token
+
+    def check_step(self) -> None:
+        name = self._request.name
+        if self.is_overtaken():
+            raise Refused("newer_token", f"another run has taken {name} over; run this job again when it has ended")
+        if self._request.boot != boot_id():
+            raise Refused("rebooted", f"{name} has rebooted since this run looked at it; run the job again")
+
+    @contextmanager
+    def stepping(self) -> Iterator[None]:
+        """Hold the step lock, and leave the time at which it was let go."""
+        name, timeout = self._request.name, self._request.timeout
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(self._step_lock, timeout))
+            except LockTimeout:
+                message = f"an earlier run's step still runs on {name} after {timeout:g} s; try again when it has ended"
+                raise Refused("busy", message) from None
+            stack.callback(self._last_call.touch)
+            yield
+
+    def busy(self) -> str | None:
+        try:
+            with open(self._step_lock, "rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            age = time.time() - self._last_call.stat().st_mtime
+        except BlockingIOError:
+            return "running"
+        except FileNotFoundError:
+            return None
+        return "lingering" if abs(age) < self._request.linger else None

@@ -1,0 +1,102 @@
+"""Reads `quorate_libvirt`, and works out from it how one host reaches another."""
+
+from __future__ import annotations
+
+import posixpath
+import socket
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from ... import values
+from ...errors import InputError
+
+DEFAULT_URI = "qemu:///system"
+
+# virsh's name of each flag, and libvirt's. None: every move that needs it has it anyway.
+MIGRATION_FLAGS = {
+    "abort-on-error": "ABORT_ON_ERROR",
+    "auto-converge": "AUTO_CONVERGE",
+    "change-protection": "CHANGE_PROTECTION",
+    "compressed": "COMPRESSED",
+    "copy-storage-synchronous-writes": "NON_SHARED_SYNCHRONOUS_WRITES",
+    "parallel": "PARALLEL",
+    "rdma-pin-all": "RDMA_PIN_ALL",
+    "tls": "TLS",
+    "tunnelled": "TUNNELLED",
+    "unsafe": "UNSAFE",
+    "zerocopy": "ZEROCOPY",
+    **dict.fromkeys(("live", "p2p", "persistent", "undefinesource", "copy-storage-all", "verbose")),
+}
+
+
+def check_settings(settings: Any, place: str) -> dict[str, Any]:
+    readers = {"uri": _uri, "migration_uri": _migration_uri, "migration_flags": _flags, "pools": _pools}
+    return {key: readers[key](value, f"{place}.{key}") for key, value in values.keys(settings, place, readers).items()}
+
+
+def absolute_path(value: Any, place: str) -> str:
+    path = values.text(value, place)
+    if not path.startswith("/") or not path.isprintable():
+        raise InputError(place, f"{values.shown(path)} is not an absolute path; write one, such as /srv/images")
+    return posixpath.normpath(path)
+
+
+def _uri(value: Any, place: str) -> str:
+    uri = values.text(value, place)
+    try:
+        sound = "://" in uri and uri.isprintable() and urlsplit(uri).scheme
+    except ValueError:
+        sound = False
+    if not sound:
+        raise InputError(place, f"{values.shown(uri)} is not a URI; write one such as qemu+ssh://kvm1/system")
+    return uri
+
+
+def _migration_uri(value: Any, place: str) -> str:
+    uri = _uri(value, place)
+    if not uri.startswith(("qemu", "tcp:", "rdma:")):
+        raise InputError(place, f"{values.shown(uri)} is neither libvirt's URI, qemu+ssh://kvm1/system, nor tcp://kvm1")
+    return uri
+
+
+def _flags(value: Any, place: str) -> list[str]:
+    typed = [word for entry in values.entries(value, place) for word in values.text(entry, place).split()]
+    return sorted({values.choice(word.lstrip("-"), place, MIGRATION_FLAGS) for word in typed})
+
+
+def _pools(value: Any, place: str) -> dict[str, str]:
+    pools = {values.name(name, place): folder for name, folder in values.mapping(value, place).items()}
+    if "local" in pools:
+        raise InputError(place, '"local" stands for the disks that no other host reaches; give the pool another name')
+    return {name: absolute_path(folder, f"{place}.{name}") for name, folder in pools.items()}
+
+
+def route(target: Mapping[str, Any]) -> tuple[str, str | None]:
+    """The URI of the target's libvirt, and that of the stream of memory and disks (None: libvirt's choice)."""
+    settings = target.get("settings") or {}
+    given = settings.get("migration_uri", "")
+    stream = given if given and not given.startswith("qemu") else None
+    own = settings.get("uri", DEFAULT_URI)
+    if given and not stream:
+        daemon = given
+    elif urlsplit(own).hostname not in (None, "localhost"):
+        daemon = own
+    else:
+        known_as = (target["name"], target.get("address"), urlsplit(given).hostname)
+        host = next((name for name in known_as if name and _resolves(name)), target["name"])
+        daemon = f"qemu+ssh://{_bracketed(host)}{urlsplit(own).path}"
+    # Left to itself libvirt streams to the name that the target calls itself, which others often cannot resolve.
+    reached = urlsplit(daemon).hostname or ""
+    return daemon, stream or (f"tcp://{_bracketed(reached)}" if _resolves(reached) else None)
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def _resolves(host: str | None) -> bool:
+    try:
+        return bool(host and socket.getaddrinfo(host, None))
+    except (OSError, UnicodeError):
+        return False

@@ -1,0 +1,154 @@
+"""Reads an instance's `spec` for libvirt, and says what a host needs to create it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ... import values
+from ...errors import InputError
+from ..arguments import words
+from .settings import absolute_path
+
+MAX_DEVICES = 24
+_MAC = re.compile(r"[0-9a-f][02468ace](:[0-9a-f]{2}){5}")
+_FIRMWARE = {"bios": "bios", "uefi": "uefi", "efi": "uefi"}
+_SEED_PARTS = ("user_data", "meta_data", "network_config")
+# These would overrule the instance's own keys, or start an installation that a printed definition cannot carry.
+_RESERVED_OPTIONS = (
+    *("-n", "--name", "-u", "--uuid", "-r", "--ram", "--memory", "--vcpus", "--connect"),
+    *("-l", "--location", "-c", "--cdrom", "--pxe", "--install", "--unattended", "--cloud-init", "--reinstall"),
+)
+
+
+def check(instance: Mapping[str, Any], place: str, creating: bool) -> dict[str, Any]:
+    readers: dict[str, Callable[[Any, str], Any]] = {
+        "disks": lambda value, at: _devices(value, at, _disk),
+        "nics": lambda value, at: _devices(value, at, _nic),
+        "firmware": lambda value, at: _FIRMWARE[values.choice(value, at, _FIRMWARE)],
+        "cloud_init": _cloud_init,
+        "max_memory_mb": lambda value, at: values.whole(value, at, least=1),
+        "max_vcpus": lambda value, at: values.whole(value, at, least=1),
+        "virt_install_args": _virt_install_args,
+    }
+    given = values.keys(instance.get("spec"), f"{place}.spec", readers)
+    spec = {key: readers[key](value, f"{place}.spec.{key}") for key, value in given.items()}
+    if creating:
+        _check_complete(instance, spec, place)
+    return spec
+
+
+def _check_complete(instance: Mapping[str, Any], spec: Mapping[str, Any], place: str) -> None:
+    image, total = instance.get("image") or "", instance.get("disk_gb")
+    if "/" in image and not image.startswith("/"):
+        raise InputError(
+            f"{place}.image",
+            f"{values.shown(image)} is not on the hosts; put it there, and give its path or its name in a pool",
+        )
+    if not (image or total or spec.get("disks") or spec.get("virt_install_args")):
+        raise InputError(place, "there is nothing to boot from; give an image, or disk_gb for an empty disk")
+    if total and total <= further_gb(spec):
+        raise InputError(
+            f"{place}.disk_gb",
+            f"{total} counts all disks, and spec.disks take {further_gb(spec)}, leaving no root disk; raise it",
+        )
+    for key in ("vcpus", "memory_mb"):
+        if spec.get(f"max_{key}", values.MAX_NUMBER) < instance.get(key, 0):
+            raise InputError(f"{place}.spec.max_{key}", f"{spec[f'max_{key}']} is less than {key}; raise it")
+
+
+def further_gb(spec: Mapping[str, Any]) -> int:
+    """The size of the disks that are made beside the root disk."""
+    return sum(disk.get("size_gb", 0) for disk in spec.get("disks", ()))
+
+
+def _devices(value: Any, place: str, read: Callable[[Any, str], dict[str, Any]]) -> list[dict[str, Any]]:
+    listed = [value] if isinstance(value, Mapping) else values.entries(value, place)
+    if len(listed) > MAX_DEVICES:
+        raise InputError(place, f"{len(listed)} are too many; give at most {MAX_DEVICES}")
+    return [read(entry, f"{place}[{index}]") for index, entry in enumerate(listed)]
+
+
+def _disk(value: Any, place: str) -> dict[str, Any]:
+    entry = value if isinstance(value, Mapping) else {"size": value}
+    disk = values.keys(entry, place, ("size", "size_gb", "disk_gb", "path", "format", "shareable"))
+    if sum(key in disk for key in ("size", "size_gb", "disk_gb", "path")) != 1:
+        raise InputError(place, "give either a size, such as 20GiB, or the path of a disk that exists")
+    clean: dict[str, Any] = {}
+    for key, given in disk.items():
+        at = f"{place}.{key}"
+        if key == "path":
+            clean[key] = absolute_path(given, at)
+        elif key == "format":
+            clean[key] = values.choice(given, at, ("qcow2", "raw"))
+        elif key == "shareable":
+            clean[key] = values.flag(given, at)
+        else:
+            clean["size_gb"] = values.whole(values.size(given, at, values.GIB) if key == "size" else given, at, least=1)
+    if clean.get("shareable") and clean.setdefault("format", "raw") != "raw":
+        raise InputError(place, "only a raw disk can be shareable; write format: raw")
+    return clean
+
+
+def _nic(value: Any, place: str) -> dict[str, Any]:
+    entry = value if isinstance(value, Mapping) else {"bridge": value}
+    given = values.keys(entry, place, ("bridge", "network", "mac", "model"))
+    if ("bridge" in given) == ("network" in given):
+        raise InputError(place, "give either a bridge or a libvirt network")
+    nic = {key: values.name(name, f"{place}.{key}") for key, name in given.items()}
+    if "mac" in nic:
+        nic["mac"] = nic["mac"].lower().replace("-", ":")
+        if not _MAC.fullmatch(nic["mac"]):
+            problem = (
+                f'{values.shown(given["mac"])} is no unicast MAC; write one in quotes, such as "52:54:00:12:34:56"'
+            )
+            raise InputError(f"{place}.mac", problem)
+    return nic
+
+
+def _cloud_init(value: Any, place: str) -> dict[str, Any] | bool:
+    """The parts of a seed, or false for none. No error quotes the value, which may hold secrets."""
+    if not isinstance(value, Mapping):
+        try:
+            return {} if values.flag(value, place) else False
+        except InputError:
+            value = {"user_data": value}
+    parts = dict(value) if set(value) & set(_SEED_PARTS) or not value else {"user_data": dict(value)}
+    parts = values.keys(parts, place, _SEED_PARTS)
+    for key, part in parts.items():
+        if not isinstance(part, Mapping) and (key == "meta_data" or not isinstance(part, str)):
+            raise InputError(f"{place}.{key}", "it is not a mapping; write key: value pairs")
+    return json.loads(json.dumps(parts, default=str))
+
+
+def _virt_install_args(value: Any, place: str) -> list[str]:
+    arguments: list[str] = []
+    for word in words(value, place):
+        arguments += words(word, place) if re.match(r"--?[\w-]+\s", word) else [word]
+    for option in options_in(arguments):
+        if option in _RESERVED_OPTIONS:
+            raise InputError(place, f"{option} cannot be given here; use the instance's own keys, or a create hook")
+    return arguments
+
+
+def options_in(arguments: list[str]) -> list[str]:
+    return [word.partition("=")[0] for word in arguments if word.startswith("-")]
+
+
+def wants_seed(instance: Mapping[str, Any], spec: Mapping[str, Any]) -> bool:
+    return spec.get("cloud_init", {} if instance.get("address") else False) is not False
+
+
+def needs(instance: Mapping[str, Any]) -> list[str]:
+    spec, image = check(instance, "instance", creating=False), instance.get("image")
+    found = ["program:virt-install"]
+    if image:
+        found.append(f"path:{image}" if image.startswith("/") else f"image:{image}")
+    if spec.get("firmware") == "uefi":
+        found.append("firmware:uefi")
+    found += [f"path:{disk['path']}" for disk in spec.get("disks", ()) if "path" in disk]
+    return found + [
+        f"{kind}:{nic[kind]}" for nic in spec.get("nics", ()) for kind in ("bridge", "network") if kind in nic
+    ]

@@ -1,0 +1,147 @@
+"""Readers of single values as people type them. Each takes the value and the place to name in an error."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import re
+import reprlib
+from collections.abc import Collection, Mapping
+from fractions import Fraction
+from typing import Any
+
+from .errors import InputError
+
+MAX_NAME_LENGTH = 255
+MAX_NUMBER = 10**15
+
+_DECIMAL = r"[0-9]{1,18}(?:\.[0-9]{1,18})?"
+_NUMBER = re.compile(rf"[+-]?{_DECIMAL}")
+_SIZE = re.compile(rf"({_DECIMAL})\s{{0,4}}([kmgtp])(?:i?b|i)?", re.IGNORECASE | re.ASCII)
+_UNIT_BYTES = {unit: 1024**power for power, unit in enumerate("kmgtp", start=1)}
+_FLAGS = dict.fromkeys(("true", "yes", "on", "y", "1"), True) | dict.fromkeys(("false", "no", "off", "n", "0"), False)
+
+MIB = 1024**2
+GIB = 1024**3
+
+
+def shown(value: Any) -> str:
+    """A value as an error message quotes it: short, and on one line."""
+    if isinstance(value, str):
+        cut = value if len(value) <= 60 else value[:57] + "..."
+        return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in cut) + '"'
+    if isinstance(value, int) and abs(value) > 10**30:
+        return "a number of over 30 digits"
+    return reprlib.repr(value)
+
+
+def is_empty(value: Any) -> bool:
+    """A key left empty means the same as a key left out."""
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    """The end of a sentence about an unknown word: the nearest known one, or what there is."""
+    nearest = difflib.get_close_matches(word[:MAX_NAME_LENGTH].lower(), list(known), n=1)
+    if nearest:
+        return f"did you mean {nearest[0]}?"
+    listed = sorted(known)
+    return "known: " + ", ".join(listed[:30]) + (", ..." if len(listed) > 30 else "") if listed else "there is none"
+
+
+def text(value: Any, place: str) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, int) and not isinstance(value, bool) and abs(value) <= 10**30:
+        return str(value)
+    raise InputError(place, f"{shown(value)} is not text; put it in quotes")
+
+
+def name(value: Any, place: str) -> str:
+    """Any printable text that is safe as a file's name, an argument, and an entry of a list typed as text."""
+    found = text(value, place)
+    if not found:
+        raise InputError(place, "the name is empty; give one")
+    if len(found) > MAX_NAME_LENGTH:
+        raise InputError(place, f"{shown(found)} has {len(found)} characters; a name has at most {MAX_NAME_LENGTH}")
+    if not found.isprintable():
+        raise InputError(place, f"{shown(found)} holds a line break or another control character; remove it")
+    if found[0] == "-" or "/" in found or "," in found or found in (".", ".."):
+        raise InputError(place, f"{shown(found)} cannot be a name; choose one with no slash, comma or leading dash")
+    return found
+
+
+def entries(value: Any, place: str) -> list[Any]:
+    """A list, one entry, or comma- or line-separated text. Empty entries are dropped."""
+    if isinstance(value, Mapping):
+        raise InputError(place, f"{shown(value)} is a mapping; write a list")
+    if isinstance(value, str):
+        value = re.split(r"[,\r\n]", value)
+    elif not isinstance(value, (list, tuple)):
+        value = [value]
+    return [entry for entry in value if not is_empty(entry)]
+
+
+def names(value: Any, place: str) -> list[str]:
+    """The names in `entries`, each once, in order."""
+    return list(dict.fromkeys(name(entry, place) for entry in entries(value, place)))
+
+
+def number(value: Any, place: str, least: float = 0) -> float:
+    found = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value.strip()) else value
+    if isinstance(found, bool) or not isinstance(found, (int, float)) or found != found:
+        raise InputError(place, f"{shown(value)} is not a number; write digits, such as 2")
+    if found < least:
+        raise InputError(place, f"{shown(value)} is too small; write at least {least:g}")
+    if found > MAX_NUMBER:
+        raise InputError(place, f"{shown(value)} is too large; write at most {MAX_NUMBER}")
+    return found
+
+
+def whole(value: Any, place: str, least: int = 0) -> int:
+    found = number(value, place, least)
+    if found != int(found):
+        raise InputError(place, f"{shown(value)} is not a whole number; round it")
+    return int(found)
+
+
+def flag(value: Any, place: str) -> bool:
+    found = _FLAGS.get(str(value).strip().lower()) if isinstance(value, str) or value in (0, 1) else None
+    if found is None:
+        raise InputError(place, f"{shown(value)} is neither true nor false; write one of them")
+    return found
+
+
+def choice(value: Any, place: str, choices: Collection[str]) -> str:
+    """One of the keywords, whatever its letter case, and with a dash for an underscore or the reverse."""
+    if isinstance(value, str):
+        typed = re.sub(r"[_ ]", "-", value.strip().lower())
+        for keyword in choices:
+            if typed == keyword.lower().replace("_", "-"):
+                return keyword
+    raise InputError(place, f"{shown(value)} is not allowed; write one of {', '.join(choices)}")
+
+
+def size(value: Any, place: str, unit: int) -> int:
+    """A size such as `8 GB`, in binary units, as a count of `unit` bytes, rounded up."""
+    match = _SIZE.fullmatch(value.strip()) if isinstance(value, str) else None
+    if not match:
+        raise InputError(place, f"{shown(value)} is not a size; write 8GiB or 8192MiB")
+    return whole(math.ceil(Fraction(match[1]) * _UNIT_BYTES[match[2].lower()] / unit), place)
+
+
+def mapping(value: Any, place: str) -> dict[Any, Any]:
+    if is_empty(value):
+        return {}
+    if not isinstance(value, Mapping):
+        raise InputError(place, f"{shown(value)} is not a mapping; write key: value pairs")
+    return dict(value)
+
+
+def keys(value: Any, place: str, known: Collection[str]) -> dict[str, Any]:
+    """A mapping that has only known keys, without those left empty."""
+    found = mapping(value, place)
+    for key in found:
+        if key not in known:
+            raise InputError(place, f"unknown key {shown(key)}; {suggestion(str(key), known)}")
+    return {key: entry for key, entry in found.items() if not is_empty(entry)}
