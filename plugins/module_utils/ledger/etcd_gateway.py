@@ -127,6 +127,8 @@ class Gateway:
     def _failed(self, status: int, message: str) -> dict[str, Any]:
         if "authentication is not enabled" in message:
             return {}
+        if "permission denied" in message and not self._access.username:
+            message = "user name is empty"
         for words, denial in DENIALS.items():
             if words in message:
                 user = f'the user "{self._access.username}"' if self._access.username else "this client"

@@ -1,0 +1,81 @@
+"""A snapshot of 100,000 instances must take at most 5 s and 1 GiB, on SQLite and on a three-member etcd."""
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from support.checkout import COLLECTIONS
+from support.etcd import EtcdCluster
+
+sys.path.insert(0, str(COLLECTIONS))
+from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+
+INSTANCES = 100_000
+MAX_SECONDS = 5
+MAX_MIB = 1024
+
+
+def record(index):
+    return {
+        "uuid": str(uuid.UUID(int=index)),
+        "host": f"kvm{index % 10_000}",
+        "inventory": "production/east.yml",
+        "state": "running",
+        "wanted": "running",
+        "token": {"number": index, "nonce": f"{index:016x}"},
+        "digest": f"{index:064x}",
+        "instance": {
+            "vcpus": 4,
+            "memory_mb": 8192,
+            "disk_gb": 40,
+            "groups": [f"group-{index // 5}"],
+            "storage": "nfs",
+            "image": "/srv/images/debian-12.qcow2",
+        },
+    }
+
+
+def fill(address):
+    with connect({"quorate_ledger": address}) as ledger:
+        ledger.create()
+        token = ledger.acquire({"job": "benchmark"})
+        ledger.write(token, (("instances", f"vm-{index}", record(index)) for index in range(INSTANCES)))
+
+
+def snapshot(address):
+    start = time.perf_counter()
+    with connect({"quorate_ledger": address}) as ledger:
+        instances = ledger.read("hosts", "instances", "groups", "quotas", "steps").tables["instances"]
+    seconds = time.perf_counter() - start
+    assert len(instances) == INSTANCES and instances["vm-77777"] == record(77777)
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def measure(store, address):
+    """Each part runs in a new process, so that the peak of memory is the snapshot's own."""
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        pool.apply(fill, [address])
+        runs = sorted(pool.apply(snapshot, [address]) for _ in range(3))
+    seconds, mib = runs[1][0], max(mib for _, mib in runs)
+    met = seconds <= MAX_SECONDS and mib <= MAX_MIB
+    print(
+        f"{store}: {INSTANCES} instances in {seconds:.2f} s (median of 3), {mib:.0f} MiB: {'met' if met else 'MISSED'}"
+    )
+    return met
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        results = [measure("SQLite", f"{folder}/ledger.db")]
+        with EtcdCluster(Path(folder)) as etcd:
+            results.append(measure("etcd", etcd.address))
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
