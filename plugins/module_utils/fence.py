@@ -22,6 +22,7 @@ from .errors import InputError, QuorateError, Refusal
 MANUAL = "manual"
 STATES = ("off", "on", "status")
 DEFAULT_TIMEOUT = 120
+MAX_TIMEOUT = 86400
 
 _KEYS = ("agent", "options", "via")
 _SBIN = ("/usr/local/sbin", "/usr/sbin", "/sbin")

@@ -1,0 +1,115 @@
+import fcntl
+
+import pytest
+
+from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError, QuorateError, Refusal
+from ansible_collections.quorate.cluster.plugins.module_utils.fence import check_fence, power
+from support.fence_agent import Agent
+
+
+def test_off_is_explicit_and_confirmed_even_when_already_off(tmp_path):
+    agent = Agent(tmp_path)
+    assert power(agent.path, {"ip": "bmc", "lanplus": True, "ipport": 623}) == {"state": "off", "changed": True}
+    assert agent.lines[:4] == ["ip=bmc", "lanplus=1", "ipport=623", "action=off"]
+    assert power(agent.path, {}) == {"state": "off", "changed": False}
+    assert power(agent.path, {}, "on") == {"state": "on", "changed": True}
+    assert power(agent.path, {}, "status") == {"state": "on", "changed": False}
+    assert agent.actions == ["off", "status", "off", "status", "on", "status", "status"]
+    assert (tmp_path / "arguments").read_text() == ""
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("exit 0", "accepted off, but the power is still on"),
+        ("exit 2", r"could not switch the power off \(exit code 2\)"),
+        ("[[ $action == status ]] && echo no route >&2 && exit 1", "could not read the power status.*said: no route"),
+        ("[[ $action == status ]] && kill -INT $$", "could not read the power status"),
+    ],
+)
+def test_only_a_status_of_off_confirms(tmp_path, fault, words):
+    with pytest.raises(QuorateError, match=words):
+        power(Agent(tmp_path, fault).path, {})
+
+
+def test_an_agent_that_hangs_is_killed_with_its_children(tmp_path):
+    agent = Agent(tmp_path, "flock held sh -c 'sleep 60; touch late'")
+    with pytest.raises(QuorateError, match=r"did not finish off within 0\.5 s"):
+        power(agent.path, {}, timeout=0.5)
+    with (tmp_path / "held").open("a") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+    assert not (tmp_path / "late").exists()
+
+
+@pytest.mark.parametrize("name", ["password", "passwd", "snmp_priv_passwd", "hexadecimal_kg", "api_token", "pasword"])
+def test_an_agent_that_echoes_its_input_gives_no_secret_away(tmp_path, name):
+    agent = Agent(tmp_path, 'echo "cannot log in: $request"; exit 1')
+    with pytest.raises(QuorateError, match="cannot log in") as raised:
+        power(agent.path, {name: "hun'ter 2"})
+    assert "ter 2" not in str(raised.value)
+
+
+def test_scrubbing_leaves_the_message_readable(tmp_path):
+    agent = Agent(tmp_path, "echo 'admin at bmc1: ipmitool -P off failed'; exit 1")
+    with pytest.raises(QuorateError, match=r"power off \(exit code 1\).*admin at bmc1: ipmitool -P \*\*\* failed"):
+        power(agent.path, {"password": "off", "username": "admin", "ip": "bmc1", "lanplus": 1})
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"action": "reboot"}, "options.action: is not yours to set"),
+        ({"Option": "reboot"}, "options.Option: is not yours to set"),
+        ({"password": "hunter2\naction=reboot"}, "options.password: holds a line break"),
+        ({"password": "hunter2\r"}, "options.password: holds a line break"),
+        ({"ip\naction": "reboot"}, "is not the name of an option"),
+        ({" action": "reboot"}, "is not the name of an option"),
+        ({"password=hunter2": None}, r'"password\.\.\." is not the name of an option'),
+        ({"password": ["hunter2"]}, "not a single value"),
+        ({"password": 1.10}, "quote it"),
+        ("password=hunter2", "options: is not a mapping"),
+    ],
+)
+def test_bad_options_are_refused_unseen_before_the_agent_runs(tmp_path, options, words):
+    agent = Agent(tmp_path)
+    with pytest.raises(InputError, match=words) as raised:
+        power(agent.path, options)
+    assert "hunter2" not in str(raised.value)
+    assert agent.lines == []
+
+
+def test_a_manual_fence_needs_the_users_word():
+    with pytest.raises(Refusal, match="switch the host off by hand"):
+        power("manual", {})
+    assert power("manual", {}, confirmed=True) == {"state": "off", "changed": False}
+
+
+def test_an_agent_is_found_on_the_path_or_named_as_missing(tmp_path, monkeypatch):
+    Agent(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    assert power("fence_test", {}, "status")["state"] == "on"
+    with pytest.raises(QuorateError, match="was not found; install it"):
+        power("fence_absent", {})
+
+
+def test_a_fence_is_read_as_typed():
+    assert check_fence({"agent": " Manual", "options": None}, "f") == {"agent": "manual", "options": {}, "via": None}
+    read = check_fence({"agent": "fence_apc", "options": {"plug": 3, "ssh": False}, "via": "kvm1"}, "f")
+    assert read == {"agent": "fence_apc", "options": {"plug": "3", "ssh": "0"}, "via": "kvm1"}
+    assert check_fence(read, "f") == read
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ("fence_apc password=hunter2", "f: is not a mapping"),
+        ({}, "f.agent: is missing"),
+        ({"agent": "a", "option": {}}, "did you mean options"),
+        ({"agent": "a", "password": "hunter2"}, "settings go under options"),
+        ({"agent": "a", "via": ["x"]}, "f.via"),
+    ],
+)
+def test_a_bad_fence_is_refused(config, words):
+    with pytest.raises(InputError, match=words) as raised:
+        check_fence(config, "f")
+    assert "hunter2" not in str(raised.value)
