@@ -1,0 +1,102 @@
+"""The figures that the table, the page and the metrics all show, and their spelling."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ..fleet.model import RESOURCES, UNLIMITED, Fleet, Host, Instance
+
+HOST_STATES = ("up", "maintenance", "unknown", "down")
+
+
+@dataclass(frozen=True)
+class Use:
+    resource: str
+    used: int
+    usable: int | None  # None: no limit
+
+    def share(self, amount: int) -> float:
+        """In per cent. With none usable, any amount is all of it."""
+        return 0 if self.usable is None else 100 * amount / (self.usable or amount or 1)
+
+    @property
+    def short(self) -> str:
+        """`58%`, or the amount where there is no limit."""
+        return amount_of(self.resource, self.used) if self.usable is None else f"{int(self.share(self.used) + 0.5)}%"
+
+    @property
+    def limit(self) -> str:
+        return "" if self.usable is None else amount_of(self.resource, self.usable)
+
+    def __str__(self) -> str:
+        return f"{self.short} of {self.limit}" if self.limit else self.short
+
+
+@dataclass(frozen=True)
+class Load:
+    """A host and what it carries."""
+
+    host: Host
+    instances: list[Instance]
+
+    @property
+    def uses(self) -> dict[str, Use]:
+        sizes = [self.unmanaged, *(instance.size for instance in self.instances)]
+        return {
+            resource: Use(resource, sum(amounts), None if usable == UNLIMITED else usable)
+            for resource, usable, *amounts in zip(RESOURCES, self.host.usable, *sizes, strict=True)
+        }
+
+    @property
+    def unmanaged(self) -> tuple[int, ...]:
+        return tuple(self.host.unmanaged.get(resource, 0) for resource in RESOURCES)
+
+    @property
+    def unprotected(self) -> int:
+        """How many running instances no evacuation would bring back."""
+        return sum(instance.state == "running" and not instance.restartable for instance in self.instances)
+
+    def state_of(self, instance: Instance) -> str:
+        """Nobody knows what runs on a silent host, and nothing runs on a fenced one."""
+        return self.host.state if self.host.state in ("unknown", "down") else instance.state
+
+
+def loads_of(fleet: Fleet) -> list[Load]:
+    """In the order in which people count: kvm2 before kvm10."""
+    loads = {name: Load(fleet.hosts[name], []) for name in sorted(fleet.hosts, key=natural)}
+    for name in sorted(fleet.instances, key=natural):
+        instance = fleet.instances[name]
+        loads[instance.host or ""].instances.append(instance)
+    return list(loads.values())
+
+
+def total_use(loads: Iterable[Load]) -> dict[str, Use]:
+    """All that is assigned, over what the hosts that are up can give."""
+    pairs = [(load.host.state == "up", load.uses) for load in loads]
+    totals = {}
+    for resource in RESOURCES:
+        limits = [uses[resource].usable for up, uses in pairs if up]
+        usable = None if None in limits or not limits else sum(filter(None, limits))
+        totals[resource] = Use(resource, sum(uses[resource].used for _, uses in pairs), usable)
+    return totals
+
+
+def amount_of(resource: str, amount: float) -> str:
+    if resource == "vcpus":
+        return f"{amount:,}"
+    units = ["MiB", "GiB", "TiB", "PiB"][resource == "disk_gb" :]
+    while amount >= 1024 and units[1:]:
+        amount, units = amount / 1024, units[1:]
+    return f"{amount:.1f}".removesuffix(".0") + f" {units[0]}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def natural(name: str) -> list[Any]:
+    parts = re.split(r"([0-9]+)", name.lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

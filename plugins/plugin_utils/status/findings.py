@@ -1,0 +1,73 @@
+"""The kinds of findings, gravest first, each with its title and its mend."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+Finding = dict[str, Any]
+
+
+class Kind(NamedTuple):
+    title: str
+    about: str  # what the subject is: host, group, instance or master
+    mend: str
+
+
+KINDS = {
+    "running_twice": Kind(
+        "Running twice",
+        "instance",
+        "Stop the wrong copy by hand now (virsh destroy), as both may write to one disk; then undefine it there.",
+    ),
+    "master_not_agreed": Kind(
+        "No agreed master",
+        "master",
+        "Run quorate.cluster.master_check for each voter's answer; if the master is lost, master_failover.",
+    ),
+    "host_unknown": Kind(
+        "Silent hosts",
+        "host",
+        "Bring the host back. If it is dead, run quorate.cluster.evacuate on it; if it is retired, forget.",
+    ),
+    "stale_copy": Kind(
+        "Stale copies",
+        "instance",
+        "Run quorate.cluster.restore on the host with the copy; it removes the definition and keeps the disks.",
+    ),
+    "overcommitted": Kind("Overcommitted", "host", "Run quorate.cluster.rebalance, or add capacity."),
+    "group_broken": Kind(
+        "Broken groups",
+        "group",
+        "Run quorate.cluster.rebalance with quorate_repair_only=true; if no host can take a member, add one.",
+    ),
+    "misplaced": Kind(
+        "Misplaced instances",
+        "instance",
+        "Run quorate.cluster.rebalance with quorate_repair_only=true, or correct the instance's rules.",
+    ),
+    "no_spare_capacity": Kind(
+        "Hosts you cannot afford to lose",
+        "host",
+        "Add a host that could take its instances, or make room; quorate_keep_spare=true then keeps that room.",
+    ),
+    "group_unknown": Kind(
+        "Unknown groups", "group", "Declare the group in quorate_groups, or take it out of its members' groups."
+    ),
+}
+
+
+def kind_of(name: str) -> Kind:
+    return KINDS.get(name) or Kind(name.replace("_", " ").capitalize(), "", "See the message.")
+
+
+def by_kind(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    """The kinds that occur, gravest first, with their findings by subject."""
+    found: dict[str, list[Finding]] = {name: [] for name in KINDS}
+    for finding in sorted(findings, key=lambda finding: finding["subject"]):
+        found.setdefault(finding["kind"], []).append(finding)
+    return {name: some for name, some in found.items() if some}
+
+
+def with_mends(findings: Iterable[Finding]) -> list[Finding]:
+    return [{**finding, "mend": kind_of(name).mend} for name, some in by_kind(findings).items() for finding in some]

@@ -1,0 +1,19 @@
+"""The version that each record of the tables `status`, `history` and `statuses` carries."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...module_utils.errors import Refusal
+
+VERSION = 1
+
+
+def check_versions(table: str, records: Mapping[str, Mapping[str, Any]]) -> None:
+    for name, record in records.items():
+        if record.get("version") != VERSION:
+            raise Refusal(
+                f"The record {name} in the ledger's table {table} has format {record.get('version')}, "
+                f"and this release reads only {VERSION}; upgrade the collection quorate.cluster."
+            )

@@ -1,0 +1,89 @@
+"""The figures in Prometheus's text format, in base units."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from ..fleet.model import Fleet
+from ..values import GIB, MIB
+from .figures import HOST_STATES, Load, loads_of
+from .findings import KINDS, Finding
+
+Sample = tuple[dict[str, str], float]
+Family = tuple[str, str, Iterable[Sample]]
+
+_UNITS = {"vcpus": ("vcpus", 1), "memory_mb": ("memory_bytes", MIB), "disk_gb": ("disk_bytes", GIB)}
+_INSTANCE_STATES = ("running", "stopped", "unknown", "down")
+
+
+def metrics_text(
+    cluster: str,
+    fleet: Fleet,
+    findings: Sequence[Finding],
+    flags: Mapping[str, bool],
+    masters: Mapping[str, Mapping[str, Any]],
+    timestamp: int,
+) -> str:
+    families = [
+        ("status_timestamp_seconds", "When the status was taken.", [({}, timestamp)]),
+        *_cluster_families(findings, flags, masters),
+        *_host_families(loads_of(fleet)),
+    ]
+    lines = []
+    for name, meaning, samples in families:
+        lines += [f"# HELP quorate_{name} {meaning}", f"# TYPE quorate_{name} gauge"]
+        lines += [f"quorate_{name}{_labels(cluster=cluster, **labels)} {int(value)}" for labels, value in samples]
+    return "\n".join(lines) + "\n"
+
+
+def _cluster_families(
+    findings: Sequence[Finding], flags: Mapping[str, bool], masters: Mapping[str, Mapping[str, Any]]
+) -> Iterator[Family]:
+    # A kind with no finding is there as 0, so that an alert's series does not come and go.
+    kinds = dict.fromkeys(KINDS, 0) | Counter(finding["kind"] for finding in findings)
+    subjects = sorted({(finding["kind"], finding["subject"]) for finding in findings})
+    yield "findings", "Findings of each kind.", [({"kind": kind}, count) for kind, count in kinds.items()]
+    yield "finding", "1 for each subject of a finding.", [({"kind": k, "subject": s}, 1) for k, s in subjects]
+    yield "member_state_rollup", "The status's seven flags.", [({"flag": flag}, on) for flag, on in flags.items()]
+    yield (
+        "master_agreed",
+        "1 if a majority of the voters agrees on the master.",
+        [({"name": name}, verdict["outcome"] == "agreed") for name, verdict in masters.items()],
+    )
+
+
+def _host_families(loads: list[Load]) -> Iterator[Family]:
+    hosts = [({"host": load.host.name}, load, load.uses) for load in loads]
+    yield (
+        "host_info",
+        "Where the host is.",
+        [({**at, **{s: load.host.domain(s) or "" for s in ("rack", "zone", "cell")}}, 1) for at, load, _ in hosts],
+    )
+    yield (
+        "host_state",
+        "1 for the state that the host is in.",
+        [({**at, "state": state}, load.host.state == state) for at, load, _ in hosts for state in HOST_STATES],
+    )
+    counts = [(at, Counter(map(load.state_of, load.instances))) for at, load, _ in hosts]
+    yield (
+        "host_instances",
+        "Instances on the host.",
+        [({**at, "state": state}, count[state]) for at, count in counts for state in _INSTANCE_STATES],
+    )
+    yield (
+        "host_unrestartable_instances",
+        "Running instances that stay down if the host is lost.",
+        [(at, load.unprotected) for at, load, _ in hosts],
+    )
+    for resource, (unit, factor) in _UNITS.items():
+        of_it = [(at, uses[resource]) for at, _, uses in hosts]
+        usable = [(at, use.usable * factor) for at, use in of_it if use.usable is not None]
+        yield f"host_usable_{unit}", "What the host can give, with its ratio; absent if unlimited.", usable
+        yield f"host_assigned_{unit}", "What is assigned on the host.", [(at, use.used * factor) for at, use in of_it]
+
+
+def _labels(**labels: str) -> str:
+    escapes = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+    return "{" + ",".join(f'{name}="{value.translate(escapes)}"' for name, value in labels.items()) + "}"

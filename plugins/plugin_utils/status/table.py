@@ -1,0 +1,81 @@
+"""The status as text for a terminal."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ..fleet.model import Fleet
+from .figures import Load, counted, loads_of
+from .findings import Finding, by_kind, kind_of
+
+WIDTH = 120
+MOST_HOSTS = 100
+MOST_LINES = 20
+
+_HEADINGS = ("HOST", "STATE", "RACK", "MEMORY", "VCPUS", "DISK")
+
+
+def status_text(
+    fleet: Fleet,
+    findings: Sequence[Finding],
+    masters: Mapping[str, Mapping[str, Any]],
+    unplaced: Sequence[Mapping[str, Any]],
+) -> str:
+    """The findings come last, where the eye is when the run ends."""
+    refused = [f"{entry['instance']}: {entry['reason']}" for entry in unplaced]
+    parts = [
+        list(_hosts(loads_of(fleet), findings)),
+        [_master(name, verdict) for name, verdict in masters.items()],
+        ["Last refused", *_listed(refused)] if refused else [],
+        list(_findings(findings)),
+    ]
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def _hosts(loads: list[Load], findings: Sequence[Finding]) -> Iterator[str]:
+    """Of a large fleet, the hosts that need a look come first."""
+    named = {finding["subject"] for finding in findings if kind_of(finding["kind"]).about == "host"}
+    if len(loads) > MOST_HOSTS:
+        loads = sorted(loads, key=lambda load: load.host.state == "up" and load.host.name not in named)
+    rows = [(_HEADINGS, "INSTANCES"), *((_cells(load), _names(load)) for load in loads[:MOST_HOSTS])]
+    widths = [max(map(len, column)) + 2 for column in zip(*(cells for cells, _ in rows), strict=True)]
+    for cells, names in rows:
+        start = "".join(map(str.ljust, cells, widths))
+        for line in textwrap.wrap(names, max(WIDTH - len(start), 40), break_long_words=False, break_on_hyphens=False):
+            yield start + line
+            start = " " * len(start)
+    if loads[MOST_HOSTS:]:
+        yield f"... and {counted(len(loads) - MOST_HOSTS, 'more host')}; quorate_report shows them all"
+
+
+def _cells(load: Load) -> tuple[str, ...]:
+    host, uses = load.host, load.uses
+    figures = (str(uses[resource]) for resource in ("memory_mb", "vcpus", "disk_gb"))
+    return host.name, host.state, host.domain("rack") or "-", *figures
+
+
+def _names(load: Load) -> str:
+    return ", ".join(i.name + ("(stopped)" if i.state == "stopped" else "") for i in load.instances) or "-"
+
+
+def _master(name: str, verdict: Mapping[str, Any]) -> str:
+    others = [f"{kind}: {', '.join(verdict[kind])}" for kind in ("silent", "dissenting") if verdict[kind]]
+    outcome = "; ".join([verdict["outcome"].replace("_", " "), *others])
+    return f"Master of {name}: {verdict['master'] or 'none'} ({outcome})"
+
+
+def _findings(findings: Sequence[Finding]) -> Iterator[str]:
+    yield f"{counted(len(findings), 'finding')}:" if findings else "No findings."
+    for name, some in by_kind(findings).items():
+        kind = kind_of(name)
+        yield f"{kind.title} ({name})"
+        yield from _listed([finding["message"] for finding in some])
+        yield f"  Mend: {kind.mend}"
+
+
+def _listed(lines: list[str]) -> Iterator[str]:
+    yield from (f"  - {line}" for line in lines[:MOST_LINES])
+    if lines[MOST_LINES:]:
+        yield f"  ... and {len(lines) - MOST_LINES:,} more; quorate_report shows them all"
