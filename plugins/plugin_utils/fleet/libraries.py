@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...module_utils.errors import InputError, MissingLibrary
-from ..values import shown
+from ...module_utils.values import shown
 
 
 def _library(name: str, purpose: str) -> Any:

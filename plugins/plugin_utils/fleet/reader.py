@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...module_utils import values
 from ...module_utils.errors import InputError
-from .. import values
 from ..coordinates.distance import Map
 from . import limits, records, schema
 from .model import Fleet, Group, Host, Instance

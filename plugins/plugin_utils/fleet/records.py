@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from ...module_utils import values
 from ...module_utils.errors import InputError
-from .. import values
 from . import libraries, limits, schema
 from .model import POLICIES
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+from ...module_utils import values
 from ...module_utils.errors import InputError
-from .. import values
 from . import libraries, limits
 from .model import POLICIES, TOPOLOGY
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any, ClassVar
 
-from .. import values
+from ...module_utils import values
 from ..runtime.action import Action
 from ..runtime.variables import Variables
 from .connect import LEDGER_OPTIONS, with_options

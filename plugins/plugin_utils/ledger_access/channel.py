@@ -9,8 +9,8 @@ from ansible import constants
 from ansible.playbook.play_context import PlayContext
 from ansible.plugins.loader import become_loader, connection_loader
 
+from ...module_utils import values
 from ...module_utils.errors import InputError
-from .. import values
 from ..runtime.action import _KEEPALIVE
 from ..runtime.variables import Variables
 

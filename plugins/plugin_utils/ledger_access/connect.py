@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ...module_utils import values
 from ...module_utils.errors import InputError, Refusal
 from ...module_utils.ledger.ledger import Ledger
-from .. import values
 from ..runtime.identity import awx_job
 from ..runtime.variables import Variables
 from .etcd import EtcdLocation

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from ...module_utils import values
 from ...module_utils.errors import InputError
 from ...module_utils.ledger.etcd import EtcdStore
 from ...module_utils.ledger.etcd_gateway import Access
 from ...module_utils.ledger.store import Store
-from .. import values
 from ..runtime.variables import Variables
 from .location import Location
 

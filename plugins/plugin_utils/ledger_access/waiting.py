@@ -12,11 +12,11 @@ from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
 from typing import Any
 
+from ...module_utils import values
 from ...module_utils.errors import Refusal
 from ...module_utils.ledger.holder import describe
 from ...module_utils.ledger.ledger import LeaseLost, Ledger
 from ...module_utils.ledger.records import Token
-from .. import values
 from ..runtime.identity import awx_job, inventory_name
 from ..runtime.variables import Variables
 

@@ -11,7 +11,7 @@ from ansible.errors import AnsibleFilterError
 from jinja2 import Undefined
 
 from ...module_utils.errors import InputError, QuorateError
-from ..values import suggestion
+from ...module_utils.values import suggestion
 
 MAX_DEPTH = 50
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..values import text
+from ...module_utils.values import text
 from .variables import Variables
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ...module_utils.errors import InputError
-from ..values import is_empty
+from ...module_utils.values import is_empty
 from .boundary import plain
 
 

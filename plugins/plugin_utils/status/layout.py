@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from ...module_utils import values
 from ...module_utils.errors import InputError
-from .. import values
 from .pointers import Fault, Pointer
 
 KUBEDIRECTOR = {"roles": "roles", "role_marker": "statefulSet", "members": "members", "member_marker": "pod"}

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from ...module_utils.values import GIB, MIB
 from ..fleet.model import Fleet
-from ..values import GIB, MIB
 from .figures import HOST_STATES, Load, loads_of
 from .findings import KINDS, Finding
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from ...module_utils import values
 from ...module_utils.errors import InputError, MissingLibrary
-from .. import values
 
 _KEY = re.compile(r"[\w-]+")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from .. import values
+from ...module_utils import values
 from .layout import Layout, text_at
 from .pointers import Fault
 
