@@ -23,3 +23,44 @@ def seeded_fleet(hosts, per_rack=20, per_host=10):
         for copy, host in enumerate(chance.sample(fleet["hosts"], min(4, hosts)), start=1):
             fleet["instances"].append({"name": f"{service}-{copy}", "host": host["name"], **keys})
     return fleet
+
+
+def _instances(stem, hosts, vcpus, gib, **keys):
+    size = {"vcpus": vcpus, "memory_mb": gib * 1024, "disk_gb": gib * 10, "storage": "ceph"}
+    names = [f"{stem}{number}" for number in range(1, len(hosts) + 1)] if hosts[1:] else [stem]
+    return [{"name": name, "host": f"kvm{host}", **size, **keys} for name, host in zip(names, hosts, strict=True)]
+
+
+def small_company():
+    """Nine hosts in three racks on a bad day: one is in maintenance, and two databases share a rack."""
+    size = {"vcpus": 32, "memory_mb": 262144, "disk_gb": 2000, "storage": ["ceph"]}
+    hosts = [{"name": f"kvm{number}", "rack": "ABC"[(number - 1) // 3], **size} for number in range(1, 10)]
+    hosts[1]["unmanaged"] = {"vcpus": 4, "memory_mb": 24576}
+    hosts[5]["state"] = "maintenance"
+    hosts[6]["memory_mb"] = 524288
+    return {
+        "hosts": hosts,
+        "groups": [
+            {"name": "db", "policy": "anti-affinity", "scope": "rack"},
+            {"name": "etcd", "policy": "anti-affinity", "scope": "rack"},
+            {"name": "web", "policy": "anti-affinity"},
+            {"name": "ci", "policy": "soft-anti-affinity"},
+        ],
+        "instances": [
+            *_instances("db", [1, 3, 8], 16, 64, groups=["db"]),
+            *_instances("etcd", [2, 4, 9], 2, 8, groups=["etcd"]),
+            *_instances("web", [1, 2, 4, 5, 8, 9], 8, 24, groups=["web"]),
+            *_instances("ci", [3, 4, 5, 9], 16, 48, groups=["ci"]),
+            *_instances("cache", [1, 5, 8], 4, 32),
+            *_instances("queue", [2, 4], 4, 16),
+            *_instances("search", [2, 9], 8, 56),
+            *_instances("dns", [3, 7], 1, 4),
+            *_instances("warehouse", [7], 32, 320),
+            *_instances("wiki", [1], 2, 12),
+            *_instances("git", [3], 4, 24),
+            *_instances("mail", [5], 4, 20, storage="local"),
+            *_instances("logs", [7], 8, 48),
+            *_instances("backup", [6], 4, 40, storage="local", state="stopped"),
+            *_instances("staging", [4], 8, 40, state="stopped"),
+        ],
+    }

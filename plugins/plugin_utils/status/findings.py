@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from .figures import natural
+
 Finding = dict[str, Any]
 
 
@@ -23,12 +25,12 @@ KINDS = {
     "master_not_agreed": Kind(
         "No agreed master",
         "master",
-        "Run quorate.cluster.master_check for each voter's answer; if the master is lost, master_failover.",
+        "Run quorate.cluster.master_check for details; if the master is lost, quorate.cluster.master_failover.",
     ),
     "host_unknown": Kind(
         "Silent hosts",
         "host",
-        "Bring the host back. If it is dead, run quorate.cluster.evacuate on it; if it is retired, forget.",
+        "Bring the host back. If it is dead, run quorate.cluster.evacuate on it; if retired, quorate.cluster.forget.",
     ),
     "stale_copy": Kind(
         "Stale copies",
@@ -64,7 +66,7 @@ def kind_of(name: str) -> Kind:
 def by_kind(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     """The kinds that occur, gravest first, with their findings by subject."""
     found: dict[str, list[Finding]] = {name: [] for name in KINDS}
-    for finding in sorted(findings, key=lambda finding: finding["subject"]):
+    for finding in sorted(findings, key=lambda finding: natural(finding["subject"])):
         found.setdefault(finding["kind"], []).append(finding)
     return {name: some for name, some in found.items() if some}
 

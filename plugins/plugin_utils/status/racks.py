@@ -33,6 +33,13 @@ class Drawing:
         self.faults: dict[tuple[str, str], list[str]] = defaultdict(list)
         for finding in findings:
             self.faults[kind_of(finding["kind"]).about, finding["subject"]].append(finding["kind"])
+        self.members: dict[str, list[Instance]] = defaultdict(list)
+        for name in sorted(fleet.instances, key=natural):
+            for group in fleet.instances[name].groups:
+                self.members[group].append(fleet.instances[name])
+        self._faulty = {name for about, name in self.faults if about == "instance"}
+        for group in (name for about, name in self.faults if about == "group"):
+            self._faulty.update(member.name for member in _culprits(fleet, group, self.members[group]))
 
     def racks(self, loads: list[Load]) -> list[View]:
         racks: dict[tuple[str, ...], list[Load]] = defaultdict(list)
@@ -63,6 +70,8 @@ class Drawing:
             "unprotected": load.unprotected,
             "faults": [_BADGES[kind] for kind in faults if kind in _BADGES],
             "shares": _shares(uses, [uses[resource].used for resource in RESOURCES]),
+            "in_finding": bool(faults) or any(instance.name in self._faulty for instance in load.instances),
+            "in_plan": any(stay.comes or stay.goes for stay in stays),
             "unmanaged": _shares(uses, load.unmanaged) if any(load.unmanaged) else "",
             "uses": [
                 {"key": key, "label": label, "now": uses[resource], "after": after[resource]}
@@ -73,10 +82,9 @@ class Drawing:
 
     def _block(self, stay: Stay, uses: Mapping[str, Use]) -> View:
         instance = stay.instance
-        subjects = [("instance", instance.name), *(("group", name) for name in instance.groups)]
         classes = {
             "stopped": instance.state == "stopped",
-            "faulty": not stay.comes and any(subject in self.faults for subject in subjects),
+            "faulty": not stay.comes and instance.name in self._faulty,
             "in": stay.comes,
             "out": stay.goes and not stay.replaced,
             "replaced": stay.replaced,
@@ -96,6 +104,19 @@ class Drawing:
         }
 
 
+def _culprits(fleet: Fleet, name: str, members: list[Instance]) -> list[Instance]:
+    """The members to mark for a group's finding: for anti-affinity, those that sit together."""
+    group = fleet.groups.get(name)
+    if group is None or not group.apart:
+        return members
+    together: dict[str | None, list[Instance]] = defaultdict(list)
+    for member in members:
+        if (host := fleet.hosts[member.host or ""]).state != "down":
+            together[host.domain(group.scope)].append(member)
+    crowds = [some for some in together.values() if len({m.partition or (m.name,) for m in some}) > group.max_per_scope]
+    return [member for crowd in crowds for member in crowd] or members
+
+
 def _place_of(host: Host) -> tuple[str, ...]:
     return tuple(host.domain(scope) or "" for scope in ("cell", "zone", "rack"))
 
@@ -113,7 +134,7 @@ def _about(instance: Instance) -> str:
         parts.append(f"in {' and '.join(instance.groups)}")
     if instance.project != "default":
         parts.append(f"project {instance.project}")
-    return ", ".join(parts)
+    return ", ".join(parts if instance.restartable else [*parts, "not restartable"])
 
 
 def _passage(wave: int, step: Mapping[str, Any] | None, word: str, end: str) -> str:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..fleet.model import Fleet, Group, Instance
+from ..fleet.model import Fleet, Group
 from . import course
-from .figures import Load, counted, loads_of, natural, total_use
+from .figures import Load, counted, loads_of, total_use
 from .findings import Finding, by_kind, kind_of
 from .racks import Drawing, View
 
 LARGE = 60  # hosts; a larger fleet gets a map above its racks
 
+_TYPED = re.compile(r"(quorate[._][\w.=]*\w|virsh \w+)")  # every second part of a split is code
 _DONE = {"create": "created", "delete": "deleted", "migrate": "migrated", "restart": "restarted", "resize": "resized"}
 _DONE |= {"rebuild": "rebuilt", "start": "started", "stop": "stopped", "update": "updated"}
 
@@ -37,7 +39,7 @@ def page_view(
         "kinds": [_kind(name, some, drawing) for name, some in by_kind(findings).items()],
         "plan": _plan(waves) if plan else None,
         "unplaced": [
-            {"subject": entry["instance"], "message": entry["reason"], "anchor": None}
+            _line(entry["instance"], entry["reason"], drawing.anchors["instance"])
             for entry in (course.unplaced_of(plan) if plan else unplaced)
         ],
         "racks": drawing.racks(loads),
@@ -74,8 +76,20 @@ def _master(name: str, verdict: Mapping[str, Any]) -> View:
 def _kind(name: str, findings: list[Finding], drawing: Drawing) -> View:
     kind = kind_of(name)
     anchors = drawing.anchors.get(kind.about, {})
-    linked = [{**finding, "anchor": anchors.get(finding["subject"])} for finding in findings]
-    return {"title": kind.title, "mend": kind.mend, "findings": linked}
+    lines = [_line(finding["subject"], finding["message"], anchors) for finding in findings]
+    return {"title": kind.title, "mend": _TYPED.split(kind.mend), "findings": lines}
+
+
+def _line(subject: str, message: str, anchors: Mapping[str, str]) -> View:
+    """The message, cut around its subject, which comes first if the message lacks it."""
+    cuts = (message[:at] for at in range(len(message)) if message.startswith(subject, at))
+    before = next((cut for cut in cuts if _stands_alone(cut, message[len(cut) + len(subject) :])), None)
+    after = f": {message}" if before is None else message[len(before) + len(subject) :]
+    return {"before": before or "", "subject": subject, "after": after, "anchor": anchors.get(subject)}
+
+
+def _stands_alone(before: str, after: str) -> bool:
+    return before[-1:] in ("", " ") and after[:1] in ("", " ", ",", ":", ";")
 
 
 def _plan(waves: list[tuple[list[course.Step], list[str]]]) -> View:
@@ -90,10 +104,6 @@ def _plan(waves: list[tuple[list[course.Step], list[str]]]) -> View:
 
 
 def _groups(fleet: Fleet, drawing: Drawing) -> list[View]:
-    members: dict[str, list[Instance]] = defaultdict(list)
-    for name in sorted(fleet.instances, key=natural):
-        for group in fleet.instances[name].groups:
-            members[group].append(fleet.instances[name])
     rows = []
     for name, anchor in drawing.anchors["group"].items():
         group_rule, faulty = fleet.groups.get(name), ("group", name) in drawing.faults
@@ -104,7 +114,7 @@ def _groups(fleet: Fleet, drawing: Drawing) -> list[View]:
                 "policy": _policy(group_rule) if group_rule else "none",
                 "faulty": faulty,
                 "verdict": _verdict(group_rule, faulty),
-                "members": members[name],
+                "members": drawing.members[name],
             }
         )
     return sorted(rows, key=lambda row: not row["faulty"])
@@ -118,7 +128,7 @@ def _policy(group: Group) -> str:
 def _verdict(group: Group | None, faulty: bool) -> str:
     if group is None:
         return "! unknown"
-    return "! broken" if faulty else "holds" if group.hard else "a wish"
+    return "! broken" if faulty else "holds" if group.hard else "best effort"
 
 
 def _job(entry: Mapping[str, Any]) -> View:

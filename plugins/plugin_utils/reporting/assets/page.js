@@ -86,7 +86,7 @@ function click(event) {
     one("#hosts").scrollIntoView();
   }
   if (choice) keep(choice);
-  else if (event.target.closest("a")) clear();
+  else if (event.target.closest("a[href^='#h']:not(.tools a)")) clear();
   else if (kept && !event.target.closest(".tools, summary")) find();
 }
 
@@ -103,11 +103,18 @@ function showStage(stage) {
     part.classList.toggle("out", !replaced && (whole ? goes < Infinity : wave === goes));
     touched.add(part.closest(".host"));
   }
+  if (body.matches(".large")) {
+    const busy = hostsOf(all(".chips :is(.in, .out)"));
+    showOnly(whole ? null : busy.size ? busy : touched);
+  }
   for (const host of touched) {
     for (const figure of all(".use b", host)) {
       figure.dataset.whole ??= figure.textContent;
-      const share = (part) => Number(part.style.getPropertyValue("--" + figure.parentNode.className));
+      const measure = "--" + figure.parentNode.className, share = (part) => Number(part.style.getPropertyValue(measure));
       const used = all(".bar i:not([hidden])", host).reduce((sum, part) => sum + share(part), 0);
+      const bar = host.querySelector(".bar");
+      figure.dataset.share ??= share(bar);
+      bar.style.setProperty(measure, whole ? figure.dataset.share : used);
       figure.textContent = whole || !figure.dataset.whole.endsWith("%") ? figure.dataset.whole : `${Math.floor(used + 0.5)}%`;
     }
   }
