@@ -1,0 +1,1 @@
+"""The one way through: observe, plan, journal, act, report. docs/architecture.md walks through it."""
