@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from ..errors import Refusal
 from .holder import describe
 from .records import HEARTBEAT, IDENTITY, LEASE, Head, Identity, LeaseState, Record, Token, decode, encode, read_head
-from .store import Change, Denied, LedgerError, Store, View
+from .store import Change, Denied, Store, View, missing
 
 LEASE_SECONDS = 40
 TOKENS_KEPT = 100
@@ -169,9 +169,7 @@ class Ledger:
 
     def _required(self, head: Head) -> Identity:
         if head.identity is None:
-            raise LedgerError(
-                self.label, "does not exist; check quorate_ledger, or rebuild it with quorate.cluster.adopt"
-            )
+            raise missing(self.label)
         return head.identity
 
     def _head(self) -> Head:
@@ -181,20 +179,8 @@ class Ledger:
         view = self.store.read(tables, [IDENTITY, LEASE, HEARTBEAT, *keys])
         head = read_head(self.label, view)
         if head.identity:
-            self._check_usable(head.identity)
+            head.identity.check_usable(self.label, self.cluster)
         return head, view
-
-    def _check_usable(self, identity: Identity) -> None:
-        if identity.cluster != self.cluster:
-            raise LedgerError(
-                self.label,
-                f'belongs to the cluster "{identity.cluster}", not to "{self.cluster}"; '
-                "correct quorate_cluster, or give this cluster a quorate_ledger of its own",
-            )
-        if identity.moved_to:
-            raise LedgerError(self.label, f"has moved to {identity.moved_to}; set quorate_ledger to that")
-        if identity.copy == "partial":
-            raise LedgerError(self.label, "is an unfinished copy; run quorate.cluster.ledger_copy again")
 
     def _records(self, view: View, table: str) -> dict[str, Record]:
         label = self.label

@@ -6,7 +6,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from .store import Change, View, damaged, too_new
+from .store import Change, LedgerError, View, damaged, too_new
 
 FORMAT = 1
 OWN_TABLE = "_ledger"
@@ -29,6 +29,21 @@ class Identity:
 
     def as_change(self) -> Change:
         return Change(*IDENTITY, encode({"format": FORMAT, **asdict(self)}))
+
+    def check_cluster(self, label: str, cluster: str) -> None:
+        if self.cluster != cluster:
+            raise LedgerError(
+                label,
+                f'belongs to the cluster "{self.cluster}", not to "{cluster}"; '
+                "correct quorate_cluster, or give this cluster a quorate_ledger of its own",
+            )
+
+    def check_usable(self, label: str, cluster: str) -> None:
+        self.check_cluster(label, cluster)
+        if self.moved_to:
+            raise LedgerError(label, f"has moved to {self.moved_to}; set quorate_ledger to that")
+        if self.copy == "partial":
+            raise LedgerError(label, "is an unfinished copy; run quorate.cluster.ledger_copy again")
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,10 @@ class Denied(LedgerError):
     """The store's own permissions forbid this user what was asked."""
 
 
+def missing(label: str) -> LedgerError:
+    return LedgerError(label, "does not exist; check quorate_ledger, or rebuild it with quorate.cluster.adopt")
+
+
 def damaged(label: str, evidence: str) -> LedgerError:
     return LedgerError(label, f"is damaged ({evidence}) and was left as it is; {WAY_BACK}")
 

@@ -10,6 +10,25 @@ from ..runtime.action import Action
 from ..runtime.variables import Variables
 from .connect import LEDGER_OPTIONS, with_options
 
+HOSTS_GROUP = "quorate_hosts"
+
+
+class _Outsider(Variables):
+    """A host outside the cluster, such as localhost, takes the cluster's settings from one inside."""
+
+    def __init__(self, own: Variables, member: Variables) -> None:
+        super().__init__(own.raw)
+        self._own = own
+        self._member = member
+
+    def get(self, name: str, default: Any = None) -> Any:
+        if name == "inventory_file":  # it names the owner of what a job makes
+            return self._member.get(name, default)
+        value = self._own.get(name)
+        if value is None and name.startswith("quorate_"):
+            value = self._member.get(name)
+        return default if value is None else value
+
 
 class LedgerAction(Action):
     OPTIONS: ClassVar[tuple[str, ...]] = ()  # the module's own
@@ -21,7 +40,11 @@ class LedgerAction(Action):
         module = self._task.action.rpartition(".")[2]
         return values.keys(self.arguments, module, (*self.OPTIONS, *self.VARIABLE_OPTIONS))
 
-    @property
+    @cached_property
     def settings(self) -> Variables:
         """What to hand to `connect`."""
-        return with_options(self.variables, self.options, self.VARIABLE_OPTIONS)
+        variables = self.variables
+        members = variables.members(HOSTS_GROUP)
+        if members and variables.host not in members:
+            variables = _Outsider(variables, self.variables_of(members[0]))
+        return with_options(variables, self.options, self.VARIABLE_OPTIONS)

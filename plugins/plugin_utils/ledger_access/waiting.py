@@ -16,11 +16,11 @@ from ...module_utils import values
 from ...module_utils.errors import Refusal
 from ...module_utils.ledger.holder import describe
 from ...module_utils.ledger.ledger import LeaseLost, Ledger
-from ...module_utils.ledger.records import Token
+from ...module_utils.ledger.records import LeaseState, Token
 from ..runtime.identity import awx_job, inventory_name
 from ..runtime.variables import Variables
 
-__all__ = ["brief_lease", "describe", "holder_of", "lease_wait"]
+__all__ = ["Patience", "brief_lease", "describe", "holder_of", "lease_wait"]
 
 DEFAULT_WAIT_SECONDS = 600
 
@@ -54,24 +54,33 @@ def brief_lease(ledger: Ledger, holder: dict[str, Any], wait: float, say: Callab
 
 
 def _wait_for_lease(ledger: Ledger, holder: dict[str, Any], wait: float, say: Callable[[str], None]) -> Token:
-    deadline = time.monotonic() + wait
-    announced = None
+    patience = Patience(wait, say)
     while True:
         lease = ledger.lease()
         # Only the hosts could tell whether an open step still runs, and so keeps an expired lease alive.
-        abandoned = lease is not None and lease.expired and not ledger.read("steps").tables["steps"]
-        if lease is None or abandoned:
-            if token := ledger.acquire(holder, lease.token if lease else None):
-                return token
-            continue
-        if time.monotonic() >= deadline:
+        if lease and (not lease.expired or ledger.read("steps").tables["steps"]):
+            patience.wait_for(lease)
+        elif token := ledger.acquire(holder, lease.token if lease else None):
+            return token
+
+
+class Patience:
+    """Waits for a lease a moment at a time, names each new holder, and gives up after `seconds`."""
+
+    def __init__(self, seconds: float, say: Callable[[str], None]) -> None:
+        self._deadline = time.monotonic() + seconds
+        self._say = say
+        self._announced: Token | None = None
+
+    def wait_for(self, lease: LeaseState) -> None:
+        if time.monotonic() >= self._deadline:
             mend = "if that run is dead, run it again to settle its steps" if lease.expired else "run again later"
             raise Refusal(
                 f"The cluster's lease is held by {describe(lease.holder)}; raise quorate_lease_wait, or {mend}"
             )
-        if lease.token != announced:
-            announced = lease.token
-            say(f"Waiting for the cluster's lease, held by {describe(lease.holder)}")
+        if lease.token != self._announced:
+            self._announced = lease.token
+            self._say(f"Waiting for the cluster's lease, held by {describe(lease.holder)}")
         time.sleep(random.uniform(0.2, 0.8))
 
 

@@ -13,6 +13,7 @@ from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.conn
 from support.etcd import EtcdCluster
 from support.ledger_contract import PLACE, LedgerContract
 from support.servers import wait_until
+from support.transfer_contract import TransferContract
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +30,19 @@ def settings(etcd):
 
 class TestEtcd(LedgerContract):
     pass
+
+
+class TestBetweenAFileAndEtcd(TransferContract):
+    """Several of these copy both ways."""
+
+    @pytest.fixture
+    def here(self, settings, tmp_path):
+        return connect(settings | {"quorate_ledger": str(tmp_path / "ledger.db")})
+
+    @pytest.fixture
+    def there(self, settings):
+        with connect(settings) as ledger:
+            yield ledger
 
 
 def leading(settings, etcd):
