@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...module_utils.errors import InputError, Refusal
+from .identity import awx_slice
 from .variables import Variables
 
 
@@ -13,8 +14,11 @@ def check_play(play: Any, variables: Variables, group: str) -> list[str]:
     """Return the members of the inventory group, all of which this play runs on in step."""
     if variables.raw.get("ansible_limit"):
         raise Refusal("--limit hides hosts from the job, which must see them all; name hosts in quorate_target instead")
-    if int(variables.get("awx_job_slice_count", 1)) > 1:
-        raise Refusal("job slices hide hosts from the job, which must see them all; set the template's slicing to 1")
+    if awx_slice(variables):
+        raise Refusal(
+            "job slices hide hosts from the job, which must see them all; set the template's slicing to 1. "
+            "If it is 1, rename the workflow: one that has its template's name looks like slicing"
+        )
     if any(str(batch) not in ("0", "100%") for batch in play.serial or ()):
         raise Refusal("serial hides hosts from the job, which must see them all; remove it from the play")
     if str(play.strategy).endswith(("free", "host_pinned")):

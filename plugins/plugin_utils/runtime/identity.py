@@ -4,13 +4,21 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...module_utils.values import text
+from ...module_utils.values import text, whole
 from .variables import Variables
 
 
 def awx_job(variables: Variables) -> str | None:
     job = variables.get("awx_job_id") or variables.get("tower_job_id")
     return str(job) if job else None
+
+
+def awx_slice(variables: Variables) -> bool:
+    """AWX does not tell a slice that it is one, but runs it in a workflow job that has the template's name."""
+    workflow = variables.get("awx_workflow_job_name")
+    if workflow is not None and workflow == variables.get("awx_job_template_name"):
+        return True
+    return whole(variables.get("awx_job_slice_count", 1), "awx_job_slice_count") > 1
 
 
 def inventory_name(variables: Variables) -> str:
