@@ -35,6 +35,9 @@ class _Node:
     def full_name(self) -> str:
         return f"{self.name}.{self.datacenter}" if self.datacenter else self.name
 
+    def missed(self, other: _Node) -> bool:
+        return other.name in self.unreachable or other.full_name in self.unreachable
+
 
 class Map:
     """The nodes of one of Consul's lists. Bad entries raise InputError, with `place` as its prefix."""
@@ -58,7 +61,7 @@ class Map:
     def estimate_ms(self, a: str, b: str) -> float:
         """What `consul rtt` prints, even from a node to itself. Raises NoDistance."""
         first, second = self._find(a), self._find(b)
-        if second.name in first.unreachable or first.name in second.unreachable:
+        if first.missed(second) or second.missed(first):
             raise NoDistance(f"{a} and {b} could not reach each other; mend the link, then measure again")
         segment = _common_segment(first, second)
         here, there = first.by_segment[segment], second.by_segment[segment]

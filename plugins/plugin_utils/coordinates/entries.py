@@ -5,12 +5,14 @@ from __future__ import annotations
 import difflib
 import json
 import math
-import reprlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ...module_utils.errors import InputError
+from ...module_utils.values import is_empty, shown
+
+DIMENSIONS = 8  # Serf's, and so Consul's
 
 _SCALARS = ("Error", "Adjustment", "Height")
 _COORD_KEYS = ("Vec", *_SCALARS)
@@ -43,18 +45,24 @@ class Entry:
         return {"Node": self.node, "Segment": self.segment, "Coord": coord, **cut_off}
 
 
-def read_entries(data: Any, place: str) -> list[Entry]:
-    """Read either of Consul's lists, parsed or as JSON text."""
+def read_list(data: Any, place: str, shape: str) -> Sequence[Any]:
+    if is_empty(data):
+        return ()
     if isinstance(data, str):
         try:
             data = json.loads(data)
-        except ValueError:
-            raise InputError(place, f"{reprlib.repr(data)} is not JSON; give a list of {{Node, Coord}}") from None
+        except (ValueError, RecursionError):
+            raise InputError(place, f"{shown(data)} is not JSON; give a list of {shape}") from None
+    return [data] if isinstance(data, Mapping) and data else _items(data, place)
+
+
+def read_entries(data: Any, place: str) -> list[Entry]:
+    """Read either of Consul's lists, parsed or as JSON text."""
     entries: list[Entry] = []
-    for index, item in enumerate(_items(data, place)):
+    for index, item in enumerate(read_list(data, place, "{Node, Coord}")):
         if isinstance(item, Mapping) and "Coordinates" in item:
             entries.extend(_read_datacenter(item, f"{place}[{index}]"))
-        else:
+        elif not is_empty(item):
             entries.append(read_entry(item, place, index))
     return entries
 
@@ -62,13 +70,13 @@ def read_entries(data: Any, place: str) -> list[Entry]:
 def read_entry(item: Any, place: str, index: int = 0) -> Entry:
     """Keys beside the known ones pass, because Consul adds some from release to release."""
     if not isinstance(item, Mapping) or "Node" not in item or "Coord" not in item:
-        raise InputError(f"{place}[{index}]", f"{reprlib.repr(item)} is not a node's entry; write {{Node, Coord}}")
+        raise InputError(f"{place}[{index}]", f"{shown(item)} is not a node's entry; write {{Node, Coord}}")
     node = read_name(item["Node"], f"{place}[{index}].Node")
     place = f"{place}[{node}]"
     cut_off = _items(item.get("Unreachable"), f"{place}.Unreachable")
     return Entry(
         node=node,
-        segment=_optional_name(item.get("Segment"), f"{place}.Segment"),
+        segment=optional_name(item.get("Segment"), f"{place}.Segment"),
         coordinate=None if item["Coord"] is None else _read_coordinate(item["Coord"], f"{place}.Coord"),
         unreachable=frozenset(read_name(name, f"{place}.Unreachable") for name in cut_off),
     )
@@ -76,11 +84,11 @@ def read_entry(item: Any, place: str, index: int = 0) -> Entry:
 
 def read_name(value: Any, place: str) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).strip():
-        raise InputError(place, f"{reprlib.repr(value)} is not a name; write a text")
+        raise InputError(place, f"{shown(value)} is not a name; write a text")
     return str(value).strip()
 
 
-def _optional_name(value: Any, place: str) -> str:
+def optional_name(value: Any, place: str) -> str:
     return "" if value in (None, "") else read_name(value, place)
 
 
@@ -88,13 +96,13 @@ def _items(value: Any, place: str) -> Sequence[Any]:
     if value is None:  # Go writes an empty list as null
         return ()
     if isinstance(value, str | bytes) or not isinstance(value, Sequence):
-        raise InputError(place, f"{reprlib.repr(value)} is not a list; write one in square brackets")
+        raise InputError(place, f"{shown(value)} is not a list; write one in square brackets")
     return value
 
 
 def _read_datacenter(item: Mapping[str, Any], place: str) -> Iterator[Entry]:
     datacenter = read_name(item.get("Datacenter"), f"{place}.Datacenter")
-    area = _optional_name(item.get("AreaID"), f"{place}.AreaID")
+    area = optional_name(item.get("AreaID"), f"{place}.AreaID")
     for index, member in enumerate(_items(item["Coordinates"], f"{place}.Coordinates")):
         entry = read_entry(member, f"{place}.Coordinates", index)
         yield replace(entry, node=entry.node.removesuffix(f".{datacenter}"), segment=area, datacenter=datacenter)
@@ -102,14 +110,14 @@ def _read_datacenter(item: Mapping[str, Any], place: str) -> Iterator[Entry]:
 
 def _read_coordinate(coord: Any, place: str) -> Coordinate:
     if not isinstance(coord, Mapping):
-        raise _invalid(place, f"{reprlib.repr(coord)} is not a mapping; write {{Vec, Error, Adjustment, Height}}")
+        raise _invalid(place, f"{shown(coord)} is not a mapping; write {{Vec, Error, Adjustment, Height}}")
     for key in coord:
         if key not in _COORD_KEYS:
             nearest = difflib.get_close_matches(str(key).capitalize(), _COORD_KEYS, n=1, cutoff=0)[0]
             raise _invalid(place, f'unknown key "{key}"; did you mean {nearest}?')
     vec = coord.get("Vec")
     if isinstance(vec, str | bytes) or not isinstance(vec, Sequence) or not vec:
-        raise _invalid(f"{place}.Vec", f"{reprlib.repr(vec)} is not a vector; write a list of numbers")
+        raise _invalid(f"{place}.Vec", f"{shown(vec)} is not a vector; write a list of numbers")
     error, adjustment, height = (_finite(coord.get(key, 0), place, key) for key in _SCALARS)
     return Coordinate(tuple(_finite(value, place, "Vec") for value in vec), error, adjustment, height)
 
@@ -120,7 +128,7 @@ def _finite(value: Any, place: str, key: str) -> float:
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not math.isfinite(number):
-        raise _invalid(f"{place}.{key}", f"{reprlib.repr(value)} is not a finite number; measure the node again")
+        raise _invalid(f"{place}.{key}", f"{shown(value)} is not a finite number; measure the node again")
     return number
 
 
