@@ -1,0 +1,23 @@
+"""See modules/fleet_info.py."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils.ledger.store import missing
+from ..plugin_utils.fleet.records import flavors
+from ..plugin_utils.jobs.records import FLEET_TABLES, fleet_of
+from ..plugin_utils.ledger_access.action import LedgerAction
+from ..plugin_utils.ledger_access.connect import connect
+from ..plugin_utils.ledger_access.coordinates import stored_coordinates
+
+
+class ActionModule(LedgerAction):
+    def act(self) -> dict[str, Any]:
+        sizes = flavors(self.settings.structure("quorate_flavors"), "quorate_flavors")
+        with connect(self.settings) as ledger:
+            if ledger.identity() is None:
+                raise missing(ledger.label)
+            snapshot = ledger.read(*FLEET_TABLES)
+            fleet = fleet_of(snapshot.tables) | {"flavors": sizes, "coordinates": stored_coordinates(ledger)}
+        return {"changed": False, "fleet": fleet, "revision": snapshot.revision}

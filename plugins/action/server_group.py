@@ -1,0 +1,62 @@
+"""See modules/server_group.py."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils import values
+from ..module_utils.errors import InputError
+from ..plugin_utils.fleet import canonical, schema
+from ..plugin_utils.ledger_access.action import LedgerAction
+from ..plugin_utils.ledger_access.connect import LEDGER_OPTIONS, connect
+from ..plugin_utils.ledger_access.groups import PLACE, TABLES, Edit, GroupRequest, described
+from ..plugin_utils.ledger_access.waiting import brief_lease, holder_of, lease_wait
+from ..plugin_utils.runtime.identity import inventory_name
+
+
+class ActionModule(LedgerAction):
+    OPTIONS = (*schema.GROUP, "id", "state")
+    VARIABLE_OPTIONS = (*LEDGER_OPTIONS, "quotas", "enabled_policies", "lease_wait")
+
+    def act(self) -> dict[str, Any]:
+        request, wait = self._request(), lease_wait(self.settings)
+        with connect(self.settings) as ledger:
+            # A task that is refused, or has nothing to do, neither makes a ledger nor waits for a job.
+            tables = ledger.read(*TABLES).tables
+            edit = request.edit(tables)
+            if edit.changed and not self.check_mode:
+                ledger.create()
+                with brief_lease(ledger, holder_of(self.settings, PLACE), wait, self.say) as token:
+                    tables = ledger.read(*TABLES).tables
+                    edit = request.edit(tables)
+                    if edit.changed:
+                        ledger.write(token, [("groups", edit.name, edit.after)])
+        return self._result(edit, tables["instances"])
+
+    def _request(self) -> GroupRequest:
+        options, settings = self.options, self.settings
+        if "name" not in options and "id" not in options:
+            raise InputError(PLACE, "name is missing; add it")
+        state = values.choice(options.get("state", "present"), f"{PLACE}.state", ("present", "absent"))
+        keys = {key: options[key] for key in schema.GROUP if key in options and key != "name"}
+        return GroupRequest(
+            name=values.name(options["name"], f"{PLACE}.name") if "name" in options else None,
+            id=values.text(options["id"], f"{PLACE}.id") if "id" in options else None,
+            keys=keys if state == "present" else None,
+            inventory=inventory_name(settings),
+            declared=canonical.groups(settings.structure("quorate_groups"), "quorate_groups"),
+            quotas=canonical.quotas(settings.structure("quorate_quotas"), "quorate_quotas"),
+            enabled_policies=settings.structure("quorate_enabled_policies"),
+        )
+
+    def _result(self, edit: Edit, instances: dict[str, Any]) -> dict[str, Any]:
+        group = described({edit.name: edit.after}, instances)[0] if edit.after else None
+        if group and self.check_mode and not edit.before:
+            group["id"] = None
+        result: dict[str, Any] = {"changed": edit.changed, "server_group": group}
+        if self._task.diff:
+            sides = {"before": edit.before, "after": edit.after}
+            result["diff"] = {side: {edit.name: record["keys"]} if record else {} for side, record in sides.items()}
+        if edit.before and not edit.after and (members := described({edit.name: edit.before}, instances)[0]["members"]):
+            self.say(f"The group {edit.name} no longer binds its {len(members)} members; take it out of their groups.")
+        return result
