@@ -1,0 +1,3 @@
+---
+- name: Run the job adopt
+  import_playbook: quorate.cluster.adopt  # noqa: fqcn (AWX finds playbooks by this word)

@@ -1,0 +1,3 @@
+---
+- name: Run the job coordinates
+  import_playbook: quorate.cluster.coordinates  # noqa: fqcn (AWX finds playbooks by this word)

@@ -1,0 +1,3 @@
+---
+- name: Run the job evacuate
+  import_playbook: quorate.cluster.evacuate  # noqa: fqcn (AWX finds playbooks by this word)

@@ -1,0 +1,3 @@
+---
+- name: Run the job ledger_copy
+  import_playbook: quorate.cluster.ledger_copy  # noqa: fqcn (AWX finds playbooks by this word)
