@@ -23,13 +23,14 @@ yours:
       credential_type: {type: credential_type, name: Quorate etcd, kind: cloud}
 
 questions:
-  - &names {type: textarea, required: false, question_description: "One name a line, or names with commas between"}
+  - &lines {type: textarea, question_description: "One name a line, or names with commas between"}
+  - &names {<<: *lines, required: false}
   - &line {type: text, required: false, question_description: ""}
   - &switch {type: multiplechoice, required: false, question_description: "", choices: ["no", "yes"]}
-  - &hosts {<<: *names, variable: quorate_target, question_name: Hosts, required: true}
+  - &hosts {<<: *lines, variable: quorate_target, question_name: Hosts, required: true}
   - &some_hosts {<<: *names, variable: quorate_target, question_name: Hosts (all if empty)}
-  - &instances {<<: *names, variable: quorate_target, question_name: Instances, required: true}
-  - &retired {<<: *names, variable: quorate_target, question_name: Retired hosts or instances, required: true}
+  - &instances {<<: *lines, variable: quorate_target, question_name: Instances, required: true}
+  - &retired {<<: *lines, variable: quorate_target, question_name: Retired hosts or instances, required: true}
   - &confirm {<<: *names, variable: quorate_confirm, question_name: "Instances that may be deleted, rebuilt or restarted"}
   - &fenced {<<: *names, variable: quorate_confirm_fenced, question_name: Hosts that you have switched off by hand}
   - &waive {<<: *names, variable: quorate_waive, question_name: Hard groups that may be broken for this run}
@@ -38,7 +39,7 @@ questions:
   - &max_moves {<<: *line, variable: quorate_max_moves, question_name: Most moves (no limit if empty)}
   - &repair_only {<<: *switch, variable: quorate_repair_only, question_name: Only mend broken rules}
   - &max_batch {<<: *line, variable: quorate_max_batch, question_name: Most hosts in a batch (no limit if empty)}
-  - &to_ledger {<<: *line, variable: quorate_destination, question_name: "Backup, as host:/path", required: true}
+  - &to_ledger {type: text, variable: quorate_destination, question_name: "Backup, as host:/path", required: true}
   - &candidate {<<: *line, variable: quorate_candidate, question_name: New master (chosen if empty)}
   - &accept_loss {<<: *switch, variable: quorate_accept_loss, question_name: Accept the loss of recent writes}
 
@@ -52,7 +53,7 @@ common:
     ask_inventory_on_launch: true
     allow_simultaneous: true  # the ledger's lease orders the runs, and lets an evacuation overtake a drain
     job_slice_count: 1
-    survey_enabled: true
+  - &with_survey {<<: *template, survey_enabled: true}
   - &workflow
     organization: *organization
     ask_inventory_on_launch: true
@@ -61,7 +62,7 @@ common:
   - &approval {name: Approve the plan, description: Read the summary of the check first, timeout: 3600}
 
 job_templates:
-  - <<: *template
+  - <<: *with_survey
     name: Quorate adopt
     natural_key: {type: job_template, name: Quorate adopt, organization: *organization}
     description: Take existing hosts and guests into the ledger
@@ -70,7 +71,7 @@ job_templates:
       credentials: *credentials
       survey_spec: {name: "", description: "", spec: [*fenced]}
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate place
     natural_key: &place {type: job_template, name: Quorate place, organization: *organization}
     description: Bring instances to what the inventory asks
@@ -79,7 +80,7 @@ job_templates:
       credentials: *credentials
       survey_spec: &place_survey {name: "", description: "", spec: [*confirm, *partial]}
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate migrate
     natural_key: {type: job_template, name: Quorate migrate, organization: *organization}
     description: Move the named instances
@@ -88,7 +89,7 @@ job_templates:
       credentials: *credentials
       survey_spec: {name: "", description: "", spec: [*instances, *to_host, *waive]}
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate drain
     natural_key: &drain {type: job_template, name: Quorate drain, organization: *organization}
     description: Empty live hosts
@@ -97,7 +98,7 @@ job_templates:
       credentials: *credentials
       survey_spec: &drain_survey {name: "", description: "", spec: [*hosts, *waive, *partial]}
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate restore
     natural_key: {type: job_template, name: Quorate restore, organization: *organization}
     description: Take hosts back, and return their instances
@@ -106,7 +107,7 @@ job_templates:
       credentials: *credentials
       survey_spec: {name: "", description: "", spec: [*hosts]}
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate evacuate
     natural_key: &evacuate {type: job_template, name: Quorate evacuate, organization: *organization}
     description: Fence dead hosts and restart their instances elsewhere
@@ -115,7 +116,7 @@ job_templates:
       credentials: *credentials
       survey_spec: &evacuate_survey {name: "", description: "", spec: [*hosts, *fenced, *waive]}
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate rebalance
     natural_key: {type: job_template, name: Quorate rebalance, organization: *organization}
     description: Mend broken rules and even the hosts out
@@ -124,7 +125,7 @@ job_templates:
       credentials: *credentials
       survey_spec: {name: "", description: "", spec: [*max_moves, *repair_only]}
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate rolling
     natural_key: &rolling {type: job_template, name: Quorate rolling, organization: *organization}
     description: Maintain hosts batch by batch
@@ -138,11 +139,10 @@ job_templates:
     natural_key: {type: job_template, name: Quorate start, organization: *organization}
     description: Start what should run
     playbook: playbooks/start.yml
-    survey_enabled: false
     related:
       credentials: *credentials
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate forget
     natural_key: {type: job_template, name: Quorate forget, organization: *organization}
     description: Drop retired hosts or instances from the ledger
@@ -156,11 +156,10 @@ job_templates:
     natural_key: {type: job_template, name: Quorate status, organization: *organization}
     description: Audit the cluster
     playbook: playbooks/status.yml
-    survey_enabled: false
     related:
       credentials: *credentials
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate ledger_copy
     natural_key: {type: job_template, name: Quorate ledger_copy, organization: *organization}
     description: Back the ledger up
@@ -169,7 +168,7 @@ job_templates:
       credentials: *credentials
       survey_spec: {name: "", description: "", spec: [*to_ledger]}
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate master_init
     natural_key: {type: job_template, name: Quorate master_init, organization: *organization}
     description: Record the voters and their master
@@ -183,11 +182,10 @@ job_templates:
     natural_key: {type: job_template, name: Quorate master_check, organization: *organization}
     description: Check that the voters agree
     playbook: playbooks/master_check.yml
-    survey_enabled: false
     related:
       credentials: *credentials
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate master_switchover
     natural_key: {type: job_template, name: Quorate master_switchover, organization: *organization}
     description: Hand the master role over
@@ -196,7 +194,7 @@ job_templates:
       credentials: *credentials
       survey_spec: {name: "", description: "", spec: [*candidate]}
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate master_failover
     natural_key: {type: job_template, name: Quorate master_failover, organization: *organization}
     description: Replace a lost master
@@ -205,7 +203,7 @@ job_templates:
       credentials: *credentials
       survey_spec: {name: "", description: "", spec: [*candidate, *fenced, *accept_loss]}
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate master_rejoin
     natural_key: {type: job_template, name: Quorate master_rejoin, organization: *organization}
     description: Take a former master back as a follower
@@ -219,7 +217,6 @@ job_templates:
     natural_key: {type: job_template, name: Quorate coordinates, organization: *organization}
     description: Measure round trips and store coordinates
     playbook: playbooks/coordinates.yml
-    survey_enabled: false
     related:
       credentials: *credentials
 

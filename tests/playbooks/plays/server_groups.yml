@@ -56,7 +56,7 @@
 
     - name: Create one in another project, as Nova spells it [test_get_groups_all_projects]
       quorate.cluster.server_group:
-        name: !unsafe "it's {{ 007 }} <é>"
+        name: !unsafe "it's {{ 7 }} <é>"
         policies: anti-affinity
         rules: {max_server_per_host: "2"}
         project: other
@@ -79,7 +79,7 @@
       loop:
         - {expected: "{{ own }}"}
         - {project: other, expected: ["{{ other.server_group }}"]}
-        - {all: "yes", expected: "{{ own + [other.server_group] }}"}
+        - {all: "yes", expected: "{{ [own, other.server_group] | flatten }}"}
         - {name: affinity, expected: "{{ own[:1] }}"}
         - {id: "{{ other.server_group.id }}", expected: ["{{ other.server_group }}"]}
         - {name: affinity, project: other, expected: []}
@@ -122,7 +122,7 @@
           - created.results | map(attribute='server_group.policy') | list == policies
           - created.results | map(attribute='server_group.id') | unique | length == 4
           - created.results | map(attribute='server_group.members') | flatten == []
-          - other.server_group.max_per_scope == 2 and '007' in other.server_group.name
+          - other.server_group.max_per_scope == 2 and '{ 7 }' in other.server_group.name
           - again is not changed and again.server_group == created.results[0].server_group
           - edited is changed and edited.server_group.id == created.results[1].server_group.id
           - edited.diff.after['anti-affinity'] == edited.diff.before['anti-affinity'] | combine(dict(max_moving=1))
