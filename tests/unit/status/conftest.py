@@ -1,0 +1,9 @@
+import pytest
+
+from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    with connect({"quorate_ledger": str(tmp_path / "ledger.db")}) as opened:
+        yield opened
