@@ -64,3 +64,11 @@ def small_company():
             *_instances("staging", [4], 8, 40, state="stopped"),
         ],
     }
+
+
+def finding(kind, subject, message=None):
+    return {"kind": kind, "subject": subject, "message": message or f"Something is wrong with {subject}"}
+
+
+def step(action, instance, source, target):
+    return {"action": action, "instance": instance, "source": source, "target": target}
