@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...module_utils.errors import InputError
 from .entries import DIMENSIONS, Entry, read_entries
 from .records import Stored
+from .zones import DEFAULT_AREA
 
 BATCH_SIZE = 128
 MAX_BATCHES = 5
@@ -20,6 +21,12 @@ class Update:
     segment: str | None  # None, in a removal: every segment
     entry: Entry | None  # None removes
     zone: str | None = None
+
+    @classmethod
+    def of(cls, entry: Entry, node: str, zone: str | None) -> Update:
+        """`node` is the entry's name as the inventory spells it. Without a zone, its datacenter serves as one."""
+        segment = "" if entry.datacenter and entry.segment == DEFAULT_AREA else entry.segment
+        return cls(node, segment, replace(entry, node=node, segment=segment, datacenter=None), zone or entry.datacenter)
 
     def applied_to(self, stored: Stored) -> Stored:
         if self.entry:
