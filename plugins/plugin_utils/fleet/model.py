@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from ..coordinates.distance import Map
@@ -43,6 +43,17 @@ class Host:
         disk = UNLIMITED if self.disk_gb is None else self.disk_gb
         # 100 x 1.15 is 114.99999999999999.
         return math.floor(self.vcpus * self.cpu_ratio + 1e-7), math.floor(memory + 1e-7), disk
+
+    @property
+    def room(self) -> Size:
+        """What is usable, less what unmanaged guests take."""
+        (vcpus, memory, disk), taken = self.usable, self.unmanaged.get
+        return vcpus - taken("vcpus", 0), memory - taken("memory_mb", 0), disk - taken("disk_gb", 0)
+
+    def document(self) -> dict[str, Any]:
+        """What a `where` test sees."""
+        keys = ((key.name, getattr(self, key.name)) for key in fields(self))
+        return {key: list(value) if isinstance(value, tuple) else value for key, value in keys}
 
     def domain(self, scope: str) -> str | None:
         """The part of the fleet that this host is in, for a group of that scope."""

@@ -1,0 +1,53 @@
+"""The planners, with plain data in and out. The filters are these functions."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import Any
+
+from ...module_utils import values
+from ...module_utils.errors import InputError
+from ..fleet import Fleet, read, read_requests
+from ..fleet.records import known
+from .options import check_options as check_options
+from .options import read_options
+from .planners import leaving, placement
+from .planners.result import Plan, sparing_waivers
+
+
+def plan_placement(fleet: Any, /, requests: Any, **options: Any) -> Plan:
+    model = read(fleet)
+    planner = partial(placement.place, model, read_requests(requests, model))
+    return sparing_waivers(planner, read_options(options, model))
+
+
+def plan_migration(fleet: Any, /, names: Any, to: Any = None, **options: Any) -> Plan:
+    model = read(fleet)
+    destinations = _destinations(model, _names(names, "names", "instance", model.instances), to)
+    return sparing_waivers(partial(leaving.migrate, model, destinations), read_options(options, model))
+
+
+def plan_evacuation(fleet: Any, /, hosts: Any, **options: Any) -> Plan:
+    model = read(fleet)
+    planner = partial(leaving.evacuate, model, _names(hosts, "hosts", "host", model.hosts))
+    return sparing_waivers(planner, read_options(options, model))
+
+
+def _names(given: Any, place: str, what: str, there: Collection[str]) -> list[str]:
+    return sorted(known(name, place, what, there) for name in values.names(given, place))
+
+
+def _destinations(fleet: Fleet, names: list[str], to: Any) -> dict[str, list[str] | None]:
+    if not isinstance(to, Mapping):
+        return dict.fromkeys(names, _names(to, "to", "host", fleet.hosts) or None)
+    found: dict[str, list[str] | None] = dict.fromkeys(names)
+    for key, hosts in to.items():
+        name = values.name(key, "to")
+        if name not in found:
+            raise InputError("to", f"{values.shown(name)} is not among the instances to move; name it there too")
+        found[name] = _names(hosts, f"to[{name}]", "host", fleet.hosts) or None
+    return found
+
+
+PLANNERS = (plan_placement, plan_migration, plan_evacuation)

@@ -1,0 +1,84 @@
+"""plan_migration and plan_evacuation."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from ...fleet import Fleet
+from ..options import Options
+from ..rules.guest import Guest, by_priority
+from ..rules.mobility import aim, may_give_way, out_of_reach, why_fixed, why_needed_up
+from ..steps.draft import Draft
+from ..steps.relocation import Relocation
+from .guard import Guard
+from .reasons import Explainer, Unplaced, refused
+from .result import Plan, finish
+
+
+def migrate(fleet: Fleet, destinations: dict[str, list[str] | None], options: Options) -> Plan:
+    """`destinations` holds, for each instance to move, the hosts that it may go to, or None for any."""
+    draft = Draft(fleet, options)
+    board, guard = draft.board, Guard(draft)
+    explainer = Explainer(board, guard.vetoes)
+    guests, unplaced = [], []
+    for name, hosts in sorted(destinations.items()):
+        guest = board.guests[name]
+        if hosts == [guest.instance.host] and board.state(guest.host) in ("up", "maintenance"):
+            continue  # a second run of a finished job
+        if reason := why_fixed(board, guest):
+            unplaced.append(refused(name, reason))
+            continue
+        if hosts is not None:
+            explainer.named[guest] = sorted(board.eligibility.named(hosts))
+        guests.append(aim(board, guest, explainer.named.get(guest)))
+    relocation = Relocation(draft)
+    left = guard.run(relocation.run, guests)
+    return finish(
+        draft, unplaced + [explainer.unplaced(guest, relocation.impossible and not guard.vetoes) for guest in left]
+    )
+
+
+def evacuate(fleet: Fleet, hosts: list[str], options: Options) -> Plan:
+    draft = Draft(fleet, options)
+    numbers = draft.board.eligibility.named(sorted(hosts))
+    draft.board.closed.update(numbers)
+    return finish(draft, empty(Guard(draft), numbers))
+
+
+def empty(guard: Guard, hosts: list[int], patience: float = 1, bystanders: bool = True) -> list[Unplaced]:
+    """Take the steps that empty hosts which are already closed."""
+    draft, board = guard.draft, guard.board
+    moving, stopping, unplaced = sort_out(draft, [guest for host in hosts for guest in board.on(host)])
+    relocation = Relocation(draft, partial(may_give_way, board) if bystanders else None, patience=patience)
+    left = guard.run(relocation.run, moving)
+    explainer = Explainer(board, guard.vetoes)
+    unplaced += [explainer.unplaced(guest, relocation.impossible and not guard.vetoes) for guest in left]
+    return unplaced + stop(draft, stopping)
+
+
+def waits_on_host(draft: Draft, guest: Guest) -> bool:
+    return guest.instance.on_drain == "stop" and not out_of_reach(draft.board, guest)
+
+
+def sort_out(draft: Draft, guests: list[Guest]) -> tuple[list[Guest], list[Guest], list[Unplaced]]:
+    """Those to move, those to stop, and those with which nothing can be done."""
+    moving, stopping, unplaced = [], [], []
+    for guest in guests:
+        if waits_on_host(draft, guest):
+            stopping.append(guest)
+        elif reason := why_fixed(draft.board, guest):
+            unplaced.append(refused(guest.name, reason))
+        else:
+            moving.append(aim(draft.board, guest))
+    return moving, stopping, unplaced
+
+
+def stop(draft: Draft, guests: list[Guest]) -> list[Unplaced]:
+    """Stops come after moves: a cold move gives its group's allowance back, and a stop does not."""
+    unplaced = []
+    for guest in by_priority(guests):
+        if guest.instance.state == "running" and (reason := why_needed_up([guest])):
+            unplaced.append(refused(guest.name, reason))
+        else:
+            draft.switch(guest, "stopped")
+    return unplaced

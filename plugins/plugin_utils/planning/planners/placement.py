@@ -1,0 +1,138 @@
+"""plan_placement: deletes first, then changes in place, then one search for all that needs a host."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+from ...fleet import Fleet, Instance
+from ...fleet.records import Records
+from ..options import Options
+from ..rules import quotas
+from ..rules.board import Board
+from ..rules.guest import Guest, by_priority, linked, tiers
+from ..rules.mobility import aim, may_give_way, reach, why_fixed
+from ..rules.tallies import ties
+from ..steps.change import change, fits_in_place
+from ..steps.draft import Draft
+from ..steps.relocation import Relocation
+from ..steps.room import companions
+from .guard import Guard
+from .reasons import Explainer, Unplaced
+from .requests import Asked, sort_requests
+from .result import Plan, finish
+
+
+def place(fleet: Fleet, requests: Records, options: Options) -> Plan:
+    draft = Draft(fleet, options)
+    asked = sort_requests(draft.board, requests)
+    removed = (guest.instance for guest in asked.deleted + asked.changing)
+    added = (guest.becomes or guest.instance for guest in asked.new + asked.changing)
+    if over := quotas.exceeded(fleet, removed, added):
+        return finish(draft, [Unplaced(name, over[1], {}) for name in requests])
+    for guest in asked.deleted:
+        draft.delete(guest)
+    guard, placement = Guard(draft), _Placement(draft, asked)
+    left = guard.run(placement.run, asked.changing + asked.new)
+    explainer = Explainer(draft.board, guard.vetoes)
+    impossible = placement.relocation.impossible and not guard.vetoes and not asked.changing
+    return finish(draft, asked.refusals + [explainer.unplaced(guest, impossible) for guest in left])
+
+
+class _Placement:
+    def __init__(self, draft: Draft, asked: Asked) -> None:
+        self.draft, self.board, self.unchanged = draft, draft.board, asked.unchanged
+        self.relocation = Relocation(draft)
+
+    def run(self, guests: list[Guest]) -> list[Guest]:
+        attempts = [partial(self._all, guests, keep_company=False)]
+        if any(guest.becomes for guest in guests):
+            if any(ties(tally) for guest in guests if guest.becomes for tally in guest.tallies):
+                attempts.append(partial(self._all, guests, keep_company=True))
+            if len(tiers(guests)) > 1:
+                attempts.append(partial(self._by_tiers, guests))
+        return self.draft.best_of(*attempts)
+
+    def _by_tiers(self, guests: list[Guest]) -> list[Guest]:
+        """What grows in place may take the room of something more important that comes later."""
+        left: list[Guest] = []
+        for tier in tiers(guests):
+            left += self.run(tier)
+        return self._all(left, keep_company=False)
+
+    def _all(self, guests: list[Guest], keep_company: bool) -> list[Guest]:
+        new = [guest for guest in guests if not guest.becomes]
+        waiting = [guest for guest in guests if guest.becomes]
+        if not waiting:
+            return self.relocation.run(new)
+        if keep_company:
+            waiting = self._with_company(waiting)
+        while True:
+            # A stop that is asked for would otherwise use up what max_unavailable allows a cold move.
+            stopping = [guest for guest in waiting if _only_stops(guest)]
+            waiting = self._in_place([guest for guest in waiting if guest not in stopping])
+            moving = [guest for guest in waiting if self._aim(guest)]
+            left = set(self.relocation.run(moving + new))
+            self._in_place(stopping)
+            new = [guest for guest in new if guest in left]
+            done = set(moving) - left
+            waiting = [guest for guest in waiting if guest not in done]
+            if not done or not waiting:
+                return waiting + new
+
+    def _with_company(self, changing: list[Guest]) -> list[Guest]:
+        """Move each affinity group of which a member cannot change in place, if all its members were named."""
+        named, done = self.unchanged.union(changing), set()
+        for unit in linked(changing, ties):
+            company = companions(unit[0])
+            if len(company) == 1 or not named.issuperset(company):
+                continue
+            mark = self.draft.mark()
+            stuck = self._in_place(unit)
+            self.draft.undo(mark)
+            if stuck and all(self._aim(mate) for mate in company):
+                if self.relocation.run(company):
+                    self.draft.undo(mark)
+                else:
+                    done.update(company)
+        return [guest for guest in changing if guest not in done]
+
+    def _in_place(self, guests: list[Guest]) -> list[Guest]:
+        """Returns those that cannot stay. Who gives something up goes first, and then who could not move."""
+
+        def order(guest: Guest) -> tuple[bool, int, bool, float]:
+            gain = self.board.bulk(_after(guest).size) - self.board.bulk(guest.size)
+            return gain > 0, -guest.instance.priority, may_give_way(self.board, guest), gain
+
+        waiting = sorted(by_priority(guests), key=order)
+        while True:
+            still = [g for g in waiting if not (_may_stay(self.board, g) and change(self.draft, g, _after(g)))]
+            if len(still) == len(waiting):
+                return still
+            waiting = still
+
+    def _aim(self, guest: Guest) -> bool:
+        """Make it ready for a search; False if it cannot move."""
+        board, after = self.board, _after(guest)
+        aim(board, guest)
+        hosts = reach(board, after, guest.host)
+        if fits_in_place(board, guest, after) and after.move != "never":
+            guest.allowed = hosts  # it can change first, and move as what it has become
+            return True
+        guest.allowed = board.eligibility.share(guest.allowed & hosts)
+        return not why_fixed(board, guest)
+
+
+def _after(guest: Guest) -> Instance:
+    return guest.becomes or guest.instance
+
+
+def _only_stops(guest: Guest) -> bool:
+    before, after = guest.instance, _after(guest)
+    return after.state == "stopped" and after == replace(before, state="stopped")
+
+
+def _may_stay(board: Board, guest: Guest) -> bool:
+    """A rule that its host already breaks, and that the request leaves alone, does not move it."""
+    broken = board.eligibility.unmet(guest.instance, guest.host)
+    return all(demand in broken for demand in board.eligibility.unmet(_after(guest), guest.host))

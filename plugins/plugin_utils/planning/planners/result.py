@@ -1,0 +1,57 @@
+"""A finished draft, in the public shape of a plan."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from ..options import Options
+from ..rules.guest import NOWHERE
+from ..steps.draft import Draft
+from ..steps.waves import pack
+from .reasons import Unplaced
+
+Plan = dict[str, Any]
+
+
+def finish(draft: Draft, unplaced: Iterable[Unplaced]) -> Plan:
+    names: list[str | None] = [host.name for host in draft.board.hosts]
+    names.append(None)  # for NOWHERE
+    waves = [sorted(wave, key=lambda step: (-step.after.priority, step.after.name)) for wave in pack(draft)]
+    moved = sorted({step.after.name: step.guest for wave in waves for step in wave}.items())
+    entries = [entry.plain() for entry in sorted(unplaced, key=lambda entry: entry.instance)]
+    known = draft.board.fleet.instances
+    return {
+        "complete": not entries,
+        "assignments": {
+            name: names[guest.host]
+            for name, guest in moved
+            if guest.host != NOWHERE and (name not in known or known[name].host != names[guest.host])
+        },
+        "waves": [
+            [
+                {"action": s.action, "instance": s.after.name, "source": names[s.source], "target": names[s.target]}
+                for s in wave
+            ]
+            for wave in waves
+        ],
+        "unplaced": entries,
+        "waived": [
+            name for name, t in draft.board.tallies.items() if t.hard and not t.binds and t.excess > t.allowance
+        ],
+    }
+
+
+def sparing_waivers(planner: Callable[[Options], Plan], options: Options) -> Plan:
+    """A waiver is used only if it places somebody who would otherwise be left out."""
+    plan = planner(options)
+    if plan["waived"]:
+        strict = planner(replace(options, waive=[name for name in options.waive if name not in plan["waived"]]))
+        if _left_out(strict) <= _left_out(plan) and len(strict["waived"]) < len(plan["waived"]):
+            return strict
+    return plan
+
+
+def _left_out(plan: Plan) -> set[str]:
+    return {entry["instance"] for entry in plan["unplaced"]}

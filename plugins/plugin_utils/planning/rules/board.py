@@ -1,0 +1,146 @@
+"""Who stands where, and what room is left. The board counts; it forbids nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from ...fleet import Fleet, Instance
+from ...fleet.model import RESOURCES, UNLIMITED, Size
+from ..options import Options
+from .eligibility import Eligibility, HostSet
+from .guest import NOWHERE, Guest, by_name
+from .tallies import Apart, Scope, Tally, Together
+
+
+def holds(room: Size, size: Size) -> bool:
+    """A host whose disk is overfull still takes a guest that uses none of it."""
+    return size[0] <= room[0] and size[1] <= room[1] and (size[2] <= room[2] or not size[2])
+
+
+class Board:
+    """Hosts are numbers, in the order of their names."""
+
+    def __init__(self, fleet: Fleet, options: Options) -> None:
+        self.fleet, self.options = fleet, options
+        self.hosts = list(fleet.hosts.values())
+        self.eligibility = Eligibility(fleet, options)
+        self.index = self.eligibility.index
+        self.usable = [host.usable for host in self.hosts]
+        self.free: list[Size] = [host.room for host in self.hosts]
+        self.down = {number for number, host in enumerate(self.hosts) if host.state == "down"}
+        self.closed = {number for number, host in enumerate(self.hosts) if host.state != "up"}
+        self.closed.update(self.eligibility.named(options.avoid))
+        self.residents: list[set[Guest]] = [set() for _ in self.hosts]
+        self.changes: list[int] = []  # each host whose room changed, for the indexes to catch up on
+        self.indexes: dict[Any, Any] = {}
+        self.tallies = self._tallies()
+        self.guests = {name: self.guest(instance) for name, instance in fleet.instances.items()}
+        for guest in self.guests.values():
+            self.put(guest, self.index[guest.instance.host or ""])
+        for tally in self.tallies.values():
+            tally.allowance = tally.excess
+        self._unit = [self._unit_of(resource) for resource in range(len(RESOURCES))]
+
+    def _tallies(self) -> dict[str, Tally]:
+        scopes = {name: Scope(name, self.hosts) for name in {group.scope for group in self.fleet.groups.values()}}
+        return {
+            name: (Apart if group.apart else Together)(
+                group, scopes[group.scope], name in self.options.waive, self.down
+            )
+            for name, group in self.fleet.groups.items()
+        }
+
+    def _unit_of(self, resource: int) -> float:
+        limited = [usable[resource] for usable in self.usable if 0 < usable[resource] < UNLIMITED]
+        return len(limited) / sum(limited) if limited else 0.0
+
+    def guest(self, instance: Instance) -> Guest:
+        """A new piece, not yet on the board."""
+        if not instance.groups:
+            return Guest(instance, ())
+        return Guest(instance, tuple([self.tallies[name] for name in instance.groups if name in self.tallies]))
+
+    def put(self, guest: Guest, host: int) -> None:
+        room, size = self.free[host], guest.size
+        self.free[host] = room[0] - size[0], room[1] - size[1], room[2] - size[2]
+        self.residents[host].add(guest)
+        self.changes.append(host)
+        guest.host = host
+        for tally in guest.tallies:
+            tally.add(guest, host)
+
+    def lift(self, guest: Guest) -> int:
+        """Take it off the board; returns where it stood."""
+        host, guest.host = guest.host, NOWHERE
+        if host != NOWHERE:
+            room, size = self.free[host], guest.size
+            self.free[host] = room[0] + size[0], room[1] + size[1], room[2] + size[2]
+            self.residents[host].remove(guest)
+            self.changes.append(host)
+            for tally in guest.tallies:
+                tally.remove(guest, host)
+        return host
+
+    def arrange(self, places: dict[Guest, int]) -> None:
+        for guest, host in places.items():
+            if guest.host != host:
+                self.lift(guest)
+                if host != NOWHERE:
+                    self.put(guest, host)
+
+    @contextmanager
+    def without(self, guests: Iterable[Guest]) -> Iterator[dict[Guest, int]]:
+        """Lift them for a while. Wherever they are put meanwhile, they end where they stood."""
+        places = {guest: self.lift(guest) for guest in guests}
+        yield places
+        self.arrange(places)
+
+    @contextmanager
+    def closing(self, hosts: Iterable[int]) -> Iterator[None]:
+        newly = [host for host in hosts if host not in self.closed]
+        self.closed.update(newly)
+        yield
+        self.closed.difference_update(newly)
+        self.changes += newly
+
+    def admits(self, guest: Guest, host: int) -> bool:
+        """Whether a lifted guest may go there, by every hard rule."""
+        if not holds(self.free[host], guest.size) or host not in guest.allowed or host in self.closed:
+            return False
+        return not guest.tallies or self.groups_admit(guest, host)
+
+    @staticmethod
+    def groups_admit(guest: Guest, host: int) -> bool:
+        return all(tally.admits(guest, host) for tally in guest.tallies)
+
+    def open(self, hosts: HostSet) -> list[int]:
+        return [host for host in hosts.ordered if host not in self.closed]
+
+    def on(self, host: int) -> list[Guest]:
+        return by_name(self.residents[host])
+
+    def state(self, host: int) -> str:
+        return "down" if host in self.down else self.hosts[host].state
+
+    def overfull(self, host: int) -> bool:
+        return min(self.free[host]) < 0
+
+    def scaled(self, size: Size) -> tuple[float, float, float]:
+        """In average hosts, so that resources can be compared."""
+        return size[0] * self._unit[0], size[1] * self._unit[1], size[2] * self._unit[2]
+
+    def bulk(self, size: Size) -> float:
+        return size[0] * self._unit[0] + size[1] * self._unit[1] + size[2] * self._unit[2]
+
+    def as_fleet(self) -> Fleet:
+        """The fleet as it now stands."""
+        instances = {}
+        for guest in by_name(guest for residents in self.residents for guest in residents):
+            host = self.hosts[guest.host].name
+            instances[guest.name] = (
+                guest.instance if guest.instance.host == host else replace(guest.instance, host=host)
+            )
+        return replace(self.fleet, instances=instances)

@@ -1,0 +1,105 @@
+"""The search for a whole batch. It escalates only while somebody is left out."""
+
+from __future__ import annotations
+
+from ..effort import Effort
+from ..rules.board import Board
+from ..rules.guest import NOWHERE, Guest, by_priority, shortfall, tiers
+from .bounds import surplus
+from .choice import Chooser
+from .exact import is_left_out, optimise
+from .greedy import fill
+from .polish import polish
+from .repair import repair
+from .strategies import ByFit, ByLoad
+
+_FEW_GUESTS = 12
+_EXACT_EFFORT = 60_000
+_REPAIR_EFFORT_EACH = 20_000
+_REPAIR_EFFORT_MOST = 12_000_000
+_SALVAGE_SHARE = 20  # once the batch cannot be whole, a small part of the effort goes into saving the most
+
+
+def assign(board: Board, guests: list[Guest], *, wishes: bool = True, patience: float = 1) -> bool:
+    """Put lifted guests on the board. One that finds no host goes back to its origin, or stays off if it is new.
+
+    Returns whether it is proven that they cannot all be placed. Without `wishes`, the first complete arrangement will
+    do. `patience` scales the effort.
+    """
+    chooser = Chooser(board, ByLoad(board, guests, board.options.strategy))
+    impossible = False
+    left = fill(board, guests, chooser.strategy)
+    if left:
+        impossible = _squeeze(chooser, guests, left, patience)
+        _send_back(board, guests)
+    elif not wishes:
+        return False
+    if len(guests) <= _FEW_GUESTS and (left or 1 < len(guests) * len(board.hosts) <= _FEW_GUESTS * 50):
+        effort = Effort(int(_EXACT_EFFORT * patience))
+        optimise(chooser, guests, sorted(set().union(*{guest.allowed for guest in guests}) - board.closed), effort)
+        if not effort.spent:
+            return any(map(is_left_out, guests))
+    polish(chooser, guests)
+    return impossible
+
+
+def _squeeze(chooser: Chooser, guests: list[Guest], left: list[Guest], patience: float) -> bool:
+    board = chooser.board
+    first_try = {guest: board.lift(guest) for guest in guests}
+    dropped = set(surplus(chooser, guests))
+    if shortfall(left) <= shortfall(dropped):
+        board.arrange(first_try)
+        return True
+    units = int(min(_REPAIR_EFFORT_EACH * len(guests), _REPAIR_EFFORT_MOST) * patience)
+    if len(guests) <= _FEW_GUESTS:
+        units //= 4  # the exact search follows
+    tries = [(shortfall(left), first_try)]
+    rounds = [[guests]] + ([tiers(guests)] if len(tiers(guests)) > 1 else [])
+    for number, parts in enumerate(rounds):
+        effort = units // _SALVAGE_SHARE if dropped or number else units
+        left = _pack_tightly(chooser, parts, set() if number else dropped, effort)
+        if not left:
+            return False
+        tries.append((shortfall(left), {guest: board.lift(guest) for guest in guests}))
+    board.arrange(min(tries, key=lambda found: found[0])[1])
+    return bool(dropped)
+
+
+def _pack_tightly(chooser: Chooser, parts: list[list[Guest]], dropped: set[Guest], units: int) -> list[Guest]:
+    """Part by part: a later part may shift an earlier one, but never at the cost of its place."""
+    board = chooser.board
+    strategy = ByFit(board, [guest for part in parts for guest in part if guest not in dropped])
+    placed: list[Guest] = []
+    for part in parts:
+        left = fill(board, [guest for guest in part if guest not in dropped], strategy)
+        placed += [guest for guest in part if guest.host != NOWHERE]
+        if left and units > 0:
+            effort = Effort(share := units if len(parts) == 1 else units // 3)
+            repair(board, placed, left, strategy, effort)
+            units -= share - effort.left + len(placed)
+            placed = [guest for guest in (*placed, *left) if guest.host != NOWHERE]
+    waiting = [guest for part in parts for guest in part if guest.host == NOWHERE]
+    waiting.sort(key=lambda guest: (-guest.instance.priority, board.bulk(guest.size)))
+    return [guest for guest in waiting if not chooser.place(guest)]
+
+
+def _send_back(board: Board, guests: list[Guest]) -> None:
+    """Those left out return to their origins, and so does whoever had counted on their leaving."""
+    batch = set(guests)
+    returning = [guest for guest in guests if guest.host == NOWHERE]
+    while returning:
+        guest = returning.pop()
+        board.arrange({guest: guest.origin})
+        if guest.origin == NOWHERE:
+            continue
+        for tally in guest.tallies:
+            while tally.binds and tally.excess > tally.allowance and (moved := _moved(tally.members & batch)):
+                board.lift(moved[-1])
+                returning.append(moved[-1])
+        while board.overfull(guest.origin) and (moved := _moved(board.residents[guest.origin] & batch)):
+            board.lift(moved[-1])
+            returning.append(moved[-1])
+
+
+def _moved(guests: set[Guest]) -> list[Guest]:
+    return by_priority(guest for guest in guests if not is_left_out(guest))

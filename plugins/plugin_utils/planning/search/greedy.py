@@ -1,0 +1,97 @@
+"""One pass over a batch: those bound by affinity first, then those with few hosts, then the largest."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from ...fleet.model import Size
+from ..rules.board import Board
+from ..rules.guest import NOWHERE, Guest, linked, total_size
+from ..rules.wishes import regret
+from .choice import Chooser, attractions, may_take
+from .queue import queue_for
+from .strategies import Strategy
+
+_ANCHORS_TRIED = 8
+
+
+def fill(board: Board, guests: list[Guest], strategy: Strategy) -> list[Guest]:
+    """Put lifted guests on the board; returns those that found no host."""
+    chooser = Chooser(board, strategy)
+    guests = hardest_first(board, guests)
+    bundles = linked((guest for guest in guests if guest.tallies), lambda tally: not tally.apart)
+    for bundle in sorted((b for b in bundles if len(b) > 1), key=lambda b: -board.bulk(total_size(b))):
+        _place_bundle(chooser, bundle)
+    return [guest for guest in guests if guest.host == NOWHERE and not chooser.place(guest)]
+
+
+def hardest_first(board: Board, guests: list[Guest]) -> list[Guest]:
+    """Like guests end up side by side, which keeps the queues quick."""
+    runs: dict[tuple[int, Size], list[Guest]] = {}
+    for guest in guests:
+        runs.setdefault((len(guest.allowed), guest.size), []).append(guest)
+
+    def order(run: tuple[int, Size]) -> Any:
+        hosts, size = run
+        return hosts.bit_length(), -round(2 * math.log2(board.bulk(size) or 1)), [-amount for amount in size], hosts
+
+    return [guest for run in sorted(runs, key=order) for guest in sorted(runs[run], key=_wishful_first)]
+
+
+def _wishful_first(guest: Guest) -> Any:
+    instance = guest.instance
+    if not guest.tallies and not instance.home and not instance.near:
+        return (1,)
+    return 0, not instance.home, not instance.near, instance.groups, instance.partition or "", instance.near or ""
+
+
+def _place_bundle(chooser: Chooser, bundle: list[Guest]) -> None:
+    """The first member decides where all go, so try it in several places."""
+    board = chooser.board
+    best: tuple[tuple[int, int], dict[Guest, int]] | None = None
+    for anchor in islice(_anchors(chooser, bundle), _ANCHORS_TRIED):
+        left_out = total = 0
+        for guest in bundle:
+            host = anchor if guest is bundle[0] else chooser.choose(guest)
+            if host == NOWHERE:
+                left_out += 1
+            else:
+                total += regret(board, guest, host)
+                board.put(guest, host)
+        if not left_out and not total:
+            return
+        places = {guest: board.lift(guest) for guest in bundle}
+        if best is None or (left_out, total) < best[0]:
+            best = (left_out, total), places
+    if best:
+        board.arrange(best[1])
+
+
+def _anchors(chooser: Chooser, bundle: list[Guest]) -> Iterator[int]:
+    """Hosts for the first member, the most promising first."""
+    board, lead, whole = chooser.board, bundle[0], total_size(bundle)
+    scope = max((tally.scope for tally in lead.tallies if not tally.apart), key=lambda scope: len(scope.hosts_in))
+    drawn_to = set().union(*(attractions(board, guest) for guest in bundle))
+    if len(scope.hosts_in) == len(board.hosts) and not drawn_to and not any(guest.instance.near for guest in bundle):
+        queue = queue_for(board, lead.allowed, chooser.strategy, whole)
+        host = queue.first(whole, lambda host: all(may_take(board, guest, host) for guest in bundle))
+        if host != NOWHERE:
+            yield host
+    needed = board.scaled(whole)
+    kinds = list({(guest.allowed, guest.origin, guest.tallies): guest for guest in bundle}.values())
+    wishful = [guest for guest in bundle if guest.instance.home or guest.instance.near] + kinds
+    ranked = []
+    for hosts in scope.hosts_in.values():
+        choices = chooser.ranked(lead, hosts)
+        if choices:
+            _, rank, host = min(choices)
+            barred = sum(not any(may_take(board, guest, other) for other in hosts) for guest in kinds)
+            room = [sum(board.free[h][r] for h in hosts if h not in board.closed) for r in range(3)]
+            scaled = board.scaled((room[0], room[1], room[2]))
+            share = min((there / need for there, need in zip(scaled, needed, strict=True) if need), default=1)
+            wishes = sum(regret(board, guest, host) for guest in wishful)
+            ranked.append((barred, -min(1, share), wishes, rank if len(hosts) == 1 else -min(2, share), rank, host))
+    yield from (entry[-1] for entry in sorted(ranked))

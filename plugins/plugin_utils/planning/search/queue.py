@@ -1,0 +1,97 @@
+"""Hosts in the order of a strategy, kept in step with the board at a logarithmic cost for each change."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from heapq import heapify, heappop, heappush, heapreplace
+
+from ...fleet.model import Size
+from ..rules.board import Board
+from ..rules.eligibility import HostSet
+from ..rules.guest import NOWHERE
+from .strategies import Rank, Strategy
+
+Entry = tuple[float, int]
+
+_MOST_QUEUES = 256
+
+
+def queue_for(board: Board, hosts: HostSet, strategy: Strategy, size: Size) -> Queue:
+    queues = board.indexes.setdefault("queues", {})
+    key = hosts, strategy.shape(size)
+    if key not in queues:
+        if len(queues) >= _MOST_QUEUES:
+            del queues[next(iter(queues))]
+        queues[key] = Queue(board, hosts, strategy.ranking(size))
+    return queues[key]
+
+
+class Queue:
+    """A host that is too full for one size is set aside until a size comes that it may hold."""
+
+    def __init__(self, board: Board, hosts: HostSet, rank: Rank) -> None:
+        self._board, self._hosts, self._rank = board, hosts, rank
+        self._rebuild()
+
+    def first(self, size: Size, accept: Callable[[int], bool] | None = None) -> int:
+        """The best open host with room that `accept` takes, or NOWHERE."""
+        self._catch_up()
+        if size != self._size:
+            self._recall(size)
+        heap, current, free, closed = self._heap, self._current, self._board.free, self._board.closed
+        found, passed = NOWHERE, []
+        while heap:
+            entry = heap[0]
+            host = entry[1]
+            room = free[host]
+            if current[host] is not entry or host in closed:
+                heappop(heap)
+            elif size[0] > room[0] or size[1] > room[1] or (size[2] > room[2] and size[2]):
+                lacking = 0 if size[0] > room[0] else 1 if size[1] > room[1] else 2
+                heappush(self._aside[lacking], (-max(0, room[lacking]), heappop(heap)))
+            elif accept is None or accept(host):
+                found = host
+                break
+            else:
+                passed.append(heappop(heap))
+        for entry in passed:
+            heappush(heap, entry)
+        return found
+
+    def best(self, size: Size, count: int) -> list[int]:
+        found: list[int] = []
+
+        def enough(host: int) -> bool:
+            found.append(host)
+            return len(found) >= count
+
+        self.first(size, enough)
+        return found
+
+    def _rebuild(self) -> None:
+        self._heap: list[Entry] = [(self._rank(host), host) for host in self._hosts]
+        self._current = {entry[1]: entry for entry in self._heap}
+        heapify(self._heap)
+        self._aside: tuple[list[tuple[int, Entry]], ...] = ([], [], [])
+        self._size: Size | None = None
+        self._seen = len(self._board.changes)
+
+    def _catch_up(self) -> None:
+        changes, heap, current = self._board.changes, self._heap, self._current
+        if len(changes) + len(heap) - self._seen > 4 * len(current):
+            self._rebuild()
+            return
+        for host in changes[self._seen :]:
+            if host in current:
+                entry = current[host] = self._rank(host), host
+                if heap and heap[0][1] == host:
+                    heapreplace(heap, entry)
+                else:
+                    heappush(heap, entry)
+        self._seen = len(changes)
+
+    def _recall(self, size: Size) -> None:
+        self._size = size
+        for aside, amount in zip(self._aside, size, strict=True):
+            while aside and -aside[0][0] >= amount:
+                heappush(self._heap, heappop(aside)[1])

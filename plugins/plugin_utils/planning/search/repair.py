@@ -1,0 +1,140 @@
+"""Fits in the guests that the greedy pass left out, by ejecting others of the batch.
+
+A guest that finds no room takes the place of the lightest set that it can eject, and gets heavier. So those that are
+hard to place come to stay, and the pool is left with guests that fit the gaps.
+"""
+
+from __future__ import annotations
+
+import math
+from random import Random
+
+from ...fleet.model import Size
+from ..effort import Effort
+from ..rules.board import Board, holds
+from ..rules.guest import NOWHERE, Guest, by_name, shortfall, total_size
+from .choice import Chooser
+from .strategies import Strategy
+
+_HOSTS_SAMPLED = 24
+_MOST_EJECTED = 3
+
+
+def repair(board: Board, placed: list[Guest], pool: list[Guest], strategy: Strategy, effort: Effort) -> list[Guest]:
+    """Leaves the board in the best state seen, and returns who is left out there."""
+    return _Repair(board, placed, pool, strategy, effort).run()
+
+
+class _Repair:
+    def __init__(
+        self, board: Board, placed: list[Guest], pool: list[Guest], strategy: Strategy, effort: Effort
+    ) -> None:
+        self.board, self.pool, self.effort = board, list(pool), effort
+        self.chooser = Chooser(board, strategy)
+        self.random = Random(0)
+        self.weight = {guest: board.bulk(guest.size) for guest in (*placed, *pool)}
+        self.step = sum(self.weight.values()) / len(self.weight)
+        self.at_best: dict[Guest, int] = {}  # where those who moved since stood in the best state
+
+    def run(self) -> list[Guest]:
+        best, least = list(self.pool), shortfall(self.pool)
+        while self.pool and self.effort.spend(_HOSTS_SAMPLED + len(self.pool) // 8):
+            self._force(self.pool.pop(self.random.randrange(len(self.pool))))
+            if shortfall(self.pool) < least:
+                best, least = list(self.pool), shortfall(self.pool)
+                self.at_best.clear()
+        self.board.arrange(self.at_best)
+        return best
+
+    def _force(self, guest: Guest) -> None:
+        self.at_best.setdefault(guest, NOWHERE)
+        if self.chooser.place(guest):
+            return
+        self.weight[guest] += self.step * self.random.random()
+        lightest, choice = math.inf, None
+        for host in self._sample(guest):
+            found = self._ejection(guest, host, lightest)
+            if found:
+                lightest, choice = found[0], (host, found[1])
+        if choice is None:
+            self.pool.append(guest)
+            return
+        host, ejected = choice
+        for other in ejected:
+            self.at_best.setdefault(other, self.board.lift(other))
+        self.board.put(guest, host)
+        self.pool += [other for other in ejected if not self.chooser.place(other)]
+
+    def _sample(self, guest: Guest) -> list[int]:
+        hosts = guest.allowed.ordered
+        sample = self.random.sample(hosts, min(len(hosts), _HOSTS_SAMPLED))
+        for tally in guest.tallies:
+            if tally.binds and not tally.apart and tally.members:
+                beside = tally.scope.hosts_in[tally.domain_of[by_name(tally.members)[0].host]]
+                sample += self.random.sample(beside, min(len(beside), _HOSTS_SAMPLED))
+        return [h for h in sample if h not in self.board.closed and h != guest.origin and h in guest.allowed]
+
+    def _weigh(self, guests: list[Guest]) -> float:
+        return sum(self.weight.get(guest, math.inf) for guest in guests)
+
+    def _ejection(self, guest: Guest, host: int, limit: float) -> tuple[float, list[Guest]] | None:
+        """The lightest set found, if lighter than `limit`, without which the host admits the guest."""
+        ejected: list[Guest] = []
+        for tally in guest.tallies:
+            if not tally.admits(guest, host):
+                ejected += [other for other in tally.blockers(guest, host, self._weigh) if other not in ejected]
+        cost = self._weigh(ejected)
+        if cost >= limit:
+            return None
+        room, size = self.board.free[host], guest.size
+        freed = total_size(other for other in ejected if other.host == host)
+        lack = size[0] - room[0] - freed[0], size[1] - room[1] - freed[1], size[2] and size[2] - room[2] - freed[2]
+        if max(lack) <= 0:
+            return cost, ejected
+        weight = self.weight
+        others = sorted(
+            (weight[other], other.name, other)
+            for other in self.board.residents[host]
+            if weight.get(other, math.inf) < limit - cost and other not in ejected
+        )
+        self.effort.spend(len(others))
+        found = self._cover(others, 0, lack, limit - cost, _MOST_EJECTED) or _cover_by_many(others, lack, limit - cost)
+        return found and (cost + found[0], ejected + found[1])
+
+    def _cover(
+        self, others: list[tuple[float, str, Guest]], start: int, lack: Size, limit: float, most: int
+    ) -> tuple[float, list[Guest]] | None:
+        """The lightest set of at most `most` that frees `lack`. `others` are sorted by weight."""
+        best, tried = None, set()
+        self.effort.spend(2)
+        for position in range(start, len(others)):
+            weight, _, other = others[position]
+            if weight >= limit:
+                break
+            size = other.size
+            if size[0] >= lack[0] and size[1] >= lack[1] and size[2] >= lack[2]:
+                return weight, [other]
+            if most > 1 and 2 * weight < limit and size not in tried:
+                tried.add(size)
+                still = lack[0] - size[0], lack[1] - size[1], lack[2] - size[2]
+                rest = self._cover(others, position + 1, still, limit - weight, most - 1)
+                if rest:
+                    limit = weight + rest[0]
+                    best = limit, [other, *rest[1]]
+        return best
+
+
+def _cover_by_many(
+    others: list[tuple[float, str, Guest]], lack: Size, limit: float
+) -> tuple[float, list[Guest]] | None:
+    """For a large guest among small ones."""
+    cost, taken = 0.0, []
+    for weight, _, other in others:
+        cost += weight
+        if cost >= limit:
+            break
+        taken.append(other)
+        lack = lack[0] - other.size[0], lack[1] - other.size[1], lack[2] - other.size[2]
+        if holds((0, 0, 0), lack):
+            return cost, taken
+    return None

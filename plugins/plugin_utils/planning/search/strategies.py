@@ -1,0 +1,79 @@
+"""How hosts are ranked when rules and wishes leave a choice. A lower rank is better."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable
+from typing import Protocol
+
+from ...fleet.model import UNLIMITED, Size
+from ..rules.board import Board
+from ..rules.guest import Guest, total_size
+
+Rank = Callable[[int], float]
+
+
+class Strategy(Protocol):
+    def shape(self, size: Size) -> Hashable:
+        """Sizes of one shape rank the hosts alike, and so share a queue."""
+
+    def ranking(self, size: Size) -> Rank: ...
+
+
+class ByLoad:
+    """`spread` and `pack`: by the share of vCPUs and memory in use, once a typical guest of the batch has come."""
+
+    def __init__(self, board: Board, guests: list[Guest], name: str) -> None:
+        vcpus, memory, _ = total_size(guests)
+        count = max(1, len(guests))
+        # Rounded, so that like batches share their queues.
+        vcpus, memory = (1 << max(0, (total // count).bit_length() - 1) for total in (vcpus, memory))
+        self._shape = name, vcpus, memory
+        free, usable, sign = board.free, board.usable, 0.5 if name == "pack" else -0.5
+
+        def rank(host: int) -> float:
+            room, whole = free[host], usable[host]
+            return sign * ((room[0] - vcpus) / (whole[0] or 1) + (room[1] - memory) / (whole[1] or 1))
+
+        self._rank = rank
+
+    def shape(self, size: Size) -> Hashable:
+        return self._shape
+
+    def ranking(self, size: Size) -> Rank:
+        return self._rank
+
+
+class ByFit:
+    """For tight fleets: the host whose room has the guest's proportions, so that no resource is stranded."""
+
+    def __init__(self, board: Board, guests: list[Guest]) -> None:
+        self._board = board
+        self._shapes: dict[Size, tuple[int, ...]] = {}
+        rooms = [room for host, room in enumerate(board.free) if host not in board.closed]
+        supply = [sum(max(0, room[resource]) for room in rooms) for resource in range(3)]
+        pressure = [asked / max(1, there) for asked, there in zip(total_size(guests), supply, strict=True)]
+        # A resource that is plentiful must not steer the choice.
+        self._scale = tuple(
+            (share / (max(pressure) or 1)) ** 4 / there if 0 < there < UNLIMITED else 0.0
+            for share, there in zip(pressure, supply, strict=True)
+        )
+
+    def shape(self, size: Size) -> Hashable:
+        return self._scale, self._direction(size)
+
+    def ranking(self, size: Size) -> Rank:
+        free, (a, b, c), (x, y, z) = self._board.free, self._scale, self._direction(size)
+
+        def rank(host: int) -> float:
+            room = free[host]
+            vcpus, memory, disk = room[0] * a, room[1] * b, room[2] * c
+            return -(vcpus * x + memory * y + disk * z) / (math.hypot(vcpus, memory, disk) or 1)
+
+        return rank
+
+    def _direction(self, size: Size) -> tuple[int, ...]:
+        if size not in self._shapes:
+            scaled = [amount * scale for amount, scale in zip(size, self._scale, strict=True)]
+            self._shapes[size] = tuple(round(24 * part / (sum(scaled) or 1)) for part in scaled)
+        return self._shapes[size]

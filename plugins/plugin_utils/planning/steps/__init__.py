@@ -1,0 +1,1 @@
+"""Gets guests to their hosts by steps that are each safe, and packs the steps into waves."""

@@ -1,0 +1,139 @@
+"""A plan in the making: steps in an order in which each is safe, and the board as they leave it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...fleet import Fleet, Instance
+from ..options import Options
+from ..rules.board import Board, holds
+from ..rules.guest import NOWHERE, Guest, shortfall, total_size
+from ..rules.mobility import moves_cold, why_needed_up
+
+MOVES = ("migrate", "restart")
+
+Moves = Sequence[tuple[Guest, int]]
+
+
+class Step(NamedTuple):
+    action: str
+    guest: Guest
+    before: Instance
+    after: Instance
+    source: int
+    target: int
+
+
+class Draft:
+    """Each entry of `strides` holds steps that are taken at the same time."""
+
+    def __init__(self, fleet: Fleet, options: Options) -> None:
+        self.board = Board(fleet, options)
+        self.strides: list[list[Step]] = []
+
+    def mark(self) -> int:
+        return len(self.strides)
+
+    def steps(self, since: int = 0) -> list[Step]:
+        return [step for stride in self.strides[since:] for step in stride]
+
+    def moves(self, since: int = 0) -> int:
+        return sum(step.action in MOVES for step in self.steps(since))
+
+    def take(self, stride: list[Step]) -> None:
+        """With no check."""
+        for step in stride:
+            self._set(step.guest, step.after, step.target)
+        self.strides.append(stride)
+
+    def undo(self, mark: int) -> list[list[Step]]:
+        undone, self.strides[mark:] = self.strides[mark:], []
+        for stride in reversed(undone):
+            for step in reversed(stride):
+                self._set(step.guest, step.before, step.source)
+        return undone
+
+    def redo(self, strides: list[list[Step]]) -> None:
+        for stride in strides:
+            self.take(stride)
+
+    def best_of(self, *attempts: Callable[[], list[Guest]]) -> list[Guest]:
+        """Each attempt returns who is left out. Keeps the first that leaves nobody, else the one that saves most."""
+        mark, best = self.mark(), None
+        for attempt in attempts:
+            left = attempt()
+            if not left or len(attempts) == 1:
+                return left
+            rank = shortfall(left), self.moves(mark)
+            strides = self.undo(mark)
+            if best is None or rank < best[0]:
+                best = rank, left, strides
+        if best is None:
+            return []
+        self.redo(best[2])
+        return best[1]
+
+    def create(self, guests: list[Guest]) -> None:
+        """Record guests that a search has just put on the board."""
+        self.strides += [[Step("create", g, g.instance, g.instance, NOWHERE, g.host)] for g in guests]
+
+    def delete(self, guest: Guest) -> None:
+        self.take([Step("delete", guest, guest.instance, guest.instance, guest.host, NOWHERE)])
+
+    def in_place(self, action: str, guest: Guest, after: Instance) -> None:
+        self.take([Step(action, guest, guest.instance, after, guest.host, guest.host)])
+
+    def switch(self, guest: Guest, state: str) -> None:
+        if guest.instance.state != state:
+            self.in_place("stop" if state == "stopped" else "start", guest, replace(guest.instance, state=state))
+
+    def move(self, moves: Moves) -> bool:
+        """Take these moves in one wave, if that is safe. The caller has seen to each guest's constraints."""
+        if not self.may_move(moves):
+            return False
+        down = self.board.down
+        self.take(
+            [Step("restart" if g.host in down else "migrate", g, g.instance, g.instance, g.host, to) for g, to in moves]
+        )
+        return True
+
+    def may_move(self, moves: Moves) -> bool:
+        board = self.board
+        for host in {host for _, host in moves}:
+            if host in board.closed or not holds(board.free[host], total_size(g for g, to in moves if to == host)):
+                return False
+        if not any(guest.tallies for guest, _ in moves):
+            return True
+        if why_needed_up([guest for guest, _ in moves if moves_cold(board, guest.instance, guest.host)]):
+            return False
+        if len(moves) > 1 and not self._safe_in_flight(moves):
+            return False
+        with board.without(guest for guest, _ in moves):
+            for guest, host in moves:
+                if not board.groups_admit(guest, host):
+                    return False
+                board.put(guest, host)
+        return True
+
+    def _safe_in_flight(self, moves: Moves) -> bool:
+        migrating = Counter(tally for guest, _ in moves if guest.host not in self.board.down for tally in guest.tallies)
+        if any(count > (tally.group.max_moving or count) for tally, count in migrating.items()):
+            return False
+        for tally in {tally for guest, _ in moves for tally in guest.tallies if tally.binds and tally.apart}:
+            arrivals = [(tally.domain_of[host], guest.key) for guest, host in moves if tally in guest.tallies]
+            for domain in {domain for domain, _ in arrivals}:
+                keys = {key for there, key in arrivals if there == domain}.union(tally.present.get(domain, ()))
+                if len(keys) > tally.group.max_per_scope and not tally.allowance:
+                    return False
+        return True
+
+    def _set(self, guest: Guest, instance: Instance, host: int) -> None:
+        self.board.lift(guest)
+        if instance is not guest.instance:
+            twin = self.board.guest(instance)
+            guest.instance, guest.size, guest.tallies, guest.key = instance, twin.size, twin.tallies, twin.key
+        if host != NOWHERE:
+            self.board.put(guest, host)

@@ -1,0 +1,186 @@
+"""Gets a batch of guests to new hosts: search, then order, then bystanders. Every planner goes through here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+from ..effort import Effort
+from ..rules.board import Board
+from ..rules.guest import NOWHERE, Guest, by_priority, shortfall, tiers
+from ..rules.mobility import aim
+from ..rules.tallies import ties
+from ..search.batch import assign
+from ..search.bounds import beyond_help
+from ..search.choice import Chooser
+from ..search.strategies import ByLoad
+from .change import both
+from .draft import Draft
+from .ordering import commit, go, straighten
+from .room import Clearing, MayMove, companions
+from .shortest import Goal, Shortest
+
+_CLEARING_EFFORT = 40_000
+_SHORTEST_EFFORT = 15_000
+_SHORTEST_SIZE = 400  # guests times hosts
+_MOST_BYSTANDERS = 6
+
+
+@dataclass
+class Relocation:
+    """Guests come with `origin` and `allowed` set. `bystander` says which others may move to make room.
+
+    Without `thorough`, any plan will do; whether a complete one is found does not depend on it.
+    """
+
+    draft: Draft
+    bystander: MayMove | None = None
+    thorough: bool = True
+    patience: float = 1
+    impossible: bool = False  # proven that the last batch cannot be placed whole
+
+    def run(self, guests: list[Guest]) -> list[Guest]:
+        """Returns who is left out."""
+        draft, mark = self.draft, self.draft.mark()
+        left = self.alone(guests)
+        if not left or self.bystander is None:
+            return left
+        alone = draft.undo(mark)
+        hopeless = beyond_help(draft.board, guests)
+
+        def as_before() -> list[Guest]:
+            draft.redo(alone)
+            return self._make_room(guests, left, mark)
+
+        def hardest_first() -> list[Guest]:
+            stuck = self._make_room(left, left, mark)
+            rest = [guest for guest in guests if guest not in left and guest.host == guest.origin]
+            return self._make_room(guests, stuck + self.alone(rest), mark)
+
+        def by_tiers() -> list[Guest]:
+            return [
+                guest for tier in tiers(guests) for guest in self._make_room(guests, self.alone(_unmoved(tier)), mark)
+            ]
+
+        outranks = shortfall(left)[0] > min(guest.instance.priority for guest in guests)
+        still = draft.best_of(as_before, *[hardest_first] * (not hopeless), *[by_tiers] * outranks)
+        self.impossible = hopeless
+        return still if hopeless else self._shorten(guests, still, mark)
+
+    def alone(self, guests: list[Guest]) -> list[Guest]:
+        """Move nobody else. First with each guest's old place still taken, so that no step waits for another."""
+        board = self.draft.board
+        movers = [guest for guest in guests if guest.origin != NOWHERE]
+        if not any(guest.origin not in board.closed or _repels(guest) for guest in movers):
+            return self._attempt(guests, [], wishes=self.thorough)
+        careful = partial(self._attempt, guests, movers, wishes=self.thorough)
+        return self.draft.best_of(careful, partial(self._attempt, guests, [], wishes=True))
+
+    def _attempt(self, guests: list[Guest], shadowed: list[Guest], wishes: bool) -> list[Guest]:
+        draft, board = self.draft, self.draft.board
+        movers = {_stand_in(board, guest): guest for guest in guests if guest.origin != NOWHERE}
+        new = [guest for guest in guests if guest.origin == NOWHERE]
+        shadows = {_shadow(guest): guest.origin for guest in shadowed}
+        with board.without(movers.values()):
+            board.arrange(shadows)
+            self.impossible = assign(board, [*movers, *new], wishes=wishes, patience=self.patience) and not shadows
+            board.arrange(dict.fromkeys(shadows, NOWHERE))
+            targets = {guest: host for piece, guest in movers.items() if (host := board.lift(piece)) != guest.origin}
+            births = {guest: board.lift(guest) for guest in new} if movers else {}
+        stuck = set(commit(draft, targets))
+        self.impossible &= not any(guest.becomes for guest in movers.values())
+        for guest, host in births.items():
+            if host != NOWHERE and board.admits(guest, host):
+                board.put(guest, host)
+        draft.create([guest for guest in new if guest.host != NOWHERE])
+        left = [guest for guest in guests if guest.host == guest.origin or guest in stuck]
+        return self._sweep(left) if movers else left
+
+    def _sweep(self, left: list[Guest]) -> list[Guest]:
+        """Whatever came of search and order, nobody stays out who could simply go."""
+        while left:
+            chooser = Chooser(self.draft.board, ByLoad(self.draft.board, left, self.draft.board.options.strategy))
+            still = [guest for guest in by_priority(left) if not self._go_now(chooser, guest)]
+            if len(still) == len(left):
+                break
+            left = still
+        return left
+
+    def _go_now(self, chooser: Chooser, guest: Guest) -> bool:
+        board = self.draft.board
+        if guest.origin == NOWHERE:
+            self.draft.create([guest] if chooser.place(guest) else [])
+            return guest.host != NOWHERE
+        with board.without([guest]):
+            host = chooser.choose(_stand_in(board, guest))
+        return host != NOWHERE and go(self.draft, [guest], {guest: host})
+
+    def _make_room(self, asked: list[Guest], left: list[Guest], mark: int) -> list[Guest]:
+        if not left or self.bystander is None:
+            return left
+        effort = Effort(int(_CLEARING_EFFORT * self.patience))
+        clearing = Clearing(self.draft, asked, self.bystander, effort)
+        failed = set()
+        for guest in sorted(by_priority(left), key=lambda g: (-g.instance.priority, -self.draft.board.bulk(g.size))):
+            if guest.host == guest.origin and guest.kind() not in failed and not effort.spent:
+                before = self.draft.mark()
+                if not (clearing.shift(guest) or self._move_company(guest, asked)):
+                    self.draft.undo(before)
+                    failed.add(guest.kind())
+        left = self._sweep(_unmoved(left))
+        straighten(self.draft, mark)
+        return left
+
+    def _move_company(self, guest: Guest, asked: list[Guest]) -> bool:
+        """An affinity group that spans hosts goes to another rack, say, with those who were not asked to move."""
+        company = companions(guest) if any(map(ties, guest.tallies)) else []
+        others = [mate for mate in company if mate not in asked]
+        if not company or not all(map(self.bystander or bool, others)) or len({mate.host for mate in company}) == 1:
+            return False
+        board = self.draft.board
+        origins = {mate: mate.origin for mate in company if mate in asked}
+        for mate in others:
+            aim(board, mate)
+        with board.closing(origins.values()):
+            for mate in origins:
+                mate.origin = mate.host
+            left = self._attempt(company, [], wishes=True)
+        for mate, origin in origins.items():
+            mate.origin = origin
+        return not left
+
+    def _shorten(self, guests: list[Guest], left: list[Guest], mark: int) -> list[Guest]:
+        """For a small job, look for the fewest bystanders, and for a plan that the rules of thumb missed."""
+        draft = self.draft
+        most = len(guests) + _MOST_BYSTANDERS if left else draft.moves(mark) - 1
+        if len(guests) * len(draft.board.hosts) > _SHORTEST_SIZE or not (left or self.thorough) or not self.bystander:
+            return left
+        strides = draft.undo(mark)
+        search = Shortest(draft, Goal(guests), self.bystander, Effort(int(_SHORTEST_EFFORT * self.patience)))
+        if search.run(most):
+            return []
+        self.impossible = search.exhausted
+        draft.redo(strides)
+        return left
+
+
+def _unmoved(guests: list[Guest]) -> list[Guest]:
+    return [guest for guest in guests if guest.host == guest.origin]
+
+
+def _repels(guest: Guest) -> bool:
+    return any(tally.binds and tally.apart and tally.group.scope != "host" for tally in guest.tallies)
+
+
+def _stand_in(board: Board, guest: Guest) -> Guest:
+    """The guest as the search must see it."""
+    if guest.becomes is None:
+        return guest
+    piece = board.guest(both(guest.instance, guest.becomes))
+    piece.origin, piece.allowed = guest.origin, guest.allowed
+    return piece
+
+
+def _shadow(guest: Guest) -> Guest:
+    """What a guest in flight still holds on its source."""
+    return Guest(guest.instance, tuple(tally for tally in guest.tallies if tally.binds and tally.apart))

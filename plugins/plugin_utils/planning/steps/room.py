@@ -1,0 +1,149 @@
+"""Moves one guest at a time on the draft itself, first clearing bystanders out of its way if need be."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from heapq import nsmallest
+
+from ..effort import Effort
+from ..rules.board import holds
+from ..rules.guest import Guest, by_name, linked, total_size
+from ..rules.mobility import reach
+from ..rules.tallies import ties
+from ..rules.wishes import regret
+from ..search.choice import Chooser
+from ..search.strategies import ByFit
+from .draft import Draft
+
+MayMove = Callable[[Guest], bool]
+
+_HOSTS_CLEARED = (12, 3, 2)  # how many are tried at each depth
+
+
+def companions(guest: Guest) -> list[Guest]:
+    """Itself, and all that hard affinity ties to it."""
+    found, seen, reached = {guest}, set(), [guest]
+    while reached:
+        for tally in reached.pop().tallies:
+            if ties(tally) and tally not in seen:
+                seen.add(tally)
+                reached += tally.members - found
+                found |= tally.members
+    return by_name(found)
+
+
+def block_of(guest: Guest) -> list[Guest]:
+    """Itself, and those on its host that must go wherever it goes."""
+    if not any(map(ties, guest.tallies)):
+        return [guest]
+    beside = [mate for mate in companions(guest) if mate.host == guest.host]
+    blocks = linked(beside, lambda tally: ties(tally) and len(tally.scope.hosts_in[tally.domain_of[guest.host]]) == 1)
+    return next(block for block in blocks if guest in block)
+
+
+class Clearing:
+    """`confined` holds the hosts for each guest that was asked to move; any other may go wherever it can."""
+
+    def __init__(self, draft: Draft, asked: list[Guest], may_move: MayMove, effort: Effort) -> None:
+        self.draft, self.board, self.effort = draft, draft.board, effort
+        self.confined = {guest: guest.allowed - {guest.origin} for guest in asked}
+        self.may_move = may_move
+        self.chooser = Chooser(self.board, ByFit(self.board, asked))
+
+    def shift(self, guest: Guest, depth: int = 0) -> bool:
+        """Move it off its host. On failure nothing has moved."""
+        block = block_of(guest)
+        if not all(mate in self.confined or self.may_move(mate) for mate in block):
+            return False
+        with self.board.closing([guest.host]):
+            return self._direct(block) or (depth < len(_HOSTS_CLEARED) and self._by_clearing(block, depth))
+
+    def _hosts(self, block: list[Guest]) -> set[int]:
+        allowed = (self.confined.get(g) if g in self.confined else reach(self.board, g.instance, g.host) for g in block)
+        return set.intersection(*(set(hosts or ()) for hosts in allowed)) - self.board.closed
+
+    def _direct(self, block: list[Guest]) -> bool:
+        board, size = self.board, total_size(block)
+        hosts = self._hosts(block)
+        self.effort.spend(8 + len(hosts) // 8)
+        hosts = {host for host in hosts if holds(board.free[host], size)}
+        if not hosts:
+            return False
+        rank = self.chooser.strategy.ranking(size)
+        with board.without(block):
+            ranked = sorted((sum(regret(board, guest, host) for guest in block), rank(host), host) for host in hosts)
+        return any(self.draft.move([(guest, host) for guest in block]) for _, _, host in ranked)
+
+    def _by_clearing(self, block: list[Guest], depth: int) -> bool:
+        draft, best = self.draft, None
+        for least, host in self._promising(block, _HOSTS_CLEARED[depth]):
+            if self.effort.spent or (best and best[0] <= least + len(block)):
+                break
+            mark = draft.mark()
+            if self._clear(block, host, depth) and draft.move([(guest, host) for guest in block]):
+                if depth:
+                    return True
+                cost = sum(step.guest not in self.confined or step.guest in block for step in draft.steps(mark))
+                best = (cost, draft.strides[mark:]) if best is None or cost < best[0] else best
+            draft.undo(mark)
+        if best:
+            draft.redo(best[1])
+        return best is not None
+
+    def _promising(self, block: list[Guest], count: int) -> list[tuple[int, int]]:
+        """The hosts that lack the least, each with the fewest bystanders that it may cost."""
+        board, size, ranked = self.board, total_size(block), []
+        hosts = self._hosts(block)
+        self.effort.spend(len(hosts))
+        with board.without(block):
+            for host in hosts:
+                if holds(board.usable[host], size):
+                    clashes = sum(not tally.admits(guest, host) for guest in block for tally in guest.tallies)
+                    ranked.append((clashes, board.bulk(self._lack(host, block)), host))
+        found = []
+        for clashes, _, host in nsmallest(4 * count, ranked):
+            movable = [other for other in board.residents[host] if other in self.confined or self.may_move(other)]
+            if holds(total_size(movable), self._lack(host, block)) and (clashes or movable):
+                found.append((0 if any(other in self.confined for other in movable) else 1, host))
+        return sorted(found[:count], key=lambda entry: entry[0])
+
+    def _lack(self, host: int, block: list[Guest]) -> tuple[int, int, int]:
+        size, room = total_size(block), self.board.free[host]
+        return max(0, size[0] - room[0]), max(0, size[1] - room[1]), size[2] and max(0, size[2] - room[2])
+
+    def _clear(self, block: list[Guest], host: int, depth: int) -> bool:
+        board = self.board
+        with board.closing([host]):
+            for guest in block:
+                with board.without(block):
+                    clashing = [tally for tally in guest.tallies if not tally.admits(guest, host)]
+                    blockers = [other for tally in clashing for other in tally.blockers(guest, host, self._weigh)]
+                if any(not tally.apart for tally in clashing):
+                    return False
+                with board.closing(h for tally in clashing for h in tally.scope.hosts_in[tally.domain_of[host]]):
+                    if not all(self.shift(other, depth + 1) for other in dict.fromkeys(blockers)):
+                        return False
+            stuck: set[Guest] = set()
+            while any(lack := self._lack(host, block)):
+                if not self._evict(host, lack, depth, stuck):
+                    return False
+        return True
+
+    def _evict(self, host: int, lack: tuple[int, int, int], depth: int, stuck: set[Guest]) -> bool:
+        """Move the resident that frees most of what is lacking; one that can go straight away comes first."""
+
+        def usefulness(guest: Guest) -> tuple[float, bool, float]:
+            freed = sum(min(amount, need) / need for amount, need in zip(guest.size, lack, strict=True) if need)
+            return -freed, guest not in self.confined, self.board.bulk(guest.size)
+
+        residents = [g for g in self.board.on(host) if (g in self.confined or self.may_move(g)) and usefulness(g)[0]]
+        residents.sort(key=usefulness)
+        for guest in residents:
+            if guest not in stuck and self.shift(guest, len(_HOSTS_CLEARED)):
+                return True
+            stuck.add(guest)
+        smallest = sorted(residents, key=lambda guest: self.board.bulk(guest.size))[:2]
+        return depth + 1 < len(_HOSTS_CLEARED) and any(self.shift(guest, depth + 1) for guest in smallest)
+
+    def _weigh(self, guests: list[Guest]) -> float:
+        return sum(1 if guest in self.confined or self.may_move(guest) else 1000 for guest in guests)

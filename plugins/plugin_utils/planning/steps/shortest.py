@@ -1,0 +1,170 @@
+"""The fewest moves that reach a goal, by iterative deepening. For small jobs; the effort bounds it.
+
+It takes a fault, and tries each move that could help with it, even onto a host with no room: that is one more fault.
+A state with no fault counts only if an order for its moves exists.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ..effort import Effort
+from ..rules.board import holds
+from ..rules.guest import Guest, by_name
+from ..rules.mobility import reach
+from ..rules.tallies import Tally
+from ..rules.wishes import regret
+from .draft import Draft, Step
+from .ordering import commit
+from .room import MayMove
+
+_NEVER = 10**6
+
+
+@dataclass
+class Goal:
+    """Guests that must leave for one of their `allowed` hosts, hosts that must fit, and how broken groups may be."""
+
+    leaving: list[Guest]
+    hosts: list[int] = field(default_factory=list)
+    groups: dict[Tally, int] = field(default_factory=dict)
+
+
+class Shortest:
+    def __init__(self, draft: Draft, goal: Goal, may_move: MayMove, effort: Effort) -> None:
+        self.draft, self.board, self.goal, self.effort = draft, draft.board, goal, effort
+        self.may_move = may_move
+        self.leaving = sorted(by_name(goal.leaving), key=lambda guest: -self.board.bulk(guest.size))
+        self.origins: dict[Guest, int] = {}
+        self.fixed: set[Guest] = set()  # moved already, or tried in an earlier branch
+        self.best: list[list[Step]] | None = None
+        self.most = 0
+        self.cut = False
+
+    def run(self, most: int) -> bool:
+        """Take the steps, if the goal can be reached in `most` moves."""
+        self.most, depth = most, self._bound()
+        while depth <= self.most and not self.effort.spent:
+            self.cut = False
+            self._descend(depth)
+            if not self.cut:
+                break
+            depth += 1
+        if self.best is not None:
+            self.draft.redo(self.best)
+        return self.best is not None
+
+    @property
+    def exhausted(self) -> bool:
+        """After a run that failed: whether no arrangement at all meets the goal."""
+        return not self.cut and not self.effort.spent and (self._bound() <= self.most or self._bound() >= _NEVER)
+
+    def _descend(self, moves_left: int) -> None:
+        bound = self._bound()
+        if not self.effort.spend() or bound >= _NEVER:
+            return
+        if bound > moves_left or len(self.origins) + bound > self.most:
+            self.cut = True
+        elif not bound:
+            self._try_order()
+        else:
+            suspects = self._suspects()
+            for guest in suspects:
+                self.fixed.add(guest)
+                self._try_hosts(guest, moves_left)
+            self.fixed.difference_update(suspects)
+
+    def _try_hosts(self, guest: Guest, moves_left: int) -> None:
+        board, size = self.board, guest.size
+        hosts = guest.allowed if guest in self.leaving else reach(board, guest.instance, guest.host)
+        origin = self.origins[guest] = board.lift(guest)
+        self.effort.spend(len(hosts) // 8)
+        ranked = sorted(
+            (
+                not (holds(room := board.free[host], size) and board.groups_admit(guest, host)),
+                regret(board, guest, host),
+                -min(board.scaled(room)[:2]),
+                host,
+            )
+            for host in board.open(hosts)
+            if host != origin and holds(board.usable[host], size)
+        )
+        for *_, host in ranked:
+            if self.effort.spent or len(self.origins) + moves_left - 1 > self.most:
+                self.cut = True
+                break
+            board.put(guest, host)
+            self._descend(moves_left - 1)
+            board.lift(guest)
+        del self.origins[guest]
+        board.put(guest, origin)
+
+    def _try_order(self) -> None:
+        draft, targets = self.draft, {guest: guest.host for guest in self.origins}
+        self.cut = True  # with more moves, an order may exist
+        self.effort.spend(10 * len(targets))
+        self.board.arrange(self.origins)
+        mark = draft.mark()
+        if not commit(draft, targets) and draft.moves(mark) <= self.most:
+            self.best, self.most = draft.strides[mark:], draft.moves(mark) - 1
+        draft.undo(mark)
+        self.board.arrange(targets)
+
+    def _free_to_move(self, guest: Guest) -> bool:
+        return guest not in self.fixed and (guest in self.leaving or self.may_move(guest))
+
+    def _lacks(self) -> dict[int, list[int]]:
+        """By how much each host that matters is overfull."""
+        free = self.board.free
+        lacks = {host: [max(0, -room) for room in free[host]] for host in self.goal.hosts if min(free[host]) < 0}
+        for guest in self.origins:
+            if guest.host >= 0 and min(room := free[guest.host]) < 0 and guest.host not in self.goal.hosts:
+                lack = lacks.setdefault(guest.host, [0, 0, 0])
+                lack[:] = [
+                    max(0, -there) if amount else old for there, amount, old in zip(room, guest.size, lack, strict=True)
+                ]
+        return {host: lack for host, lack in lacks.items() if any(lack)}
+
+    def _broken(self) -> dict[Tally, int]:
+        """By how much each group that matters is too broken."""
+        limits = {tally: tally.allowance for guest in self.origins for tally in guest.tallies if tally.binds}
+        return {
+            tally: tally.excess - limit for tally, limit in (limits | self.goal.groups).items() if tally.excess > limit
+        }
+
+    def _suspects(self) -> list[Guest]:
+        """The guests of which one must move, for the fault that has the fewest."""
+        choices = [self.board.on(host) for host in self._lacks()]
+        choices += [[guest for guests in tally.offenders() for guest in guests] for tally in self._broken()]
+        choices = [[guest for guest in guests if self._free_to_move(guest)] for guests in choices]
+        waiting = [[guest] for guest in self.leaving if guest not in self.origins]
+        return min(waiting[:1] + choices, key=len)
+
+    def _bound(self) -> int:
+        """No fewer moves will do. A move helps one host, and only the groups of its guest."""
+        waiting = [guest for guest in self.leaving if guest not in self.origins]
+        if any(guest in self.fixed for guest in waiting):
+            return _NEVER
+        by_host = Counter(guest.host for guest in waiting)
+        for host, lack in self._lacks().items():
+            sizes = [guest.size for guest in self.board.residents[host] if self._free_to_move(guest)]
+            needed = max(_fewest([size[resource] for size in sizes], amount) for resource, amount in enumerate(lack))
+            by_host[host] = max(by_host[host], needed)
+        by_group, counted = len(waiting), set(waiting)
+        for tally, over in self._broken().items():
+            sets = [guests for guests in tally.offenders() if all(map(self._free_to_move, guests))]
+            if len(sets) < over and tally.apart:
+                return _NEVER
+            by_group += sum(sorted(len(guests) * counted.isdisjoint(guests) for guests in sets)[:over])
+            by_group = max(by_group, 1)
+            counted.update(guest for guests in sets for guest in guests)
+        return max(sum(by_host.values()), by_group)
+
+
+def _fewest(amounts: list[int], lack: int) -> int:
+    for count, amount in enumerate([0, *sorted(amounts, reverse=True)]):
+        lack -= amount
+        if lack <= 0:
+            return count
+    return _NEVER
