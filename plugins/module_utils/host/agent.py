@@ -55,8 +55,9 @@ def _serve(request: Request, stamp: Stamp, reply: dict[str, Any]) -> None:
             stamp.check_step()
         else:
             stamp.claim()
-            for uuid in request.settle:
-                provider.settle(uuid)
+            with provider.plain_errors():
+                for uuid in request.settle:
+                    provider.settle(uuid)
         with stamp.stepping():
             if request.boot:
                 carry_out(provider, request, stamp, reply["results"])
@@ -72,8 +73,9 @@ def _wait_until_idle(stamp: Stamp, seconds: float) -> None:
 def _observe(provider: Provider, request: Request) -> dict[str, Any]:
     with provider.plain_errors():
         observation = provider.observe()
+        found = [f"path:{path}" for path in request.probe if provider.has_path(path)]
     host, known = observation["host"], set(request.known_digests)
-    host["offers"] = sorted({*host["offers"], *(f"path:{path}" for path in request.probe if os.path.exists(path))})
+    host["offers"] = sorted({*host["offers"], *found})
     observation["guests"].sort(key=lambda guest: (guest["name"], guest["uuid"]))
     for guest in observation["guests"]:
         guest["digest"] = hashlib.sha256(guest["definition"].encode()).hexdigest()[:32]

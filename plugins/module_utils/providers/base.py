@@ -46,6 +46,10 @@ class Provider(ABC):
     def close(self) -> None:  # noqa: B027
         """Let go of connections."""
 
+    def has_path(self, path: str) -> bool:
+        """Whether the host meets the need `path:...`."""
+        return os.path.exists(path)
+
     def settle(self, uuid: str) -> None:  # noqa: B027
         """End any move that takes this guest off the host. Runs without the step lock."""
 
@@ -101,4 +105,7 @@ class Provider(ABC):
         """A move, 4 of 4, on the source: drop what is left of it, with the copied `disks` if asked, unless it runs."""
 
     def discard(self, order: Order) -> None:  # noqa: B027
-        """Remove what an unfinished create, rebuild or receive left, but no disk that a guest uses."""
+        """Remove what an unfinished create, rebuild or receive left, but no disk that a guest uses.
+
+        With `stale`, the guest runs on its move's source, and a stopped definition that the move left here goes too.
+        """

@@ -2,10 +2,73 @@
 
 from __future__ import annotations
 
-from ..base import Provider
-from . import spec
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any
+
+from ..base import Details, Order, Provider
+from . import arrival, connection, departure, lifecycle, power, resizing, spec
+from .observation import Observer
+from .site import Site
 
 
 class LibvirtProvider(Provider):
     check_spec = staticmethod(spec.check)
     needs = staticmethod(spec.needs)
+
+    @cached_property
+    def _site(self) -> Site:
+        return Site(self.request, self.record_path)
+
+    def plain_errors(self) -> AbstractContextManager[None]:
+        return connection.plain_errors()
+
+    def has_path(self, path: str) -> bool:
+        return bool(self._site.pools.find(path))
+
+    def observe(self) -> dict[str, Any]:
+        return Observer(self._site).observe()
+
+    def create(self, order: Order) -> None:
+        lifecycle.create(self._site, order)
+
+    def restart(self, order: Order) -> None:
+        lifecycle.restart(self._site, order)
+
+    def start(self, order: Order) -> None:
+        domain = self._site.get(order)
+        departure.stay(self._site, domain)
+        power.start(domain)
+
+    def stop(self, order: Order) -> None:
+        power.stop(self._site, self._site.get(order))
+
+    def mark(self, order: Order) -> None:
+        power.mark(self._site, self._site.get(order), order)
+
+    def resize(self, order: Order) -> None:
+        resizing.resize(self._site, order)
+
+    def rebuild(self, order: Order) -> None:
+        lifecycle.rebuild(self._site, order)
+
+    def delete(self, order: Order) -> Details:
+        return lifecycle.delete(self._site, order)
+
+    def settle(self, uuid: str) -> None:
+        departure.settle(self._site, uuid)
+
+    def receive(self, order: Order) -> None:
+        arrival.receive(self._site, order)
+
+    def send(self, order: Order) -> None:
+        departure.Departure(self._site, order, self.is_overtaken).send()
+
+    def arrive(self, order: Order) -> None:
+        arrival.arrive(self._site, order)
+
+    def release(self, order: Order) -> None:
+        departure.release(self._site, order)
+
+    def discard(self, order: Order) -> None:
+        arrival.discard(self._site, order)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,6 +12,7 @@ from ... import values
 from ...errors import InputError
 
 DEFAULT_URI = "qemu:///system"
+DEFAULT_SHUTDOWN_TIMEOUT = 120
 
 # virsh's name of each flag, and libvirt's. None: every move that needs it has it anyway.
 MIGRATION_FLAGS = {
@@ -31,7 +32,14 @@ MIGRATION_FLAGS = {
 
 
 def check_settings(settings: Any, place: str) -> dict[str, Any]:
-    readers = {"uri": _uri, "migration_uri": _migration_uri, "migration_flags": _flags, "pools": _pools}
+    readers: dict[str, Callable[[Any, str], Any]] = {
+        "uri": _uri,
+        "migration_uri": _migration_uri,
+        "migration_flags": _flags,
+        "pools": _pools,
+        "local_pool": values.name,
+        "shutdown_timeout": values.number,
+    }
     return {key: readers[key](value, f"{place}.{key}") for key, value in values.keys(settings, place, readers).items()}
 
 

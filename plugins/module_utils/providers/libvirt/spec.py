@@ -10,6 +10,7 @@ from typing import Any
 from ... import values
 from ...errors import InputError
 from ..arguments import words
+from . import seed
 from .settings import absolute_path
 
 MAX_DEVICES = 24
@@ -143,9 +144,11 @@ def wants_seed(instance: Mapping[str, Any], spec: Mapping[str, Any]) -> bool:
 
 def needs(instance: Mapping[str, Any]) -> list[str]:
     spec, image = check(instance, "instance", creating=False), instance.get("image")
-    found = ["program:virt-install"]
-    if image:
-        found.append(f"path:{image}" if image.startswith("/") else f"image:{image}")
+    found = [f"path:{image}"] if image else []
+    if spec.get("virt_install_args"):
+        found.append("program:virt-install")
+    if wants_seed(instance, spec):
+        found.append(seed.NEED)
     if spec.get("firmware") == "uefi":
         found.append("firmware:uefi")
     found += [f"path:{disk['path']}" for disk in spec.get("disks", ()) if "path" in disk]

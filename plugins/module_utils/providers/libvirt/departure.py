@@ -1,0 +1,216 @@
+"""The source's part in a move."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from ...errors import QuorateError
+from ..base import Order
+from . import dock, images, lvm, power
+from .connection import Domain, is_active, libvirt, plain_errors, without_prompts
+from .definition import Definition
+from .mobility import Mobility
+from .observation import held_back, is_leaving
+from .settings import MIGRATION_FLAGS, check_settings, route
+from .site import Site, current, stored
+
+# libvirt itself gives up on a silent peer after 30 s.
+_ABORT_PATIENCE = 90
+
+
+def settle(site: Site, uuid: str) -> None:
+    domain = site.find(uuid)
+    deadline = time.monotonic() + _ABORT_PATIENCE
+    while domain and is_leaving(domain):
+        if time.monotonic() > deadline:
+            raise QuorateError(f"the migration of {domain.name()} does not end; look at it with virsh domjobinfo")
+        _abort(domain)
+        time.sleep(0.2)
+
+
+def _abort(domain: Domain) -> None:
+    with suppress(libvirt.libvirtError):  # it has not begun, or is past the point of return
+        domain.abortJob()
+
+
+def stay(site: Site, domain: Domain) -> None:
+    """The guest is not leaving after all."""
+    if departure := site.record("departures", domain.UUIDString()):
+        power.set_autostart(domain, departure["autostart"])
+        site.forget("departures", domain.UUIDString())
+
+
+def release(site: Site, order: Order) -> None:
+    uuid = order["uuid"]
+    domain, departure = site.find(uuid), site.record("departures", uuid)
+    if domain and is_active(domain):
+        raise QuorateError(f"{order['name']} runs on {site.name}, so it is not removed from there")
+    if domain:  # so that what an unfinished step listed, and the guest uses, stays when the definition has gone
+        site.sweep(uuid)
+        power.undefine(domain)
+    if departure and order.get("disks"):
+        site.scrap(uuid, departure["copied"])
+        site.sweep(uuid)
+    site.forget("departures", uuid)
+
+
+class Departure:
+    def __init__(self, site: Site, order: Order, is_overtaken: Callable[[], bool]) -> None:
+        self._site, self._order, self._is_overtaken = site, order, is_overtaken
+        self._domain = site.get(order)
+        self._cancelled = threading.Event()
+        target = order["target"]
+        self._target = target["name"]
+        settings = check_settings(target.get("settings"), f"{self._target}: quorate_libvirt")
+        daemon, self._stream_uri = route({**target, "settings": settings})
+        self._daemon_uri = without_prompts(daemon)
+        self._flags = {*site.settings.get("migration_flags", ()), *settings.get("migration_flags", ())}
+        self._live = self._domain.isActive() and not order.get("cold")
+        self._cargo = self._checked_cargo()
+
+    def _checked_cargo(self) -> list[dict[str, Any]]:
+        site, domain, volumes = self._site, self._domain, lvm.volumes()
+        now = Mobility(current(domain), site.pools, volumes)
+        reason = held_back(domain, now, Mobility(stored(domain), site.pools, volumes))
+        if reason:
+            raise QuorateError(f"{self._order['name']} cannot move: {reason}")
+        if self._live and now.cold_only():
+            raise QuorateError(f"{self._order['name']} cannot move live: {now.cold_only()}; set move: cold")
+        cargo = now.cargo()
+        if _outline(cargo) != _outline(self._order.get("cargo", cargo) or []):
+            raise QuorateError(f"the disks of {self._order['name']} have changed since this run looked; run it again")
+        return cargo
+
+    def send(self) -> None:
+        site, domain, uuid = self._site, self._domain, self._order["uuid"]
+        site.sweep(uuid)
+        earlier = site.record("departures", uuid) or {}
+        autostart = bool(domain.autostart() or earlier.get("autostart"))
+        site.remember("departures", uuid, autostart=autostart, copied=[item["path"] for item in self._cargo])
+        power.set_autostart(domain, False)  # or a reboot in mid-move could start a second copy
+        if self._live:
+            self._watch(self._send_live)
+        elif self._cargo or stored(domain, secrets=True).locked_screens:
+            self._watch(self._check_dock)  # before the guest is stopped in vain
+            power.stop(site, domain)
+            self._watch(self._send_cold)
+        else:
+            power.stop(site, domain)
+
+    def _watch(self, work: Callable[[], None]) -> None:
+        """Calls to a silent peer block, so they run in a thread that need not end."""
+        errors: list[Exception] = []
+
+        def attempt() -> None:
+            try:
+                work()
+            except Exception as error:
+                errors.append(error)
+
+        worker = threading.Thread(target=attempt, daemon=True)
+        worker.start()
+        cause = self._wait(worker)
+        if cause:
+            self._cancel(worker)
+        if cause and (errors or worker.is_alive()):
+            raise QuorateError(f"the move of {self._order['name']} to {self._target} was ended: {cause}")
+        if errors:
+            with plain_errors(f"{self._order['name']} could not move to {self._target} ({self._daemon_uri})"):
+                raise errors[0]
+
+    def _wait(self, worker: threading.Thread) -> str | None:
+        deadline = time.monotonic() + self._site.timeout
+        while True:
+            worker.join(0.2)
+            if not worker.is_alive():
+                return None
+            if self._is_overtaken():
+                return "another run has taken over"
+            if time.monotonic() > deadline:
+                mend = ", add auto-converge to quorate_libvirt.migration_flags, or set move: cold" * self._live
+                return f"it did not finish within {self._site.timeout:g} s; raise quorate_step_timeout{mend}"
+
+    def _cancel(self, worker: threading.Thread) -> None:
+        self._cancelled.set()
+        deadline = time.monotonic() + (_ABORT_PATIENCE if self._live else 5)
+        while worker.is_alive() and time.monotonic() < deadline:
+            _abort(self._domain)
+            worker.join(0.2)
+
+    @contextmanager
+    def _carrier(self) -> Iterator[dock.Carrier]:
+        target = libvirt.open(self._daemon_uri)
+        try:
+            yield dock.Carrier(target, self._order["uuid"], self._cancelled)
+        finally:
+            with suppress(libvirt.libvirtError):
+                target.close()
+
+    def _check_dock(self) -> None:
+        with self._carrier():
+            pass
+
+    def _paths(self, *kinds: str, key: str = "path") -> list[str]:
+        return [item[key] for item in self._cargo if item["kind"] in kinds]
+
+    def _send_live(self) -> None:
+        """QEMU copies the writable disks, the UEFI variables and the TPM's state itself."""
+        if self._cargo:
+            with self._carrier() as carrier:
+                for path in self._paths("seed"):
+                    carrier.carry(path, path)
+        names = ["LIVE", "PEER2PEER", "PERSIST_DEST", *["UNDEFINE_SOURCE"] * self._domain.isPersistent()]
+        names += filter(None, (MIGRATION_FLAGS[flag] for flag in self._flags))
+        parameters: dict[str, Any] = {}
+        if self._stream_uri and "tunnelled" not in self._flags:
+            parameters[libvirt.VIR_MIGRATE_PARAM_URI] = self._stream_uri
+        if targets := self._paths("disk", key="target"):
+            names.append("NON_SHARED_DISK")
+            parameters[libvirt.VIR_MIGRATE_PARAM_MIGRATE_DISKS] = targets
+            portable = libvirt.VIR_DOMAIN_XML_MIGRATABLE | libvirt.VIR_DOMAIN_XML_SECURE
+            for key, flags in (("destination_xml", 0), ("persistent_xml", libvirt.VIR_DOMAIN_XML_INACTIVE)):
+                parameters[key] = self._flat(Definition(self._domain.XMLDesc(portable | flags)))
+        if self._cancelled.is_set():
+            raise QuorateError("the move was ended before it began")
+        self._domain.migrateToURI3(self._daemon_uri, parameters, _migration_flags(names))
+
+    def _flat(self, definition: Definition) -> str:
+        definition.flatten(self._paths("disk", key="target"))
+        return str(definition)
+
+    def _send_cold(self) -> None:
+        with self._carrier() as carrier:
+            disks = {item["path"]: self._carry(carrier, item) for item in self._cargo if "format" in item}
+            if self._domain.isActive():
+                raise QuorateError(f"{self._order['name']} was started while its disks were copied; run the job again")
+            definition = self._flat(stored(self._domain, secrets=True))
+            carrier.finish(disks=disks, files=dock.pack(self._paths("nvram", "tpm")), definition=definition)
+
+    def _carry(self, carrier: dock.Carrier, disk: dict[str, Any]) -> dict[str, Any]:
+        path, kind, uuid = disk["path"], disk["format"], self._order["uuid"]
+        if not images.measure(path, kind).backing:
+            return carrier.carry(path, path)
+        # A file of the base's name on the target need not hold the same data.
+        flat = f"{path}.{uuid}.flat"
+        self._site.scrap(uuid, [flat])
+        try:
+            images.touch(flat)
+            images.convert(path, kind, flat, kind, self._site.timeout)
+            return carrier.carry(flat, path)
+        finally:
+            self._site.sweep(uuid)
+
+
+def _outline(cargo: list[dict[str, Any]]) -> set[tuple[str, int | None]]:
+    return {(item["path"], item.get("capacity")) for item in cargo}
+
+
+def _migration_flags(names: list[str]) -> int:
+    for name in names:
+        if not hasattr(libvirt, f"VIR_MIGRATE_{name}"):
+            raise QuorateError(f"this host's libvirt is too old for {name}; take it out of migration_flags")
+    return sum(getattr(libvirt, f"VIR_MIGRATE_{name}") for name in set(names))

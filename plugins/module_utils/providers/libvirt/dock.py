@@ -1,0 +1,154 @@
+"""Carries files between hosts over libvirt's own connection, so that a move needs no other access or program.
+
+The target opens a dock: a transient pool of links to the files that it has made for the guest. The source uploads
+into those, and last into the manifest, which holds their digests, the guest's definition and its small state files.
+"""
+
+from __future__ import annotations
+
+import base64
+import errno
+import hashlib
+import json
+import os
+import shutil
+import threading
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from ...errors import QuorateError
+from ...host import records
+from . import images
+from .connection import Connection, libvirt
+from .definition import add, text_of
+from .pools import DOCK_PREFIX
+from .site import Site
+
+BLOCK = 256 * 1024 - 24  # the most that every libvirt takes in one message
+MANIFEST = "manifest"
+
+
+def berth(path: str) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
+
+
+def blocks(path: str, length: int) -> Iterator[tuple[int, bytes]]:
+    """The offset and data of each block that is not all zeros. Holes are skipped unread."""
+    zeros, offset = bytes(BLOCK), 0
+    with open(path, "rb", buffering=0) as file:
+        while offset < length:
+            try:
+                offset = os.lseek(file.fileno(), offset, os.SEEK_DATA) // BLOCK * BLOCK
+            except OSError as error:
+                if error.errno == errno.ENXIO:
+                    return
+                if error.errno != errno.EINVAL:  # a block device has no holes
+                    raise
+            data = os.pread(file.fileno(), max(0, min(BLOCK, length - offset)), offset)
+            if data != zeros[: len(data)]:
+                yield offset, data
+            offset += BLOCK
+
+
+class Digest:
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+
+    def passing(self, found: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
+        for offset, data in found:
+            self._hash.update(offset.to_bytes(8, "big") + data)
+            yield offset, data
+
+    def __str__(self) -> str:
+        return self._hash.hexdigest()
+
+
+def digest_of(path: str, length: int) -> str:
+    digest = Digest()
+    for _block in digest.passing(blocks(path, length)):
+        pass
+    return str(digest)
+
+
+def pack(paths: Iterable[str]) -> dict[str, str]:
+    """The contents of small files, and of the files in folders."""
+    names = [os.path.join(folder, name) for path in paths for folder, _, inside in os.walk(path) for name in inside]
+    packed = {}
+    for name in [*names, *filter(os.path.isfile, paths)]:
+        with open(name, "rb") as file:
+            packed[name] = base64.b64encode(zlib.compress(file.read())).decode()
+    return packed
+
+
+def unpack(packed: dict[str, str]) -> None:
+    for path, contents in packed.items():
+        os.makedirs(os.path.dirname(path), mode=0o711, exist_ok=True)
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(zlib.decompress(base64.b64decode(contents)))
+        images.flush(path)
+
+
+class Dock:
+    """The target's end."""
+
+    def __init__(self, site: Site, uuid: str) -> None:
+        self._site, self._name = site, DOCK_PREFIX + uuid
+        self._folder = os.path.abspath(os.path.splitext(site.record_path("docks", uuid))[0])
+
+    def open(self, paths: Iterable[str]) -> None:
+        os.makedirs(self._folder, mode=0o700)
+        images.touch(os.path.join(self._folder, MANIFEST))
+        for path in paths:
+            os.symlink(path, os.path.join(self._folder, berth(path)))
+        pool = Element("pool", type="dir")
+        add(pool, "name", self._name)
+        add(add(pool, "target"), "path", self._folder)
+        self._site.connection.storagePoolCreateXML(text_of(pool))
+
+    def manifest(self) -> dict[str, Any] | None:
+        """None until the source has sent all."""
+        path = os.path.join(self._folder, MANIFEST)
+        return records.read(path) if os.path.exists(path) and os.path.getsize(path) else None
+
+    def close(self) -> None:
+        if os.path.isdir(self._folder):
+            with suppress(libvirt.libvirtError):  # a reboot has ended it
+                self._site.connection.storagePoolLookupByName(self._name).destroy()
+            shutil.rmtree(self._folder)
+
+
+class Carrier:
+    """The source's end."""
+
+    def __init__(self, target: Connection, uuid: str, cancelled: threading.Event) -> None:
+        self._target, self._cancelled = target, cancelled
+        self._pool = target.storagePoolLookupByName(DOCK_PREFIX + uuid)
+
+    def carry(self, source: str, path: str) -> dict[str, Any]:
+        """Copy `source` to the target's `path`, and return what the target must find there."""
+        length, digest = images.measure(source, "raw").length, Digest()
+        self._upload(berth(path), digest.passing(blocks(source, length)), length)
+        return {"length": length, "digest": str(digest)}
+
+    def finish(self, **manifest: Any) -> None:
+        text = json.dumps(records.wrap(manifest)).encode()
+        self._upload(MANIFEST, ((at, text[at : at + BLOCK]) for at in range(0, len(text), BLOCK)), len(text))
+
+    def _upload(self, name: str, found: Iterable[tuple[int, bytes]], length: int) -> None:
+        stream, sent = self._target.newStream(), 0
+        self._pool.storageVolLookupByName(name).upload(stream, 0, 0, libvirt.VIR_STORAGE_VOL_UPLOAD_SPARSE_STREAM)
+        for offset, data in found:
+            if self._cancelled.is_set():
+                stream.abort()
+                raise QuorateError("the copy was ended")
+            if offset > sent:
+                stream.sendHole(offset - sent)
+            sent = offset + len(data)
+            while data:
+                data = data[stream.send(data) :]
+        if length > sent:
+            stream.sendHole(length - sent)
+        stream.finish()

@@ -1,0 +1,152 @@
+"""Where a host's disks lie, and which of those places other hosts reach too."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from ...errors import QuorateError
+from .definition import Definition, attribute
+
+DEFAULT_FOLDER = "/var/lib/libvirt/images"
+DOCK_PREFIX = "quorate-dock-"
+
+DEVICE_POOLS = ("iscsi", "scsi", "mpath")  # they all claim /dev/disk/by-path, so a folder tells nothing
+_FOLDER_POOLS = ("dir", "fs", "netfs", "vstorage", "logical")
+_SHARED_POOLS = (*DEVICE_POOLS, "netfs", "vstorage", "iscsi-direct", "rbd", "gluster")
+_SHARED_FILE_SYSTEMS = (
+    *("nfs", "nfs4", "cifs", "smb3", "ceph", "fuse.ceph-fuse", "fuse.glusterfs"),
+    *("gfs2", "ocfs2", "gpfs", "lustre", "beegfs"),
+)
+
+
+class Pool(NamedTuple):
+    name: str
+    folder: str | None
+    shared: bool
+    active: bool = True
+    source: str = ""  # the server's name for it, as `rbd:vms`
+    devices: tuple[str, ...] = ()
+
+    @property
+    def offer(self) -> str:
+        return f"pool:{self.name} at {self.folder}" if self.folder else f"pool:{self.name}"
+
+
+class Disk(NamedTuple):
+    target: str
+    path: str | None  # none on a network
+    format: str
+    block: bool
+    writable: bool
+    shared: Pool | None
+    element: Element
+
+
+def _lies_in(path: str, folder: str) -> bool:
+    return (path + "/").startswith(folder.rstrip("/") + "/")
+
+
+def read_mounts(table: str) -> dict[str, str | None]:
+    """Each mount point of /proc/mounts, and the name of its source if that is a network file system."""
+    mounts = {}
+    for line in table.splitlines():
+        source, point, kind = (re.sub(r"\\([0-7]{3})", lambda m: chr(int(m[1], 8)), f) for f in line.split()[:3])
+        mounts[point] = re.sub(r"[^\w.]+", "-", source).strip("-")[:200] if kind in _SHARED_FILE_SYSTEMS else None
+    return mounts
+
+
+def read_pool(text: str, active: bool) -> Pool:
+    root = ElementTree.fromstring(text)
+    kind = root.get("type")
+    folder = os.path.normpath(root.findtext("target/path", "")) if kind in _FOLDER_POOLS else None
+    source = f"{kind}:{root.findtext('source/name', '')}"
+    return Pool(root.findtext("name", ""), folder, kind in _SHARED_POOLS, active, source)
+
+
+class Pools:
+    def __init__(self, declared: Mapping[str, str], known: Iterable[Pool], mounts: Mapping[str, str | None]) -> None:
+        self._mounts = mounts
+        self.known = {
+            pool.name: pool._replace(shared=pool.shared or bool(pool.folder and self._mount_of(pool.folder)))
+            for pool in known
+            if not pool.name.startswith(DOCK_PREFIX)
+        }
+        # Of the pools that hold a path, the first gives it its name.
+        self.shared = [
+            *_deepest_first(Pool(name, folder, True, os.path.isdir(folder)) for name, folder in declared.items()),
+            *_deepest_first(pool for pool in self.known.values() if pool.shared and pool.name not in declared),
+        ]
+        named = {pool.folder for pool in self.shared}
+        self.shared += _deepest_first(Pool(n, point, True) for point, n in mounts.items() if n and point not in named)
+
+    def _mount_of(self, path: str) -> str | None:
+        real = os.path.realpath(path)
+        return self._mounts.get(max((point for point in self._mounts if _lies_in(real, point)), key=len, default=""))
+
+    def sharing(self, path: str) -> Pool | None:
+        spellings = {path, os.path.realpath(path)}
+        for pool in self.shared:
+            folders = {pool.folder, os.path.realpath(pool.folder)} if pool.folder else set()
+            if any(_lies_in(one, folder) for one in spellings for folder in folders) or spellings & set(pool.devices):
+                return pool
+        return None
+
+    def disks(self, definition: Definition) -> list[Disk]:
+        """Those with a medium."""
+        return [self._disk(disk) for disk in definition.devices("disk[source]") if _has_medium(disk)]
+
+    def _disk(self, element: Element) -> Disk:
+        source = element.findall("source")[0].attrib
+        path, shared = source.get("file") or source.get("dev") or source.get("dir"), None
+        if "pool" in source:
+            pool = self.known.get(source["pool"])
+            path = os.path.join(pool.folder, source["volume"]) if pool and pool.folder else None
+            shared = pool if pool and pool.shared and not path else None
+        elif "protocol" in source:
+            served = f"{source['protocol']}:{source.get('name', '').partition('/')[0]}"
+            unnamed = Pool(re.sub(r"[^\w.]+", "-", served).strip("-"), None, True, active=False)
+            shared = next((pool for pool in self.shared if pool.source == served), unnamed)
+        return Disk(
+            target=attribute(element, "target", "dev"),
+            path=path,
+            format=attribute(element, "driver", "type") or "raw",
+            block=element.get("type") == "block" or bool(path and path.startswith("/dev/")),
+            writable=element.find("readonly") is None and element.get("device") != "cdrom",
+            shared=self.sharing(path) if path else shared,
+            element=element,
+        )
+
+    def local_folder(self, pool_name: str | None) -> str:
+        """Where new local disks go: a folder, or /dev/GROUP for logical volumes."""
+        pool = self.known.get(pool_name or "default")
+        if pool and pool.folder and not self.sharing(pool.folder):
+            return pool.folder
+        if pool_name:
+            raise QuorateError(f"quorate_libvirt.local_pool: {pool_name} is no local folder or LVM pool of this host")
+        return DEFAULT_FOLDER
+
+    def shared_folder(self, name: str) -> str:
+        pool = next((pool for pool in self.shared if pool.name == name and pool.active), None)
+        if not pool:
+            raise QuorateError(f"this host has no shared pool {name}; start it, or name it in quorate_libvirt.pools")
+        if not pool.folder or pool.folder.startswith("/dev/"):
+            raise QuorateError(f"pool {name} is not a folder, so no disk can be made in it; use a create hook")
+        return pool.folder
+
+    def find(self, image: str) -> str | None:
+        """The file that a path, or a name in any pool, stands for."""
+        folders = [pool.folder for pool in (*self.shared, *self.known.values()) if pool.folder and pool.active]
+        return next(filter(os.path.exists, (os.path.join(f, image) for f in (*folders, DEFAULT_FOLDER))), None)
+
+
+def _deepest_first(pools: Iterable[Pool]) -> list[Pool]:
+    return sorted(pools, key=lambda pool: (-len(pool.folder or ""), pool.name))
+
+
+def _has_medium(disk: Element) -> bool:
+    return bool(disk.findall("source")[0].attrib.keys() - {"index", "startupPolicy"})

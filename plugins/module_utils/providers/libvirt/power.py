@@ -1,0 +1,100 @@
+"""Starts, stops, marks and undefines guests."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from ..base import Order
+from .connection import Domain, is_active, libvirt, unless_gone
+from .definition import NAMESPACE, PREFIX, Definition, text_of
+from .settings import DEFAULT_SHUTDOWN_TIMEOUT
+from .site import Site, stored
+
+_ASK_AGAIN_AFTER = 5  # a guest that is still booting misses the first request
+
+
+def start(domain: Domain) -> None:
+    state, reason = domain.state()
+    if not domain.isActive():
+        domain.create()
+    elif state == libvirt.VIR_DOMAIN_PAUSED and reason != libvirt.VIR_DOMAIN_PAUSED_USER:
+        domain.resume()
+
+
+def stop(site: Site, domain: Domain) -> None:
+    if not domain.isPersistent():  # or it would vanish
+        site.define(stored(domain, secrets=True))
+    deadline = time.monotonic() + min(site.timeout, site.settings.get("shutdown_timeout", DEFAULT_SHUTDOWN_TIMEOUT))
+    ask_at = 0.0
+    while domain.isActive() and time.monotonic() < deadline:
+        if time.monotonic() >= ask_at:
+            ask_at = time.monotonic() + _ASK_AGAIN_AFTER
+            with suppress(libvirt.libvirtError):  # it may have just stopped, or be unable to listen
+                if domain.state()[0] == libvirt.VIR_DOMAIN_PAUSED:
+                    domain.resume()
+                domain.shutdown()
+        time.sleep(0.1)
+    switch_off(domain)
+
+
+def switch_off(domain: Domain) -> None:
+    try:
+        domain.destroy()
+    except libvirt.libvirtError:
+        if is_active(domain):
+            raise
+
+
+def annotate(domain: Domain, **changes: Any) -> None:
+    """The running guest and its definition each have their own copy of the metadata."""
+    note = Element("note")
+    note.text = stored(domain).note_text(**changes)
+    flags = (
+        libvirt.VIR_DOMAIN_AFFECT_LIVE * domain.isActive() | libvirt.VIR_DOMAIN_AFFECT_CONFIG * domain.isPersistent()
+    )
+    domain.setMetadata(libvirt.VIR_DOMAIN_METADATA_ELEMENT, text_of(note), PREFIX, NAMESPACE, flags)
+
+
+def set_autostart(domain: Domain, wanted: bool) -> None:
+    if domain.isPersistent() and bool(domain.autostart()) != wanted:
+        domain.setAutostart(wanted)
+
+
+def mark(site: Site, domain: Domain, order: Order) -> None:
+    # Autostart goes off before a mark can say that the guest may be restarted elsewhere, and on only after.
+    wanted = bool(order.get("autostart"))
+    set_autostart(domain, wanted and bool(domain.autostart()))
+    annotate(domain, mark=order.get("mark"))
+    set_autostart(domain, wanted)
+    site.forget("departures", order["uuid"])
+
+
+def undefine(domain: Domain) -> None:
+    """Leaves its disks, UEFI variables and, from libvirt 8.9, TPM state."""
+    flags = ("MANAGED_SAVE", "SNAPSHOTS_METADATA", "CHECKPOINTS_METADATA", "KEEP_NVRAM")
+    keep_tpm = domain.connect().getLibVersion() >= 8_009_000 and getattr(libvirt, "VIR_DOMAIN_UNDEFINE_KEEP_TPM", 0)
+    with unless_gone():
+        if domain.isPersistent():
+            domain.undefineFlags(sum(getattr(libvirt, f"VIR_DOMAIN_UNDEFINE_{flag}") for flag in flags) | keep_tpm)
+
+
+def establish(site: Site, definition: Definition, order: Order) -> None:
+    """Define, mark and start a guest that this host does not have, or leave no definition."""
+    site.check_name_is_free(definition.name, order["uuid"])
+    definition.annotate(mark=order.get("mark"))
+    domain = site.define(definition)
+    try:
+        take_up(site, domain, order)
+    except Exception:
+        if not is_active(domain):
+            undefine(domain)
+        raise
+
+
+def take_up(site: Site, domain: Domain, order: Order) -> None:
+    mark(site, domain, order)
+    if order.get("start"):
+        start(domain)

@@ -1,0 +1,140 @@
+"""Writes a new guest's definition. Users' text enters it as XML nodes, never as markup or as options."""
+
+from __future__ import annotations
+
+import hashlib
+import string
+from collections.abc import Mapping
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from ...errors import QuorateError
+from .capabilities import Capabilities
+from .definition import Definition, add, attribute, drop
+from .spec import options_in
+
+_PLAIN = """<domain>
+  <os><type>hvm</type><boot dev='hd'/></os>
+  <clock offset='utc'/>
+  <devices>
+    <controller type='usb' model='none'/>
+    <console type='pty'/>
+    <channel type='unix'><target type='virtio' name='org.qemu.guest_agent.0'/></channel>
+    <memballoon model='virtio'/>
+    <rng model='virtio'><backend model='random'>/dev/urandom</backend></rng>
+  </devices>
+</domain>"""
+
+NETWORK_OPTIONS = ("-w", "--network", "--nonetworks", "-b", "--bridge")
+_OS_OPTIONS = ("--osinfo", "--os-variant")
+
+
+def plain(capabilities: Capabilities) -> Definition:
+    definition = Definition(_PLAIN)
+    definition.root.set("type", capabilities.hypervisor)
+    kind = definition.root.findall("os/type")[0]
+    kind.set("arch", capabilities.arch)
+    if capabilities.machine:
+        kind.set("machine", capabilities.machine)
+    if capabilities.cpu_mode:
+        add(definition.root, "cpu", mode=capabilities.cpu_mode)
+    if capabilities.arch == "x86_64":
+        add(definition.part("features"), "acpi")
+        add(definition.part("features"), "apic")
+        add(add(definition.part("devices"), "video"), "model", type="vga")  # some boot loaders hang without one
+    return definition
+
+
+def virt_install_command(uri: str, uuid: str, machine_type: str | None, arguments: list[str]) -> list[str]:
+    """It prints all but the name, sizes, disks and NICs. Given no disk, it makes no file and defines no pool."""
+    defaults = {
+        _OS_OPTIONS: ["--os-variant", "generic"],
+        (*_OS_OPTIONS, "--machine", "--arch"): ["--machine", machine_type] if machine_type else [],
+        ("--disk", "--nodisks"): ["--disk", "none"],
+        NETWORK_OPTIONS: ["--network", "none"],
+        ("--graphics", "--nographics", "--vnc"): ["--graphics", "none"],
+        ("--boot",): ["--boot", "hd"],
+        ("--import",): ["--import"],
+    }
+    given = set(options_in(arguments))
+    command = ["virt-install", "--connect", uri, "--print-xml", "--dry-run", "--check", "all=off"]
+    command += ["--name", uuid, "--memory", "1024"]
+    return (
+        command
+        + [word for options, words in defaults.items() if not given & set(options) for word in words]
+        + arguments
+    )
+
+
+def identify(definition: Definition, name: str, uuid: str) -> None:
+    definition.part("name").text = name
+    definition.part("uuid").text = uuid
+
+
+def use_uefi(definition: Definition, nvram: str | None) -> None:
+    system = definition.part("os")
+    if system.find("loader") is None and not system.get("firmware"):
+        system.set("firmware", "efi")
+        # With no keys enrolled, signed and unsigned images both boot.
+        add(add(system, "firmware"), "feature", name="enrolled-keys", enabled="no")
+    if definition.root.find("features/acpi") is None:
+        add(definition.part("features"), "acpi")
+    if nvram and system.find("nvram") is None:
+        add(system, "nvram", nvram)
+
+
+def take_disks(definition: Definition) -> list[Element]:
+    """Remove those that virt-install added, so that the root disk comes first and boots."""
+    disks = definition.devices("disk")
+    drop(definition.part("devices"), "disk")
+    return disks
+
+
+def put_back(definition: Definition, disks: list[Element]) -> None:
+    for disk in disks:
+        for target in disk.findall("target[@bus='virtio']"):
+            target.set("dev", _free_target(definition))
+        definition.part("devices").append(disk)
+
+
+def _free_target(definition: Definition) -> str:
+    taken = {attribute(disk, "target", "dev") for disk in definition.devices("disk")}
+    for letter in string.ascii_lowercase:
+        if f"vd{letter}" not in taken:
+            return f"vd{letter}"
+    raise QuorateError(f"{definition.name} has over 26 disks; give it fewer")
+
+
+def add_disk(definition: Definition, path: str, kind: str, *flags: str) -> Element:
+    """`flags` are such as `readonly`."""
+    target = _free_target(definition)
+    disk = add(definition.part("devices"), "disk", device="disk")
+    add(disk, "driver", name="qemu")
+    add(disk, "target", dev=target, bus="virtio")
+    point_disk(disk, path, kind)
+    for flag in flags:
+        add(disk, flag)
+    return disk
+
+
+def point_disk(disk: Element, path: str, kind: str) -> None:
+    block = path.startswith("/dev/")
+    drop(disk, "source", "backingStore", "auth", "encryption")
+    disk.set("type", "block" if block else "file")
+    add(disk, "source", **{"dev" if block else "file": path})
+    disk.findall("driver")[0].set("type", kind)
+
+
+def bypass_cache(disk: Element) -> None:
+    """libvirt calls a live move unsafe while a host caches a shared disk."""
+    disk.findall("driver")[0].set("cache", "none")
+
+
+def add_nic(definition: Definition, nic: Mapping[str, Any]) -> None:
+    kind = "bridge" if "bridge" in nic else "network"
+    # Drawn from the UUID, so that a guest that is created again keeps its DHCP leases.
+    drawn = hashlib.sha256(f"{definition.uuid}/{len(definition.devices('interface'))}".encode()).digest()
+    element = add(definition.part("devices"), "interface", type=kind)
+    add(element, "source", **{kind: nic[kind]})
+    add(element, "mac", address=nic.get("mac") or f"52:54:{drawn[:4].hex(':')}")
+    add(element, "model", type=nic.get("model", "virtio"))
