@@ -23,12 +23,17 @@ def check_play(play: Any, variables: Variables, group: str) -> list[str]:
         raise Refusal("serial hides hosts from the job, which must see them all; remove it from the play")
     if str(play.strategy).endswith(("free", "host_pinned")):
         raise Refusal(f"strategy {play.strategy} lets hosts run ahead of each other; use strategy: linear")
-    members = variables.members(group)
-    if not members:
-        raise InputError("inventory", f"the group {group} is missing or empty; put your hosts in it, and check -i")
+    members = required_members(variables, group)
     absent = sorted(set(members) - set(variables.raw["ansible_play_hosts_all"]))
     if absent:
         raise Refusal(f"the play leaves out {', '.join(absent)}; write hosts: {group}:localhost")
+    return members
+
+
+def required_members(variables: Variables, group: str) -> list[str]:
+    members = variables.members(group)
+    if not members:
+        raise InputError("inventory", f"the group {group} is missing or empty; put your hosts in it, and check -i")
     return members
 
 

@@ -1,0 +1,89 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: fleet
+short_description: Build a fleet from the inventory alone
+version_added: 1.0.0
+author: Quorate maintainers (!UNKNOWN)
+description:
+  - Gives the fleet that the inventory describes, with each instance on its first C(home). It asks no host and reads no
+    ledger, so an edit of the inventory can be audited in CI.
+  - Hosts are the group C(quorate_hosts) with their C(quorate_host). The rest comes from C(quorate_instances),
+    C(quorate_instance), C(quorate_groups), C(quorate_flavors) and C(quorate_quotas).
+  - An instance that is C(absent) is left out, and so is each C(spec).
+options:
+  host_defaults:
+    description:
+      - Host keys for what C(quorate_host) leaves to be observed. Each host needs C(vcpus) and C(memory_mb), and any
+        C(storage), C(arch) or C(networks) that its instances ask for.
+    type: dict
+  homeless:
+    description: What to do with an instance that has no C(home).
+    type: str
+    choices:
+      place: Put it where P(quorate.cluster.plan_placement#filter) would, and fail if there is no such host.
+      skip: Leave it out.
+      error: Fail.
+    default: place
+seealso:
+  - module: quorate.cluster.fleet_info
+  - plugin: quorate.cluster.audit_fleet
+    plugin_type: filter
+"""
+
+EXAMPLES = r"""
+- name: Refuse an edit that breaks a rule
+  ansible.builtin.assert:
+    that: audit.ok
+    fail_msg: "{{ audit.findings | map(attribute='message') }}"
+  vars:
+    audit: "{{ lookup('quorate.cluster.fleet') | quorate.cluster.audit_fleet }}"
+"""
+
+RETURN = r"""
+_raw:
+  description: One fleet, with C(hosts), C(groups), C(instances), C(flavors) and C(quotas), as the filters take it.
+  type: list
+  elements: dict
+"""
+
+from typing import Any
+
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+
+from ..module_utils import values
+from ..module_utils.errors import InputError, QuorateError
+from ..plugin_utils.fleet import canonical
+from ..plugin_utils.inventories.homes import HOMELESS, declared_hosts, fleet_at_home
+from ..plugin_utils.jobs.declared import CLUSTER_VARIABLES, read_cluster
+from ..plugin_utils.runtime.boundary import plain
+from ..plugin_utils.runtime.guard import check_alike, required_members
+from ..plugin_utils.runtime.variables import Variables
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[Any], variables: Any = None, **options: Any) -> list[dict[str, Any]]:
+        try:
+            if terms:
+                raise InputError("quorate.cluster.fleet", f"takes no terms; remove {values.shown(terms[0])}")
+            given = values.keys(plain(options), "quorate.cluster.fleet", ("host_defaults", "homeless"))
+            return [self._fleet(variables, **given)]
+        except QuorateError as error:
+            raise AnsibleLookupError(str(error)) from None
+
+    def _fleet(self, task: Any, host_defaults: Any = None, homeless: Any = "place") -> dict[str, Any]:
+        # The task's variables add the play's to each host's, but must not lend it what describes another host.
+        shared = {name: value for name, value in task.items() if name not in ("quorate_host", "quorate_instance")}
+
+        def variables_of(name: str) -> Variables:
+            return Variables({**shared, **task["hostvars"].raw_get(name)}, self._templar)
+
+        hosts = {name: variables_of(name) for name in required_members(Variables(task), "quorate_hosts")}
+        check_alike(hosts, CLUSTER_VARIABLES)
+        declared = read_cluster(next(iter(hosts.values())), map(variables_of, Variables(task).members("all")))
+        sized = declared_hosts(hosts.values(), canonical.host_keys(host_defaults, "host_defaults"))
+        return fleet_at_home(sized, declared, values.choice(homeless, "homeless", HOMELESS))

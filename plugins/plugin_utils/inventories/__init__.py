@@ -1,0 +1,1 @@
+"""Between Ansible's inventory and a fleet, in both directions."""
