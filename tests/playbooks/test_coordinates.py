@@ -1,7 +1,6 @@
 """The job and the three modules under real Ansible. The hosts are this machine, and probe it on loopback."""
 
 import json
-import socket
 import sys
 
 import pytest
@@ -9,13 +8,13 @@ import yaml
 
 from support import playbook
 from support.checkout import ROOT
-from support.servers import free_ports
+from support.networks import open_and_closed_port
 
 
 @pytest.fixture
-def open_port():
-    with socket.create_server(("127.0.0.1", 0), backlog=512) as server:
-        yield server.getsockname()[1]
+def ports():
+    with open_and_closed_port() as ports:
+        yield ports
 
 
 def write_inventory(folder, hosts, voters=(), **variables):
@@ -44,8 +43,8 @@ AFTER_THE_JOB = """
 """
 
 
-def test_the_job_measures_beside_a_dead_host(tmp_path, open_port):
-    (closed,) = free_ports(1)
+def test_the_job_measures_beside_a_dead_host(tmp_path, ports):
+    open_port, closed = ports
     dead = {"ansible_connection": "ssh", "ansible_host": "127.0.0.1", "ansible_port": closed}
     hosts = {"dead": dead, "h1": {}, "h2": {}, "h3": {"quorate_host": {"zone": "b"}}}
     voters = {"witness": {"quorate_probe": {"address": "127.0.0.1", "port": str(open_port)}}}
@@ -103,7 +102,8 @@ MODULES = """
 """
 
 
-def test_the_modules_and_the_filters_examples(tmp_path, open_port):
+def test_the_modules_and_the_filters_examples(tmp_path, ports):
+    open_port, closed = ports
     hosts = {f"n{number}": {"quorate_probe": {"address": "127.0.0.1", "port": open_port}} for number in range(7)}
     flat = {"Error": 0.5, "Adjustment": 0, "Height": 0}
     updates = [{"Node": f"n{n}", "Segment": "", "Coord": {"Vec": [n / 1000] * 8, **flat}} for n in range(7)]
@@ -111,6 +111,6 @@ def test_the_modules_and_the_filters_examples(tmp_path, open_port):
     for name in ("fit_coordinates", "rtt", "nearest"):
         tasks += yaml.safe_load(yaml.safe_load((ROOT / f"plugins/filter/{name}.yml").read_text())["EXAMPLES"])
 
-    outcome = run_tasks(tmp_path, write_inventory(tmp_path, hosts), tasks, updates=updates, closed=free_ports(1)[0])
+    outcome = run_tasks(tmp_path, write_inventory(tmp_path, hosts), tasks, updates=updates, closed=closed)
 
     assert "[WARNING]: Discarded 3 coordinate updates" in outcome.succeeded().output
