@@ -11,7 +11,7 @@ from .waiting import wait_until
 
 # In the order in which they load.
 _MODULES = (
-    *("virtio", "virtio_ring", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci", "virtio_blk"),
+    *("virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_dev", "virtio_pci", "virtio_blk"),
     *("failover", "net_failover", "virtio_net", "virtio_balloon", "cdrom", "isofs", "button", "evdev"),
 )
 _BOOT = "default linux\nlabel linux\nkernel vmlinuz\nappend initrd=initrd console=ttyS0 quiet cryptomgr.notests\n"

@@ -1,0 +1,197 @@
+"""What the agent does with real guests, in corners that would cost a playbook many runs to reach."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from lab.harness import Lab, wait_until, write_counter_image
+from lab.harness.agents import agent_of, depart, move
+
+from support.agent import new_guest, token
+
+IMAGES = "/var/lib/libvirt/images"
+NVRAM = "/var/lib/libvirt/qemu/nvram"
+
+
+@pytest.fixture(scope="module")
+def two_hosts():
+    with Lab(hosts=2) as lab:
+        write_counter_image(lab.shared / "counter.img")
+        yield lab
+
+
+@pytest.fixture
+def lab(two_hosts):
+    yield two_hosts
+    for host in two_hosts.hosts:
+        two_hosts.on(
+            host,
+            "for guest in $(virsh list --all --uuid); do virsh destroy $guest || :;"
+            " virsh undefine --nvram --snapshots-metadata $guest || :; done;"
+            f" rm -rf {IMAGES}/* {NVRAM}/* /var/lib/quorate",
+        )
+
+
+@pytest.fixture
+def h1(lab):
+    return agent_of(lab, "h1", shutdown_timeout=0)
+
+
+@pytest.fixture
+def h2(lab):
+    return agent_of(lab, "h2", shutdown_timeout=0)
+
+
+def files(lab, host, folder=IMAGES):
+    return sorted(path.name for path in lab.path(host, folder).glob("*"))
+
+
+def leftovers(lab, host):
+    records = [path for path in lab.path(host, "/var/lib/quorate").glob("*/*")]
+    return records + lab.on(host, "virsh pool-list --all --name").stdout.split()
+
+
+def named(agent, name):
+    return next(guest for guest in agent.observe()["guests"] if guest["name"] == name)
+
+
+def small(**spec):
+    return {"vcpus": 1, "memory_mb": 64, "image": "counter.img", "spec": spec}
+
+
+def test_a_create_keeps_text_as_text_and_a_delete_takes_only_what_was_made(lab, h1):
+    theirs = f"{IMAGES}/their, <disk>.img"
+    write_counter_image(lab.path("h1", theirs))
+    guest, mark = new_guest("a <b> & 'é',size=1 {{ x }}"), {"note": "]]></x>\n\0"}
+    nic = {"bridge": "br0", "mac": "52:54:00:AB:CD:EF"}
+    instance = small(disks=["1G", {"path": theirs}], nics=[nic], cloud_init={"password": "hush"}) | {"disk_gb": 3}
+
+    broken = h1.attempt("create", guest, instance=instance | {"spec": {"nics": ["nowhere"]}}, start=True)
+    assert "nowhere" in broken["error"]
+    assert (h1.seen(guest), files(lab, "h1")) == (None, ["their, <disk>.img"])
+
+    for _again in range(2):
+        h1.do("create", guest, instance=instance, mark=mark, start=True)
+    observation = h1.observe()
+    (seen,) = observation["guests"]
+    assert (seen["name"], seen["mark"], seen["state"], seen["disk_gb"]) == (guest["name"], mark, "running", 3)
+    assert (observation["left_disk_gb"], len(files(lab, "h1"))) == (1, 4)
+    assert "52:54:00:ab:cd:ef" in seen["definition"] and "hush" not in str(observation)
+    assert "never shrinks" in h1.attempt("resize", guest, instance=instance | {"disk_gb": 2})["error"]
+    assert "give memory back" in h1.attempt("resize", guest, instance=instance | {"memory_mb": 48}, timeout=1)["error"]
+
+    assert h1.do("delete", guest) == {"kept_disks": [theirs]}
+    assert (h1.seen(guest), files(lab, "h1"), leftovers(lab, "h1")) == (None, ["their, <disk>.img"], [])
+
+
+def test_uefi_variables_and_the_tpm_travel_live_and_cold(lab, h1, h2):
+    guest = new_guest("secure")
+    arguments = "--tpm emulator,model=tpm-crb --graphics vnc,password=hush"
+    h1.do("create", guest, instance=small(firmware="uefi", virt_install_args=arguments), start=True)
+    h1.do("stop", guest)
+    variables, tpm = f"{NVRAM}/secure_VARS.fd", f"/var/lib/libvirt/swtpm/{guest['uuid']}/tpm2/tpm2-00.permall"
+    with lab.path("h1", variables).open("r+b") as file:
+        file.seek(-8, 2)
+        file.write(b"our mark")
+    before = lab.path("h1", tpm).read_bytes()
+    certificate = re.search(rb"swtpm-localca.{200}", before, re.DOTALL)[0]
+
+    move(guest, h1, h2)
+    assert (h2.seen(guest)["state"], lab.path("h2", tpm).read_bytes()) == ("stopped", before)
+    assert (files(lab, "h1"), files(lab, "h1", NVRAM), lab.path("h1", tpm).exists()) == ([], [], False)
+    assert "hush" in lab.on("h2", "virsh dumpxml --security-info secure").stdout
+    assert "hush" not in str(h2.observe())
+
+    h2.do("start", guest)
+    move(guest, h2, h1)
+    assert lab.path("h1", variables).read_bytes().endswith(b"our mark")
+    assert certificate in lab.path("h1", tpm).read_bytes()
+    assert "hush" in lab.on("h1", "virsh dumpxml --inactive --security-info secure").stdout
+    assert (files(lab, "h2"), files(lab, "h2", NVRAM), lab.path("h2", tpm).exists()) == ([], [], False)
+
+    h1.do("delete", guest)
+    assert (files(lab, "h1"), files(lab, "h1", NVRAM), lab.path("h1", tpm).exists()) == ([], [], False)
+
+
+@pytest.mark.parametrize("cold", [False, True])
+def test_an_overlay_arrives_whole_and_its_base_stays(lab, h1, h2, cold):
+    overlay = f"{IMAGES}/overlay.qcow2"
+    lab.on("h1", f"cd {IMAGES}; qemu-img create -q base 8M; qemu-io -f raw -c 'write -P 7 3M 1k' base")
+    lab.on("h1", f"qemu-img create -q -f qcow2 -b base -F raw {overlay}; qemu-io -c 'write -P 9 6M 1k' {overlay}")
+    lab.on("h2", f"qemu-img create -q {IMAGES}/base 8M")  # the same name, and other data
+    disk = f"<disk type='file'><driver type='qcow2'/><source file='{overlay}'/><target dev='vdb' bus='virtio'/></disk>"
+    counter = lab.guest("layered", "h1", shared=False, devices=disk)
+
+    move(named(h1, "layered"), h1, h2, cold=cold)
+    counter.wait_counting("h2")
+    assert cold or counter.moved_live("h1", "h2")
+    lab.on("h2", f"virsh destroy layered; qemu-io -r -c 'read -P 7 3M 1k' -c 'read -P 9 6M 1k' {overlay}")
+    assert (files(lab, "h1"), counter.defined_on()) == (["base"], ["h2"])
+    assert leftovers(lab, "h1") + leftovers(lab, "h2") == []
+
+
+def test_no_disk_is_overwritten_and_no_bad_copy_is_used(lab, h1, h2):
+    counter = lab.guest("careful", "h1", shared=False)
+    lab.on("h1", "virsh autostart careful")
+    guest, copy = named(h1, "careful"), lab.path("h2", counter.disk)
+
+    copy.write_text("someone's disk")
+    assert "would overwrite it" in h2.attempt("receive", guest, cargo=guest["cargo"])["error"]
+    h2.do("discard", guest)
+    assert copy.read_text() == "someone's disk"
+    copy.unlink()
+
+    h2.do("receive", guest, cargo=guest["cargo"])
+    assert "have not reached" in h2.attempt("arrive", guest, definition=guest["definition"])["error"]
+    assert "no shared pool" in h2.attempt("restart", guest, definition=guest["definition"])["error"]
+    assert "runs on h1" in h1.attempt("release", guest, disks=True)["error"]
+
+    order, sent = depart(guest, h1, h2, cold=True)
+    assert sent["ok"] and lab.on("h1", "virsh list --all --autostart --name").stdout.split() == []
+    with copy.open("r+b") as file:
+        file.seek(700_000)
+        file.write(b"x")
+    assert "differs from its source" in h2.attempt("arrive", guest, **order)["error"]
+    h2.do("discard", guest)
+    h1.do("start", guest)
+    assert (counter.running_on(), counter.defined_on(), files(lab, "h2")) == (["h1"], ["h1"], [])
+    assert lab.on("h1", "virsh list --autostart --name").stdout.split() == ["careful"]
+
+
+def test_a_slow_migration_ends_at_the_timeout_and_when_overtaken(lab, h1, h2):
+    counter = lab.guest("slow", "h1", shared=False)
+    counter.slow_down_moves("h1")
+    guest = named(h1, "slow")
+
+    def stays():
+        h2.do("discard", guest)
+        counter.wait_counting("h1")
+        assert (counter.running_on(), counter.defined_on(), files(lab, "h2")) == (["h1"], ["h1"], [])
+        assert (h1.seen(guest)["state"], leftovers(lab, "h2")) == ("running", [])
+
+    assert "within 2 s; raise quorate_step_timeout" in depart(guest, h1, h2, timeout=2)[1]["error"]
+    stays()
+
+    with ThreadPoolExecutor() as pool:
+        moving = pool.submit(depart, guest, h1, h2)
+        wait_until(lambda: (h2.seen(guest) or {}).get("state") == "in_transit", "the migration")
+        assert h1.claim(token=token(2), known_tokens=[token(1)])["refused"] is None
+        assert "another run has taken over" in moving.result()[1]["error"]
+    stays()
+
+
+def test_what_ties_a_guest_to_its_host_is_told_beforehand(lab, h1):
+    mount = "<filesystem><source dir='/var/tmp'/><target dir='tmp'/></filesystem>"
+    card = "<hostdev mode='subsystem' type='pci'><source><address bus='9' slot='0' function='0'/></source></hostdev>"
+    lab.guest("mounts", "h1", devices=mount, start=False)
+    lab.guest("card", "h1", devices=card, start=False)
+    h1.do("create", new_guest("snapped"), instance=small())
+    lab.on("h1", "virsh snapshot-create-as snapped")
+    lab.on("h1", f"truncate -s 5G {IMAGES}/forgotten.img")
+
+    observation = h1.observe()
+    card, mounts, snapped = observation["guests"]
+    assert "passed through" in card["immovable"] and "snapshots" in snapped["immovable"]
+    assert (mounts["immovable"], mounts["cold_only"]) == (None, "it mounts a folder of its host")
+    assert set(mounts["needs"]) - set(observation["host"]["offers"]) == {"path:/var/tmp"}
+    assert observation["left_disk_gb"] == 5
