@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import gc
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from ansible.errors import AnsibleFilterError
@@ -66,11 +68,25 @@ def as_filter(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **options: Any) -> Any:
         try:
             _check_call(function.__name__, signature, args, options)
-            return function(*plain(args), **plain(options))
+            with _no_collection():
+                copies = plain(args)
+            return function(*copies, **plain(options))
         except QuorateError as error:
             raise AnsibleFilterError(str(error)) from None
 
     return call
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A copy makes no garbage, but the collector would walk it again and again as it grows."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _check_call(name: str, signature: inspect.Signature, args: tuple[Any, ...], options: dict[str, Any]) -> None:
