@@ -2,6 +2,6 @@
 
 from . import canonical
 from .model import Fleet, Group, Host, Instance
-from .reader import read, read_requests
+from .reader import read, read_request, read_requests
 
-__all__ = ["Fleet", "Group", "Host", "Instance", "canonical", "read", "read_requests"]
+__all__ = ["Fleet", "Group", "Host", "Instance", "canonical", "read", "read_request", "read_requests"]

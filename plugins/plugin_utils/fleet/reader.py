@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from dataclasses import replace
 from typing import Any
 
 from ...module_utils import values
@@ -53,6 +55,18 @@ def read_requests(data: Any, fleet: Fleet, place: str = "requests") -> Records:
         if request.get("state") != "absent":
             _check_request(request, fleet.instances.get(name), fleet, f"{place}[{name}]")
     return {name: found[name] for name in sorted(found)}
+
+
+def read_request(data: Any, fleet: Fleet, place: str = "request") -> Instance:
+    """One request, which needs no name. A known instance keeps the keys that it leaves out."""
+    given = {key: value for key, value in values.mapping(data, place).items() if not values.is_empty(value)}
+    if "count" in given:
+        raise InputError(f"{place}.count", "this is a question about one instance; remove it")
+    unnamed = next(name for number in itertools.count() if (name := f"new{number or ''}") not in fleet.instances)
+    [(name, request)] = read_requests([{"name": unnamed, **given}], fleet, place).items()
+    if request.get("state") == "absent":
+        raise InputError(f"{place}.state", "an absent instance needs no host; remove it")
+    return replace(fleet.instances[name], **request) if name in fleet.instances else Instance(name, **request)
 
 
 def _check_request(request: dict[str, Any], present: Instance | None, fleet: Fleet, place: str) -> None:

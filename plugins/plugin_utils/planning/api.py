@@ -8,11 +8,12 @@ from typing import Any
 
 from ...module_utils import values
 from ...module_utils.errors import InputError
-from ..fleet import Fleet, read, read_requests
+from ..fleet import Fleet, read, read_request, read_requests
 from ..fleet.records import known
+from .balance.rebalance import rebalance
 from .options import check_options as check_options
 from .options import read_options
-from .planners import leaving, placement
+from .planners import audit, capacity, leaving, placement, rolling, selection
 from .planners.result import Plan, sparing_waivers
 
 
@@ -34,6 +35,37 @@ def plan_evacuation(fleet: Any, /, hosts: Any, **options: Any) -> Plan:
     return sparing_waivers(planner, read_options(options, model))
 
 
+def plan_rebalance(fleet: Any, /, max_moves: Any = None, repair_only: Any = False, **options: Any) -> Plan:
+    model = read(fleet)
+    only = not values.is_empty(repair_only) and values.flag(repair_only, "repair_only")
+    planner = partial(rebalance, model, _limit(max_moves, "max_moves", least=0), only)
+    return sparing_waivers(planner, read_options(options, model))
+
+
+def plan_rolling(fleet: Any, /, hosts: Any = None, max_batch: Any = None, **options: Any) -> dict[str, Any]:
+    model = read(fleet)
+    named = None if values.is_empty(hosts) else _names(hosts, "hosts", "host", model.hosts)
+    return rolling.roll(model, named, _limit(max_batch, "max_batch", least=1), read_options(options, model))
+
+
+def select_hosts(fleet: Any, /, request: Any, **options: Any) -> dict[str, Any]:
+    model = read(fleet)
+    return selection.select(model, read_request(request, model), read_options(options, model))
+
+
+def spare_capacity(fleet: Any, /, request: Any, **options: Any) -> int:
+    model = read(fleet)
+    return capacity.spare(model, read_request(request, model), read_options(options, model))
+
+
+def audit_fleet(fleet: Any, /) -> dict[str, Any]:
+    return audit.audit(read(fleet))
+
+
+def _limit(given: Any, place: str, least: int) -> int | None:
+    return None if values.is_empty(given) else values.whole(given, place, least)
+
+
 def _names(given: Any, place: str, what: str, there: Collection[str]) -> list[str]:
     return sorted(known(name, place, what, there) for name in values.names(given, place))
 
@@ -50,4 +82,13 @@ def _destinations(fleet: Fleet, names: list[str], to: Any) -> dict[str, list[str
     return found
 
 
-PLANNERS = (plan_placement, plan_migration, plan_evacuation)
+PLANNERS = (
+    select_hosts,
+    plan_placement,
+    plan_migration,
+    plan_evacuation,
+    plan_rebalance,
+    plan_rolling,
+    audit_fleet,
+    spare_capacity,
+)

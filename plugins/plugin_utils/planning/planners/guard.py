@@ -25,7 +25,7 @@ class Guard:
         self.vetoes: dict[Guest, set[int]] = {}
         self._effort = Effort(max(_EFFORT, 2 * _LOOKS_AT_LEAST * len(self.board.guests)))
         self._suspects = list(range(len(self.board.hosts)))
-        self._before: Losses | None = None
+        self._before = Losses(self.board.as_fleet()) if self.keeps_spare else None
         self._short_before: dict[int, bool] = {}
 
     def moves_left(self) -> int:
@@ -105,6 +105,5 @@ class Guard:
 
     def _was_short(self, host: int) -> bool:
         if host not in self._short_before:
-            self._before = self._before or Losses(self.board.fleet)
-            self._short_before[host] = bool(self._before.stranded(host))
+            self._short_before[host] = bool(self._before and self._before.stranded(host))
         return self._short_before[host]

@@ -8,6 +8,7 @@ from ...fleet import Fleet
 from ..options import Options
 from ..rules.guest import Guest, by_priority
 from ..rules.mobility import aim, may_give_way, out_of_reach, why_fixed, why_needed_up
+from ..search.bounds import beyond_help
 from ..steps.draft import Draft
 from ..steps.relocation import Relocation
 from .guard import Guard
@@ -45,15 +46,26 @@ def evacuate(fleet: Fleet, hosts: list[str], options: Options) -> Plan:
     return finish(draft, empty(Guard(draft), numbers))
 
 
-def empty(guard: Guard, hosts: list[int], patience: float = 1, bystanders: bool = True) -> list[Unplaced]:
+def empty(guard: Guard, hosts: list[int]) -> list[Unplaced]:
     """Take the steps that empty hosts which are already closed."""
     draft, board = guard.draft, guard.board
     moving, stopping, unplaced = sort_out(draft, [guest for host in hosts for guest in board.on(host)])
-    relocation = Relocation(draft, partial(may_give_way, board) if bystanders else None, patience=patience)
+    relocation = Relocation(draft, partial(may_give_way, board))
     left = guard.run(relocation.run, moving)
     explainer = Explainer(board, guard.vetoes)
     unplaced += [explainer.unplaced(guest, relocation.impossible and not guard.vetoes) for guest in left]
     return unplaced + stop(draft, stopping)
+
+
+def is_emptied(guard: Guard, hosts: list[int], patience: float, bystanders: bool) -> bool:
+    """Like `empty`, but it gives up at the first guest that stays, and gives no reasons."""
+    draft, board = guard.draft, guard.board
+    moving, stopping, unplaced = sort_out(draft, [guest for host in hosts for guest in board.on(host)])
+    if unplaced or (moving and beyond_help(board, moving)):
+        return False
+    relocation = Relocation(draft, partial(may_give_way, board) if bystanders else None, patience=patience)
+    left = guard.run(relocation.run, moving) if patience >= 1 else relocation.run(moving)
+    return not left and not stop(draft, stopping) and guard.holds()
 
 
 def waits_on_host(draft: Draft, guest: Guest) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -24,7 +23,7 @@ _SOURCE = Rejection("source", "is its own host")
 _EMPTIED = Rejection("source", "[is|are] being emptied")
 _AVOIDED = Rejection("avoid", "[is|are] to be avoided")
 _NOT_NAMED = Rejection("to", "[is|are] not the destination asked for")
-_NO_ORDER = Rejection("order", "would hold it, but no safe order of steps that leads there was found")
+NO_ORDER = Rejection("order", "would hold it, but no safe order of steps that leads there was found")
 NO_SPARE = Rejection("keep_spare", "would leave too little spare capacity to lose a host (keep_spare)")
 NOT_CHECKED = Rejection("keep_spare", "[was|were] not shown to keep spare capacity (keep_spare)")
 
@@ -59,7 +58,7 @@ class Explainer:
         if cold and (reason := why_needed_up([guest])):
             return refused(guest.name, reason.replace("Stopping it", "Moving it cold", 1))
         causes = self.causes(guest)
-        phrases = [_counted(count, cause.phrase) for cause, count in sorted(causes.items(), key=_commonest)]
+        phrases = [f"{count} {cause.about(count)}" for cause, count in sorted(causes.items(), key=_commonest)]
         reason = "No valid host: " + (", ".join(phrases) or "the fleet has none")
         if impossible is not None:
             reason += (
@@ -68,6 +67,7 @@ class Explainer:
         return Unplaced(guest.name, reason, by_cause(causes))
 
     def causes(self, guest: Guest) -> Counter[Rejection]:
+        """A host that would take it now is counted under NO_ORDER."""
         board = self.board
         causes, hosts = self._constraints(guest)
         piece = board.guest(guest.becomes) if guest.becomes else guest
@@ -120,7 +120,7 @@ class Explainer:
                 return tally.rejection()
         if guest in self.vetoes:
             return NO_SPARE if host in self.vetoes[guest] else NOT_CHECKED
-        return self._on_the_way(guest, host, source) if guest.becomes and host != source else _NO_ORDER
+        return self._on_the_way(guest, host, source) if guest.becomes and host != source else NO_ORDER
 
     def _on_the_way(self, guest: Guest, host: int, source: int) -> Rejection:
         """It would fit as it is asked to be, but cannot get there as it is."""
@@ -130,7 +130,7 @@ class Explainer:
         causes = board.eligibility.rejections(now, host, source, moves_live(board, now, source))
         causes += [tally.rejection() for tally in guest.tallies if not tally.admits(guest, host)]
         if not causes:
-            return _NO_ORDER
+            return NO_ORDER
         return causes[0]._replace(phrase=causes[0].phrase + " until the change is made (ask for it in two steps)")
 
 
@@ -144,7 +144,3 @@ def by_cause(causes: Counter[Rejection]) -> dict[str, int]:
 def _commonest(entry: tuple[Rejection, int]) -> tuple[bool, int, Rejection]:
     """What the user asked for comes last: it is no news."""
     return entry[0].cause in ("source", "to"), -entry[1], entry[0]
-
-
-def _counted(count: int, phrase: str) -> str:
-    return f"{count} " + re.sub(r"^\[(\w+)\|(\w+)\]", r"\1" if count == 1 else r"\2", phrase)

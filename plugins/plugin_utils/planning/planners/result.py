@@ -19,15 +19,14 @@ def finish(draft: Draft, unplaced: Iterable[Unplaced]) -> Plan:
     names: list[str | None] = [host.name for host in draft.board.hosts]
     names.append(None)  # for NOWHERE
     waves = [sorted(wave, key=lambda step: (-step.after.priority, step.after.name)) for wave in pack(draft)]
-    moved = sorted({step.after.name: step.guest for wave in waves for step in wave}.items())
+    first_steps = {step.after.name: step for wave in reversed(waves) for step in wave}
     entries = [entry.plain() for entry in sorted(unplaced, key=lambda entry: entry.instance)]
-    known = draft.board.fleet.instances
     return {
         "complete": not entries,
         "assignments": {
-            name: names[guest.host]
-            for name, guest in moved
-            if guest.host != NOWHERE and (name not in known or known[name].host != names[guest.host])
+            name: names[step.guest.host]
+            for name in sorted(first_steps)
+            if (step := first_steps[name]).guest.host not in (NOWHERE, step.source)
         },
         "waves": [
             [

@@ -40,8 +40,7 @@ class Board:
         self.guests = {name: self.guest(instance) for name, instance in fleet.instances.items()}
         for guest in self.guests.values():
             self.put(guest, self.index[guest.instance.host or ""])
-        for tally in self.tallies.values():
-            tally.allowance = tally.excess
+        self.allow_no_worse()
         self._unit = [self._unit_of(resource) for resource in range(len(RESOURCES))]
 
     def _tallies(self) -> dict[str, Tally]:
@@ -56,6 +55,11 @@ class Board:
     def _unit_of(self, resource: int) -> float:
         limited = [usable[resource] for usable in self.usable if 0 < usable[resource] < UNLIMITED]
         return len(limited) / sum(limited) if limited else 0.0
+
+    def allow_no_worse(self) -> None:
+        """From here on, no group may get more broken than it is now."""
+        for tally in self.tallies.values():
+            tally.allowance = tally.excess
 
     def guest(self, instance: Instance) -> Guest:
         """A new piece, not yet on the board."""

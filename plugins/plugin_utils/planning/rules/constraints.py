@@ -6,6 +6,7 @@ answers are cached by that value.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -17,6 +18,9 @@ class Rejection(NamedTuple):
 
     cause: str
     phrase: str
+
+    def about(self, count: int) -> str:
+        return re.sub(r"^\[(\w+)\|(\w+)\]", r"\1" if count == 1 else r"\2", self.phrase)
 
 
 Test = Callable[[Any, Host], "Rejection | None"]

@@ -1,0 +1,1 @@
+"""The three stages of a rebalance: mending, going home, and evening the load."""

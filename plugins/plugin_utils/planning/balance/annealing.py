@@ -1,0 +1,114 @@
+"""Simulated annealing over the set of moves that a budget allows."""
+
+from __future__ import annotations
+
+import math
+from random import Random
+from typing import TypeVar
+
+from ..rules.board import Board, holds
+from .load import Block, Load, harms_no_wish
+
+_TRIALS_FOR_EACH_MOVE = 8_000
+_MOST_TRIALS = 200_000
+_HOT, _COLD = 0.06, 0.002  # as parts of what an average move gains
+
+Change = list[tuple[Block, int]]
+_T = TypeVar("_T")
+
+
+def anneal(board: Board, hosts: list[int], reached: dict[Block, int], budget: int) -> dict[Block, int]:
+    """Starts from the hosts in `reached`, and returns the best moves found. The board is left as it was."""
+    annealing = _Annealing(board, hosts, list(reached), budget)
+    best = annealing.run([(block, host) for block, host in reached.items() if host != block.host])
+    board.arrange({guest: host for block, host in annealing.origin.items() for guest in block.guests})
+    return best
+
+
+class _Annealing:
+    def __init__(self, board: Board, hosts: list[int], blocks: list[Block], budget: int) -> None:
+        self.board, self.blocks, self.budget = board, blocks, budget
+        self.targets = [host for host in hosts if host not in board.closed]
+        self.origin = {block: block.host for block in blocks}
+        self.from_host: dict[int, list[Block]] = {}
+        for block in blocks:
+            self.from_host.setdefault(block.host, []).append(block)
+        self.load = Load(board, hosts)
+        self.moved: list[Block] = []
+        self.spent = 0
+        self.random = Random(0)
+
+    def run(self, start: Change) -> dict[Block, int]:
+        load, before = self.load, self.load.unevenness()
+        for block, host in start:
+            load.shift(block.size, block.host, host)
+            self._put(block, host)
+        least = now = load.unevenness()
+        best = {block: block.host for block in self.moved}
+        trials = min(_MOST_TRIALS, _TRIALS_FOR_EACH_MOVE * self.budget) if start else 0
+        heat, cooling = _HOT * (before - now) / self.budget, (_COLD / _HOT) ** (1 / max(1, trials))
+        for _ in range(trials):
+            heat *= cooling
+            change = self._propose()
+            if change and self._try(change, now - heat * math.log(1 - self.random.random())):
+                now = load.unevenness()
+                if now < least - 1e-12:
+                    least, best = now, {block: block.host for block in self.moved}
+        return best
+
+    def _propose(self) -> Change:
+        """Send a moved block elsewhere, exchange the targets of two, or move another in its stead."""
+        pick, kind = self._pick, self.random.random()
+        if not self.moved or (self.spent < self.budget and kind < 0.3):
+            return [(pick(self.blocks), pick(self.targets))]
+        block = pick(self.moved)
+        if kind < 0.1:
+            return [(block, pick(self.targets))]
+        if kind < 0.3:
+            other = pick(self.moved)
+            return [(block, other.host), (other, block.host)] if other is not block else []
+        other = pick(self.from_host[self.origin[block]] if kind < 0.6 else self.blocks)
+        target = block.host if self.random.random() < 0.7 else pick(self.targets)
+        return [(block, self.origin[block]), (other, target)] if other is not block else []
+
+    def _pick(self, among: list[_T]) -> _T:
+        return among[int(self.random.random() * len(among))]
+
+    def _try(self, change: Change, limit: float) -> bool:
+        load, spent = self.load, self.spent
+        for block, host in change:
+            if host == block.host or (host not in block.hosts and host != self.origin[block]):
+                return False
+            spent += len(block.guests) * ((host != self.origin[block]) - (block.host != self.origin[block]))
+        if spent > self.budget:
+            return False
+        undo = [(block, block.host) for block, _ in change]
+        for block, host in change:
+            load.shift(block.size, block.host, host)
+        if load.unevenness() <= limit and self._carry_out(change, undo):
+            return True
+        for (block, host), (_, source) in zip(change, undo, strict=True):
+            load.shift(block.size, host, source)
+        return False
+
+    def _carry_out(self, change: Change, undo: Change) -> bool:
+        for block, host in change:
+            if not self._admits(block, host):
+                break
+            self._put(block, host)
+        else:
+            return True
+        for block, host in undo:
+            self._put(block, host)
+        return False
+
+    def _admits(self, block: Block, host: int) -> bool:
+        """A move that harms no wish breaks no group either."""
+        return holds(self.board.free[host], block.size) and harms_no_wish(self.board, block, host)
+
+    def _put(self, block: Block, host: int) -> None:
+        was_moved, is_moved = block.host != self.origin[block], host != self.origin[block]
+        self.board.arrange(dict.fromkeys(block.guests, host))
+        self.spent += len(block.guests) * (is_moved - was_moved)
+        if is_moved != was_moved:
+            (self.moved.append if is_moved else self.moved.remove)(block)

@@ -1,0 +1,120 @@
+"""Evens the hosts' load: the best single move, again and again, while one is worth its cost."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable
+from itertools import islice
+
+from ..effort import Effort
+from ..planners.guard import Guard
+from ..rules.board import holds
+from ..steps.ordering import commit, straighten
+from .annealing import anneal
+from .load import Block, Load, harms_no_wish, movable_blocks
+
+_EXTREMES = 3  # hosts at each end of each resource, between which the best move is sought
+_TARGETS = 12
+_CHECKED_MOVES = 200
+
+
+def even_out(guard: Guard) -> None:
+    draft, board = guard.draft, guard.board
+    hosts = [host for host, found in enumerate(board.hosts) if found.state == "up" and min(board.usable[host][:2]) > 0]
+    if len(hosts) < 2 or guard.moves_left() <= 0:
+        return
+    board.allow_no_worse()
+    mark, budget, blocks = draft.mark(), guard.moves_left(), movable_blocks(board, hosts)
+    _Descent(guard, hosts, blocks, None).run()
+    if draft.mark() > mark and not guard.holds():
+        draft.undo(mark)
+        _Descent(guard, hosts, blocks, Effort(_CHECKED_MOVES)).run()
+    if guard.moves_left() <= 0:
+        _choose_better(guard, hosts, blocks, mark, budget)
+    straighten(draft, mark)
+
+
+def _choose_better(guard: Guard, hosts: list[int], blocks: list[Block], mark: int, budget: int) -> None:
+    """The best moves one by one are seldom the best set."""
+    draft, board = guard.draft, guard.board
+    reached, unevenness = {block: block.host for block in blocks}, Load(board, hosts).unevenness()
+    strides = draft.undo(mark)
+    targets = anneal(board, hosts, reached, budget)
+    stuck = commit(draft, {guest: host for block, host in targets.items() for guest in block.guests})
+    if stuck or Load(board, hosts).unevenness() >= unevenness or not guard.holds():
+        draft.undo(mark)
+        draft.redo(strides)
+
+
+class _Descent:
+    """With `checks`, the guard is asked after each move."""
+
+    def __init__(self, guard: Guard, hosts: list[int], blocks: list[Block], checks: Effort | None) -> None:
+        self.guard, self.board, self.checks = guard, guard.board, checks
+        self.budget = guard.moves_left()
+        self.load = Load(self.board, hosts)
+        self.on: dict[int, list[Block]] = {host: [] for host in hosts}
+        for block in blocks:
+            self.on[block.host].append(block)
+        self.by_share = [sorted((share[host], host) for host in hosts) for share in self.load.share]
+
+    def run(self) -> None:
+        while self._between_extremes() or self._sweep():
+            pass
+
+    def _between_extremes(self) -> bool:
+        sources = {host for ranked in self.by_share for _, host in ranked[-_EXTREMES:]}
+        targets = {host for ranked in self.by_share for _, host in ranked[:_EXTREMES]}
+        return self._take_best(
+            (block, target) for host in sorted(sources) for block in self.on[host] for target in sorted(targets)
+        )
+
+    def _sweep(self) -> bool:
+        """Rules may keep the extremes apart, so give every host a turn."""
+        moved = False
+        for source in sorted(self.on, key=lambda host: (-self.load.share[0][host] - self.load.share[1][host], host)):
+            while self.budget > 0 and self._take_best(self._moves_from(source)):
+                moved = True
+        return moved
+
+    def _moves_from(self, source: int) -> Iterable[tuple[Block, int]]:
+        emptiest: dict[frozenset[int], list[int]] = {}
+        for block in self.on[source]:
+            if block.hosts not in emptiest:
+                emptiest[block.hosts] = sorted({host for r in (0, 1) for host in self._emptier(r, source, block.hosts)})
+            yield from ((block, target) for target in emptiest[block.hosts])
+
+    def _emptier(self, resource: int, source: int, allowed: frozenset[int]) -> Iterable[int]:
+        ranked = self.by_share[resource]
+        below = islice(ranked, bisect_left(ranked, (self.load.share[resource][source], source)))
+        return islice((host for _, host in below if host in allowed and host not in self.board.closed), _TARGETS)
+
+    def _take_best(self, moves: Iterable[tuple[Block, int]]) -> bool:
+        free, gain, ranked = self.board.free, self.load.gain, []
+        for block, target in moves if self.budget > 0 else ():
+            if target in block.hosts and target != block.host and holds(free[target], block.size):
+                worth = gain(block.size, block.host, target) / len(block.guests)
+                if worth and len(block.guests) <= self.budget:
+                    ranked.append((-worth, block.guests[0].name, target, block))
+        return any(self._take(block, target) for *_, target, block in sorted(ranked))
+
+    def _take(self, block: Block, target: int) -> bool:
+        draft, source = self.guard.draft, block.host
+        if not harms_no_wish(self.board, block, target) or not draft.move([(guest, target) for guest in block.guests]):
+            return False
+        if self.checks and not (self.checks.spend() and self.guard.holds()):
+            draft.undo(draft.mark() - 1)
+            return False
+        for tally in (tally for guest in block.guests for tally in guest.tallies):
+            tally.allowance = min(tally.allowance, tally.excess)
+        self.budget -= len(block.guests)
+        self.on[source].remove(block)
+        self.on[target].append(block)
+        for ranked, share in zip(self.by_share, self.load.share, strict=True):
+            for host in (source, target):
+                del ranked[bisect_left(ranked, (share[host], host))]
+        self.load.shift(block.size, source, target)
+        for ranked, share in zip(self.by_share, self.load.share, strict=True):
+            for host in (source, target):
+                insort(ranked, (share[host], host))
+        return True
