@@ -51,6 +51,12 @@ def networks() -> dict[str, str]:
     }
 
 
+def neighbours() -> dict[str, str]:
+    """The MAC of each IPv4 address that this host has lately talked to."""
+    with open("/proc/net/arp", encoding="utf-8", errors="replace") as table:
+        return {row[0]: row[3] for row in map(str.split, list(table)[1:])}
+
+
 def interfaces() -> list[str]:
     return sorted(os.listdir("/sys/class/net"))
 

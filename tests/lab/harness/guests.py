@@ -1,6 +1,5 @@
 """Guests that count on their serial port. A rising count is life; one that carries on after a move, a live move."""
 
-import os
 import re
 from pathlib import Path
 
@@ -74,12 +73,16 @@ class Guest:
         before = self.counts(host)[-1:]
         wait_until(lambda: self.counts(host)[-1:] not in (before, []), f"{self.name} to count on {host}")
 
-    def slow_down_moves(self, host):
-        """Its next migration from this host takes minutes: 1 MiB/s, and a disk of random data to copy."""
-        ballast = f"/var/lib/libvirt/images/{self.name}.ballast"
-        self._lab.path(host, ballast).write_bytes(os.urandom(2**20) * 128)
-        self._lab.on(host, ["virsh", "attach-disk", self.name, ballast, "vdz", "--live", "--config"])
-        self._lab.on(host, ["virsh", "migrate-setspeed", self.name, "1"])
+    def start_slow_to_move(self, host):
+        """Start a guest with a local disk so that its migration takes a minute, until `speed_up`."""
+        with self._lab.path(host, self.disk).open("ab") as disk:
+            disk.write(b"x" * 64 * 2**20)
+        self._lab.on(host, f"virsh start {self.name}; virsh migrate-setspeed {self.name} 1")
+        self.wait_counting(host)
+        return self
+
+    def speed_up(self, host):
+        self._lab.on(host, ["virsh", "migrate-setspeed", self.name, "10000"])
 
     def moved_live(self, source, target):
         self.wait_counting(target)

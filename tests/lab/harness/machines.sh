@@ -67,7 +67,7 @@ prepare_etc() {
 prepare_host() {
   local disk=$LAB/$1
   prepare_etc "$disk"
-  mkdir -p "$disk"/var/{lib/libvirt/images,log/libvirt,cache,tmp}
+  mkdir -p "$disk"/var/{lib/libvirt/images,lib/swtpm-localca,log/libvirt,cache,tmp}
   chmod 1777 "$disk/var/tmp"
   cp -a /var/lib/usbutils "$disk/var/lib" # virt-install reads usb.ids through a link to here
   install -d -o postgres -g postgres "$disk/var/lib/postgresql"
@@ -75,7 +75,8 @@ prepare_host() {
   tr -d - </proc/sys/kernel/random/uuid >"$disk/etc/machine-id"
   echo "host_uuid = \"$(</proc/sys/kernel/random/uuid)\"" >"$disk/etc/libvirt/libvirtd.conf"
   printf '%s\n' 'user = "root"' 'group = "root"' 'security_driver = "none"' 'namespaces = []' \
-    'cgroup_controllers = []' 'stdio_handler = "file"' >"$disk/etc/libvirt/qemu.conf"
+    'cgroup_controllers = []' 'stdio_handler = "file"' 'swtpm_user = "root"' 'swtpm_group = "root"' \
+    >"$disk/etc/libvirt/qemu.conf"
   echo br0 >"$disk/uplink"
 }
 

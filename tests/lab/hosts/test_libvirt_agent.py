@@ -159,8 +159,7 @@ def test_no_disk_is_overwritten_and_no_bad_copy_is_used(lab, h1, h2):
 
 
 def test_a_slow_migration_ends_at_the_timeout_and_when_overtaken(lab, h1, h2):
-    counter = lab.guest("slow", "h1", shared=False)
-    counter.slow_down_moves("h1")
+    counter = lab.guest("slow", "h1", shared=False, start=False).start_slow_to_move("h1")
     guest = named(h1, "slow")
 
     def stays():

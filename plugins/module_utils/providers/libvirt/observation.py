@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import os
 from collections import Counter
 from contextlib import suppress
@@ -80,6 +79,7 @@ class Observer:
         self._site = site
         self._capabilities = Capabilities(site.connection)
         self._volumes = lvm.volumes()
+        self._neighbours = machine.neighbours()
         self._local: dict[str, int] = {}  # the capacity of each local disk that a guest has, by real path
         self._counted: set[str] = set()  # those that are part of a guest's disk_gb
         self._writers: Counter[str] = Counter()
@@ -117,7 +117,7 @@ class Observer:
             "cpu_features": sorted(self._capabilities.features_used_by(running)) if active else [],
             "needs": sorted({*now.needs(self._capabilities.arch), *later.needs(self._capabilities.arch)}),
             "autostart": bool(domain.autostart() or (departure and departure["autostart"])),
-            "addresses": _addresses(domain, running),
+            "addresses": _addresses(domain, running, self._neighbours),
             "immovable": immovable,
             "cold_only": now.cold_only(),
             "live_limits": {
@@ -190,17 +190,13 @@ def _device_offers(site: Site) -> list[str]:
     return found + [seed.NEED] * bool(seed.find_writer())
 
 
-def _addresses(domain: Domain, definition: Definition) -> list[str]:
+def _addresses(domain: Domain, definition: Definition, neighbours: dict[str, str]) -> list[str]:
     """The one that it was given, then those that the host has leased to it or seen it use."""
     given = [definition.note["address"].partition("/")[0]] if "address" in definition.note else []
-    seen: set[str] = set()
-    if definition.root.get("id") and definition.devices("interface"):
-        for source in (
-            libvirt.VIR_DOMAIN_INTERFACE_ADDRESSES_SRC_LEASE,
-            libvirt.VIR_DOMAIN_INTERFACE_ADDRESSES_SRC_ARP,
-        ):
-            with suppress(libvirt.libvirtError):
-                seen |= {
-                    one["addr"] for nic in domain.interfaceAddresses(source).values() for one in nic["addrs"] or ()
-                }
-    return given + sorted(one for one in seen - set(given) if not ipaddress.ip_address(one).is_link_local)
+    macs = {mac.get("address") for mac in definition.devices("interface/mac")}
+    seen = {address for address, mac in neighbours.items() if mac in macs}
+    if definition.devices("interface/source[@network]"):
+        with suppress(libvirt.libvirtError):  # it is not running
+            leased = domain.interfaceAddresses(libvirt.VIR_DOMAIN_INTERFACE_ADDRESSES_SRC_LEASE)
+            seen |= {one["addr"] for nic in leased.values() for one in nic["addrs"] or ()}
+    return given + sorted(seen - set(given))

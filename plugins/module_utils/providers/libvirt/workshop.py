@@ -29,7 +29,7 @@ class Workshop:
     def __init__(self, site: Site, order: Order, storage: str) -> None:
         self._site, self._uuid, self._name = site, order["uuid"], order["name"]
         self.instance: Mapping[str, Any] = order["instance"]
-        self.spec = spec.check(self.instance, self._name, creating=True)
+        self.spec = spec.check(self.instance, self._name, creating=order["op"] == "create")
         self.shared = storage != "local"
         self._folder = site.pools.shared_folder(storage) if self.shared else site.local_folder
         self._stem = file_stem(self._name)
