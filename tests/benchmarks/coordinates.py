@@ -27,6 +27,7 @@ from support.networks import Sites
 
 PROBES = 16
 PAIRS = 5000
+SERF_PASSES = (10, 100, 1000)  # more is not always better
 GOPATH = Path("/usr/share/gocode")
 
 
@@ -53,8 +54,8 @@ def call(name, *arguments):
     return filter_loader.get(f"quorate.cluster.{name}").j2_function(*arguments)
 
 
-def serf(samples):
-    command = ["go", "run", Path(__file__).with_name("serf_client.go")]
+def serf(samples, passes):
+    command = ["go", "run", Path(__file__).with_name("serf_client.go"), str(passes)]
     env = {**os.environ, "GO111MODULE": "off", "GOPATH": str(GOPATH)}
     return json.loads(subprocess.check_output(command, input=json.dumps(samples).encode(), env=env))
 
@@ -75,9 +76,10 @@ def compare(title, network):
     pairs = unprobed(network, samples)
     print(f"{title}\n  fit_coordinates: {error(network, call('fit_coordinates', samples), pairs)}")
     if shutil.which("go") and (GOPATH / "src/github.com/hashicorp/serf").exists():
-        print(f"  Serf's client:   {error(network, serf(samples), pairs)}")
+        for passes in SERF_PASSES:
+            print(f"  Serf's client, {passes} passes: {error(network, serf(samples, passes), pairs)}")
     else:
-        print("  Serf's client:   not run; install golang-go and golang-github-hashicorp-serf-dev")
+        print("  Serf's client: not run; install golang-go and golang-github-hashicorp-serf-dev")
 
 
 def scale(nodes):

@@ -1,5 +1,6 @@
 // Replays round trips through Serf's own Vivaldi client, for coordinates.py.
 // Reads [{source, target, rtt_ms}] on stdin, and writes [{Node, Coord}].
+// The argument says how often both ends of a sample see it, in a new order each time.
 package main
 
 import (
@@ -7,13 +8,11 @@ import (
 	"log"
 	"math/rand"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/hashicorp/serf/coordinate"
 )
-
-// Both ends of a sample see it this often, in a new order each time.
-const passes = 200
 
 type sample struct {
 	Source, Target string
@@ -33,6 +32,7 @@ func must[T any](value T, err error) T {
 }
 
 func main() {
+	passes := must(strconv.Atoi(os.Args[1]))
 	var samples []sample
 	must(0, json.NewDecoder(os.Stdin).Decode(&samples))
 	clients := map[string]*coordinate.Client{}

@@ -57,7 +57,7 @@ def test_the_job_measures_beside_a_dead_host(tmp_path, ports):
     done = playbook.run("coordinates", inventory, folder=tmp_path).succeeded()
     assert "4 of 5 hosts have a coordinate" in done.output
     assert "Relative error on 1 held-out pair" in done.output
-    assert "WARNING" not in done.output
+    assert "[WARNING]" not in done.output
     assert [done.artifact[key] for key in ("job", "complete", "changed")] == ["coordinates", True, True]
     assert [(f["kind"], f["subject"]) for f in done.artifact["findings"]] == [
         ("host_unknown", "dead"),

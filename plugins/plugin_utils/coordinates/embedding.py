@@ -21,6 +21,7 @@ FIRST_STEP = 0.2  # lengths are in units of a long link of the island
 LAST_STEP = 0.0003
 NOISE = 0.015  # below this relative error the loss is a square
 SHRINKAGE = 0.6
+HEIGHT_COST = 1.5  # or a node with only long links would rise above the middle, and not find its site
 BLOCK = 1 << 20  # distances held at once in a search for neighbours
 
 
@@ -123,6 +124,7 @@ def _descend(graph: Graph, points: np.ndarray, shrinkage: float) -> tuple[np.nda
         step = FIRST_STEP * (last_step / FIRST_STEP) ** (done / STEPS)
         slope = _slope(graph, points, heights, blur=step)
         slope[:-1] += shrinkage * _flattening(points)
+        slope[-1] += shrinkage * HEIGHT_COST
         momentum += 0.1 * (slope - momentum)
         energy += 0.05 * (np.array([(slope[:-1] ** 2).mean(axis=0), slope[-1] ** 2]) - energy)
         pace = step / (np.sqrt(energy / (1 - 0.95 ** (done + 1))) + 1e-9)
