@@ -1,0 +1,94 @@
+"""Brings the records of hosts up to date with the inventory and with what the hosts said."""
+
+from __future__ import annotations
+
+from ...module_utils.errors import InputError
+from ..fleet import records as fleet_records
+from .records import Record, declared_keys, new_host
+from .run import Run
+
+
+def update(run: Run) -> None:
+    _follow_renames(run)
+    for name in run.hosts:
+        record = run.books.hosts.get(name)
+        if name in run.sightings:
+            record = _seen(run, name, record or new_host())
+        if record:
+            run.books.put("hosts", name, _declared(run, name, record))
+
+
+def record_of(run: Run, name: str) -> Record:
+    """Also of a host of the inventory that has never answered."""
+    return run.books.hosts.get(name) or _declared(run, name, new_host())
+
+
+def set_state(run: Run, name: str, state: str) -> None:
+    if run.books.put("hosts", name, {**record_of(run, name), "state": state}):
+        run.progress.changed = True
+
+
+def may_hold_stale(run: Run, name: str, uuid: str) -> None:
+    record = record_of(run, name)
+    run.books.put("hosts", name, {**record, "stale": sorted({*record["stale"], uuid})})
+
+
+def was_vouched_for(run: Run, name: str) -> bool:
+    """It was off while adopt rebuilt the ledger, so it comes back with the stamp of the lost one."""
+    record = run.books.hosts.get(name)
+    return record is not None and record["token"] is None and record["state"] != "up"
+
+
+def _seen(run: Run, name: str, record: Record) -> Record:
+    sighting = run.sightings[name]
+    stamp = sighting.stamp or {}
+    observed = {key: value for key, value in sighting.facts.items() if value or value == 0}
+    return {
+        **record,
+        "id": stamp.get("host_id", record["id"]),
+        "token": stamp.get("token"),
+        # It is no longer known to be off, and takes nothing until it is restored.
+        "state": "maintenance" if record["state"] == "down" else record["state"],
+        "observed": {**observed, "unmanaged": record["observed"].get("unmanaged", {})},
+    }
+
+
+def _declared(run: Run, name: str, record: Record) -> Record:
+    others = [entry for entry in record["declared"] if entry[0] != run.inventory]
+    record = {**record, "declared": [*others, [run.inventory, run.hosts[name].keys]]}
+    fleet_records.check_host({**record["observed"], **declared_keys(record)}, f"quorate_host[{name}]")
+    return record
+
+
+def _follow_renames(run: Run) -> None:
+    """A host is known by its stamp."""
+    answering: dict[str, str] = {}
+    for name, sighting in sorted(run.sightings.items()):
+        if sighting.stamp and (twin := answering.setdefault(sighting.stamp["host_id"], name)) != name:
+            raise InputError(
+                "quorate_hosts",
+                f"{twin} and {name} hold the same stamp, so they are one host or a copy of one; list it once,"
+                f" give each its own quorate_state_dir, or remove stamp.json from {run.hosts[name].state_dir} on a copy",
+            )
+    books = run.books
+    renamed = {old: new for old, record in books.hosts.items() if (new := answering.get(record["id"], old)) != old}
+    if not renamed:
+        return
+    moved = {new: books.hosts[old] for old, new in renamed.items()}
+    for name in [*renamed, *moved]:
+        books.put("hosts", name, moved.get(name))
+    for name, record in list(books.instances.items()):
+        books.put("instances", name, _with_new_names(record, renamed))
+    for name, step in list(books.steps.items()):
+        ends = {end: renamed.get(step[end], step[end]) for end in ("source", "target")}
+        books.amend("steps", name, **ends, after=step["after"] and _with_new_names(step["after"], renamed))
+    for old, new in renamed.items():
+        run.progress.note(f"The host that was called {old} is now called {new}.")
+
+
+def _with_new_names(record: Record, renamed: dict[str, str]) -> Record:
+    def each(names: list[str]) -> list[str]:
+        return [renamed.get(name, name) for name in names]
+
+    keys = {**record["keys"], **{key: each(record["keys"][key]) for key in ("hosts", "home") if key in record["keys"]}}
+    return {**record, "host": each([record["host"]])[0], "returns_to": each(record["returns_to"]), "keys": keys}

@@ -1,0 +1,95 @@
+"""Takes and gives back the cluster's lease. The hosts tell whether an expired one still holds."""
+
+from __future__ import annotations
+
+import random
+import socket
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from ...module_utils.errors import Refusal
+from ...module_utils.files import boot_id
+from ...module_utils.ledger.holder import describe
+from ...module_utils.ledger.ledger import LeaseLost
+from ...module_utils.ledger.records import LeaseState, Token
+from . import calls
+from .records import Record
+from .run import Replies, Run, Turn
+
+# Between two steps of a live run its hosts are idle for a moment, before it renews the lease.
+LINGER_SECONDS = 10
+LONGEST_LOOK_SECONDS = 60
+
+
+def take(run: Run, deadline: float | None = None, announced: Token | None = None) -> Turn | None:
+    deadline = deadline or time.time() + run.options.lease_wait
+    while not run.token:
+        lease = run.ledger.lease()
+        if lease is None or lease.holder.get("job") in run.job.overtakes:
+            _acquire(run, lease)
+            continue
+        dead = _has_ended(lease.holder)
+        if lease.expired or dead:
+            wait = min(max(deadline - time.time(), 0), LONGEST_LOOK_SECONDS)
+            requests = calls.requests(run, run.hosts, wait_idle=wait, linger=0 if dead else LINGER_SECONDS)
+            return Turn("hosts", "see whether an earlier run still works", requests, partial(_decide, lease, deadline))
+        if time.time() >= deadline:
+            raise _held(lease)
+        if lease.token != announced:
+            announced = lease.token
+            run.say(f"Waiting for the cluster's lease, held by {describe(lease.holder)}")
+        time.sleep(random.uniform(0.2, 0.6))
+    return None
+
+
+def give_back(run: Run) -> None:
+    if token := run.token:
+        run.token = None
+        with suppress(LeaseLost):
+            run.books.write(run.ledger, token)
+            if run.token_is_recorded:
+                run.ledger.retire(token, [token])
+        run.ledger.release(token)
+
+
+def _decide(lease: LeaseState, deadline: float, run: Run, replies: Replies) -> None:
+    busy = sorted(name for name, reply in replies.items() if reply.get("busy"))
+    if busy and time.time() >= deadline:
+        raise _held(lease, f", whose step still runs on {busy[0]}")
+    if busy:
+        run.say(f"Waiting for the cluster's lease, held by {describe(lease.holder)}, whose step runs on {busy[0]}")
+    elif (now := run.ledger.lease()) and now.token == lease.token and (now.expired or _has_ended(now.holder)):
+        _acquire(run, lease)
+    run.then(partial(take, deadline=deadline, announced=lease.token))
+
+
+def _acquire(run: Run, replacing: LeaseState | None) -> None:
+    run.token = run.ledger.acquire({**run.holder, "boot": _this_boot()}, replacing.token if replacing else None)
+    run.token_is_recorded = True
+    if run.token and replacing:
+        run.progress.note(f"This run took the lease over from {describe(replacing.holder)}.")
+
+
+def _held(lease: LeaseState, detail: str = "") -> Refusal:
+    return Refusal(
+        f"The cluster's lease is held by {describe(lease.holder)}{detail}; run again later, or raise quorate_lease_wait"
+    )
+
+
+def _has_ended(holder: Record) -> bool:
+    """Known at once of a run on this controller. A wrong yes is safe too, as hosts refuse the older token."""
+    if holder.get("controller") != socket.gethostname() or not holder.get("boot") or holder["boot"] != _this_boot():
+        return False
+    try:
+        return Path(f"/proc/{holder['pid']}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True
+
+
+def _this_boot() -> str | None:
+    try:
+        return boot_id()
+    except OSError:  # a controller that is not Linux
+        return None

@@ -1,0 +1,79 @@
+"""Switches hosts off and on through their fences."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import partial
+
+from ...module_utils.fence import MANUAL
+from . import host_records
+from .run import Replies, Run, Turn
+
+
+def has_switch(run: Run, host: str) -> bool:
+    fence = run.hosts[host].fence
+    return fence is not None and fence["agent"] != MANUAL
+
+
+def fence(hosts: Collection[str], run: Run) -> Turn | None:
+    """Only a confirmed fence makes a host down. A fence that fails leaves its host unknown, and fails the job."""
+    switched = []
+    for host in sorted(hosts):
+        if host in run.options.confirm_fenced:
+            _is_off(run, host)
+            run.progress.note(f"{host} counts as fenced on your word, quorate_confirm_fenced.")
+        elif not has_switch(run, host):
+            run.progress.problems.append(
+                f"{host} is not fenced: its fence is manual. Switch it off, make sure that it stays off,"
+                f" and run again with quorate_confirm_fenced={host}"
+            )
+        elif run.check:
+            _is_off(run, host)
+            run.progress.note(f"{host} would be fenced; this check assumes that the fence would succeed.")
+        else:
+            switched.append(host)
+    return _turn(run, switched, "off")
+
+
+def switch_on(hosts: Collection[str], run: Run) -> Turn | None:
+    for host in hosts:
+        if host_records.record_of(run, host)["state"] == "down":
+            host_records.set_state(run, host, "maintenance")
+    return _turn(run, hosts, "on")
+
+
+def _turn(run: Run, hosts: Collection[str], state: str) -> Turn | None:
+    errands = {host: {"state": state, "via": (run.hosts[host].fence or {}).get("via") or "localhost"} for host in hosts}
+    return Turn("power", f"switch {state}", errands, partial(_absorb, state)) if errands else None
+
+
+def _absorb(state: str, run: Run, replies: Replies) -> None:
+    for host, reply in replies.items():
+        error = reply.get("error") or reply.get("silent")
+        (_fenced if state == "off" else _switched_on)(run, host, error)
+
+
+def _fenced(run: Run, host: str, error: str | None) -> None:
+    if error:
+        run.progress.problems.append(
+            f"The fence of {host} failed, so it may still run its instances, and none is restarted: {error}."
+            f" Mend the fence, or switch the host off by hand and run again with quorate_confirm_fenced={host}"
+        )
+    else:
+        _is_off(run, host)
+        run.progress.changed = True
+        run.progress.note(f"{host} is fenced: its power is off.")
+
+
+def _switched_on(run: Run, host: str, error: str | None) -> None:
+    if error:
+        run.progress.problems.append(f"{host} could not be switched on: {error}. Switch it on by hand, and run again")
+    else:
+        run.progress.changed = True
+        run.progress.note(f"{host} is switched on.")
+
+
+def _is_off(run: Run, host: str) -> None:
+    run.fenced.add(host)
+    run.sightings.pop(host, None)
+    host_records.set_state(run, host, "down")

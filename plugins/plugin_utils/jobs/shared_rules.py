@@ -1,0 +1,85 @@
+"""Groups and quotas, which every inventory of a cluster shares. The inventory that made one may change it."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+
+from ...module_utils.errors import Refusal
+from .records import Record, group_record
+from .run import Run
+
+Table = dict[str, Record]
+
+
+def merged(run: Run) -> tuple[Table, Table]:
+    """The ledger's groups and quotas, with this inventory's laid over them."""
+    groups, quotas = dict(run.books.groups), dict(run.books.quotas)
+    for name, keys in run.declared.groups.items():
+        if _may_set(run, "group", name, keys, groups.get(name)):
+            groups[name] = group_record(keys, run.inventory, groups.get(name))
+    if run.job.declares:
+        quotas = {project: record for project, record in quotas.items() if record["inventory"] != run.inventory}
+    for project, keys in run.declared.quotas.items():
+        if _may_set(run, "quota", project, keys, quotas.get(project)):
+            quotas[project] = {"keys": keys, "inventory": run.inventory}
+    return groups, quotas
+
+
+def check(run: Run) -> None:
+    """Other jobs go by the ledger's word, so that a quarrel cannot hold up a rescue."""
+    for what, declared, table in (
+        ("group", run.declared.groups, run.books.groups),
+        ("quota", run.declared.quotas, run.books.quotas),
+    ):
+        for name, keys in declared.items():
+            if _quarrels(run, keys, table.get(name)):
+                raise Refusal(_quarrel(run, what, name, keys, table[name]))
+
+
+def check_group_quotas(run: Run) -> None:
+    groups, quotas = merged(run)
+    counts = Counter(record["keys"]["project"] for record in groups.values())
+    for name in sorted(groups.keys() - run.books.groups.keys()):
+        project = groups[name]["keys"]["project"]
+        limit = quotas.get(project, {}).get("keys", {}).get("groups", -1)
+        if 0 <= limit < counts[project]:
+            raise Refusal(
+                f"Quota exceeded: with {name}, project {project} would have {counts[project]} groups,"
+                f" and its quota groups is {limit}; raise the quota, or delete a group"
+            )
+
+
+def record(run: Run) -> None:
+    """Only once a plan is accepted, so that a refused one leaves nothing behind."""
+    groups, quotas = merged(run)
+    with_members = {group for record in run.books.instances.values() for group in record["keys"].get("groups", ())}
+    for name in groups.keys() - run.declared.groups.keys() - with_members:
+        asked_for = any(name in request.get("groups", ()) for request in run.declared.requests.values())
+        if groups[name]["inventory"] == run.inventory and not asked_for:
+            del groups[name]
+    for table, records in (("groups", groups), ("quotas", quotas)):
+        for name in sorted({*records, *run.books.tables[table]}):
+            run.progress.changed |= run.books.put(table, name, records.get(name))
+
+
+def _may_set(run: Run, what: str, name: str, keys: Record, known: Record | None) -> bool:
+    if _quarrels(run, keys, known):
+        assert known
+        run.progress.note(f"{_quarrel(run, what, name, keys, known)}. This run went by the ledger.")
+        return False
+    return known is None or known["inventory"] == run.inventory
+
+
+def _quarrels(run: Run, keys: Record, known: Record | None) -> bool:
+    return known is not None and known["inventory"] != run.inventory and known["keys"] != keys
+
+
+def _quarrel(run: Run, what: str, name: str, keys: Record, known: Record) -> str:
+    other = f"the inventory {known['inventory']}" if known["inventory"] else "the module server_group"
+    differing = sorted(key for key in {*keys, *known["keys"]} if keys.get(key) != known["keys"].get(key))
+    ours, theirs = (json.dumps({key: side.get(key) for key in differing}) for side in (keys, known["keys"]))
+    return (
+        f"The inventory {run.inventory} and {other} disagree on the {what} {name}: {ours} against {theirs};"
+        f" make them agree, changing it first through {other}"
+    )

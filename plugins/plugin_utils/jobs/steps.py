@@ -1,0 +1,104 @@
+"""The journal: a step is written before it is taken, with all that another run needs to settle it."""
+
+from __future__ import annotations
+
+import uuid
+from typing import Any
+
+from . import host_records, marks, reconcile
+from .records import Record, is_restartable, new_instance
+from .run import Run
+
+PLANNED_KEYS = ("action", "instance", "source", "target")
+
+
+def open_step(run: Run, planned: Record) -> Record:
+    action, name = planned["action"], planned["instance"]
+    before = run.books.instances.get(name) or run.job.newcomer(run, planned)
+    before = before or new_instance(str(uuid.uuid4()), planned["target"], run.inventory)
+    guest = run.guest(planned["source"], before["uuid"])
+    after = run.job.record_after(run, planned, {**before, "host": planned["target"] or planned["source"]})
+    run.progress.steps_opened += 1
+    mark = marks.mark_of(run, name, after, run.progress.steps_opened)
+    remark = not guest or not marks.says(guest, marks.content(name, after, run.books.groups))
+    step = {
+        **{key: planned[key] for key in PLANNED_KEYS},
+        "uuid": before["uuid"],
+        "after": {**after, "token": mark["token"] if remark or action not in ("start", "stop") else before["token"]},
+        "mark": mark,
+        "remark": remark,
+        "start": _should_run(action, after, guest),
+        "autostart": bool(guest and guest["autostart"]) and not is_restartable(after),
+        "local": before["facts"].get("storage", "local") == "local",
+        "cargo": guest["cargo"] if guest and action == "migrate" else [],
+        "recreate": after["keys"].get("on_failure") == "recreate",
+        "arriving": False,
+        "hooked": action == "create" and "create" in run.options.hooks,
+    }
+    run.books.put("steps", name, step)
+    return step
+
+
+def _should_run(action: str, after: Record, guest: Record | None) -> bool:
+    if action == "create":
+        return after["state"] == "running"
+    if action == "restart":
+        return after["seen"] == "running" or after["waits"]
+    return guest is not None and guest["state"] == "running"
+
+
+def host_of(step: Record, side: str) -> str:
+    """A create has only a target, and a delete only a source."""
+    return step[side] or step["source"] or step["target"]
+
+
+def order_for(run: Run, step: Record, side: str, op: str, definition: str | None) -> Record:
+    name, guest = step["instance"], run.guest(host_of(step, side), step["uuid"])
+    order: dict[str, Any] = {"op": op, "uuid": step["uuid"], "name": name}
+    if op in ("mark", "unmark") and step["action"] == "migrate":
+        return {**order, "op": "mark", "mark": guest and guest["mark"], "autostart": op == "unmark"}
+    if op in ("create", "restart", "mark", "resize", "rebuild", "arrive"):
+        order.update(mark=step["mark"], start=step["start"], autostart=step["autostart"])
+    if op in ("create", "resize", "rebuild"):
+        order.update(instance=_instance(run, step), may_restart=name in run.options.confirm)
+    if op in ("restart", "receive", "arrive"):
+        order.update(definition=definition)
+    if step["action"] == "migrate":
+        order.update(cargo=step["cargo"], disks=side == "source")
+    if op == "send":
+        assert guest
+        target = run.hosts[step["target"]]
+        cold = step["after"]["keys"].get("move") == "cold" or guest["cold_only"] or not step["start"]
+        route = {"address": target.address, "settings": target.settings, "state_dir": target.state_dir}
+        order.update(cold=bool(cold), target={"name": step["target"], **route})
+    return order
+
+
+def _instance(run: Run, step: Record) -> Record:
+    """As a provider builds it. Cloud-init's data comes from the inventory, as nothing else keeps it."""
+    after, name = step["after"], step["instance"]
+    instance = {"name": name, "cluster": run.ledger.cluster, **after["keys"], **after["facts"]}
+    asked = run.declared.requests.get(name, {}).get("spec", {}) if after["inventory"] == run.inventory else {}
+    if "cloud_init" in asked:
+        instance["spec"] = {**instance.get("spec", {}), "cloud_init": asked["cloud_init"]}
+    return {**instance, **run.job.networking(instance)}
+
+
+def close_done(run: Run, step: Record) -> None:
+    name, host = step["instance"], host_of(step, "target")
+    if step["action"] == "delete":
+        if name in run.books.instances:
+            run.books.drop_instance(name)
+    else:
+        guest = run.guest(host, step["uuid"])
+        record = {**step["after"], "uuid": step["uuid"]}
+        run.books.put("instances", name, reconcile.observed(run, record, host, guest) if guest else record)
+        if step["source"] in run.fenced or (step["action"] == "restart" and step["source"] not in run.sightings):
+            host_records.may_hold_stale(run, step["source"], step["uuid"])
+    run.books.put("steps", name, None)
+
+
+def close_undone(run: Run, step: Record) -> None:
+    if step["target"] in run.fenced and step["target"] != step["source"]:
+        host_records.may_hold_stale(run, step["target"], step["uuid"])
+    run.books.put("steps", step["instance"], None)

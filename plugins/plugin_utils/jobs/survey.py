@@ -1,0 +1,135 @@
+"""The start of every job: find the ledger, take the lease, see each host, and settle what an earlier run left."""
+
+from __future__ import annotations
+
+from ...module_utils.errors import Refusal
+from ...module_utils.providers.needs import needs_of
+from . import calls, host_records, lease, marks, reconcile, settling
+from .books import Books
+from .run import Replies, Run, Turn
+
+
+def begin(run: Run) -> None:
+    """Also after a pause, in which the run held no lease and anything may have happened."""
+    run.fenced.clear()
+    run.identity = run.ledger.identity()
+    first = (look, _check_stamps) if run.identity is None or not run.writes or run.job.rebuilds else ()
+    second = (_found_ledger, lease.take, _claim) if run.writes else (_catch_up,)
+    run.then(*first, *second, _probe_further, _take_stock, settling.recover, reconcile.reconcile, marks.disarm)
+
+
+def look(run: Run) -> Turn:
+    _load(run)
+    return Turn("hosts", "look at every host", calls.requests(run, run.hosts), _absorb_all)
+
+
+def _load(run: Run) -> None:
+    run.books = Books(run.ledger if run.identity else None)
+    run.probed |= _paths_needed(run)
+
+
+def _absorb_all(run: Run, replies: Replies) -> None:
+    calls.absorb(run, replies)
+    if not run.sightings and not run.job.needs_no_host:
+        name = min(run.silent)
+        raise Refusal(f"No host answers ({name}: {run.silent[name]}); check the connection with `ansible -m ping`")
+
+
+def _check_stamps(run: Run) -> None:
+    """Without writing to any host. The ledger is read again, as another run may have made it meanwhile."""
+    identity, cluster = run.ledger.identity(), run.ledger.cluster
+    stamps = {name: seen.stamp for name, seen in sorted(run.sightings.items()) if seen.stamp}
+    calls.refuse(
+        [
+            f"{name} belongs to cluster {stamp['cluster']}, not {cluster}; set quorate_cluster, or remove"
+            f" stamp.json from {run.hosts[name].state_dir} and run quorate.cluster.adopt to hand the host over"
+            for name, stamp in stamps.items()
+            if stamp["cluster"] != cluster
+        ]
+    )
+    odd = [
+        name
+        for name, stamp in stamps.items()
+        if not identity or stamp["ledger"] != identity.id or stamp["token"]["number"] > identity.counter
+    ]
+    if run.job.rebuilds:
+        run.job.before_lease(run)
+    elif odd := [name for name in odd if not host_records.was_vouched_for(run, name)]:
+        fault = "is not the one that stamped them, or is an old copy" if identity else "is missing or empty"
+        raise Refusal(
+            f"Hosts such as {odd[0]} are stamped, but the ledger {run.ledger.label} {fault}; point quorate_ledger at"
+            " the right one, or run quorate.cluster.adopt to rebuild it from the hosts if it is lost"
+        )
+
+
+def _found_ledger(run: Run) -> None:
+    highest = max((seen.stamp["token"]["number"] for seen in run.sightings.values() if seen.stamp), default=0)
+    if run.identity is None:
+        run.identity = run.ledger.create()
+    if run.job.rebuilds:
+        run.ledger.count_from(highest)
+
+
+def _claim(run: Run) -> Turn:
+    run.identity = run.ledger.identity()
+    assert run.identity
+    _load(run)
+    requests = calls.requests(run, run.hosts, token=run.token)
+    # A renamed host has its token under a name that the inventory has no more.
+    orphaned = [record["token"] for name, record in run.books.hosts.items() if name not in run.hosts]
+    for name, request in requests.items():
+        tokens = [run.books.hosts[name]["token"]] if name in run.books.hosts else orphaned
+        request["known_tokens"] = [*run.identity.issued, *{str(token): token for token in tokens if token}.values()]
+        request["adopt"] = run.job.rebuilds or host_records.was_vouched_for(run, name)
+        request["settle"] = [
+            step["uuid"]
+            for step in run.books.steps.values()
+            if step["action"] == "migrate" and (step["source"] == name or step["source"] not in run.hosts)
+        ]
+    run.token_is_recorded = False
+    return Turn("hosts", "claim and look at every host", requests, _absorb_all)
+
+
+def _catch_up(run: Run) -> None:
+    """A run without the lease has read the books before it looked, and another run may have gone on since."""
+    identity, holding = run.ledger.identity(), run.ledger.lease()
+    if identity and (holding or identity != run.identity):
+        run.identity, run.books = identity, Books(run.ledger)
+    if holding and not holding.expired:
+        run.progress.note(f"Another run ({holding.holder.get('job')}) is at work, so this picture may be changing.")
+
+
+def _probe_further(run: Run) -> Turn | None:
+    """Hosts say whether they have a path only when asked, and a guest may need one that the ledger did not know."""
+    needs = {need for seen in run.sightings.values() for guest in seen.guests.values() for need in guest["needs"]}
+    if _paths(needs) <= run.probed:
+        return None
+    run.probed |= _paths(needs)
+    requests = calls.requests(run, run.sightings)
+    return Turn("hosts", "look for the files that guests need", requests, calls.absorb)
+
+
+def _take_stock(run: Run) -> None:
+    host_records.update(run)
+    run.token_is_recorded = not run.silent
+    run.surveyed = True
+    if run.job.rebuilds:
+        run.job.after_claim(run)
+
+
+def _paths_needed(run: Run) -> set[str]:
+    needs: set[str] = set()
+    for record in run.books.instances.values():
+        needs.update(record["facts"].get("needs", ()), record["keys"].get("needs", ()))
+        if record["keys"].get("on_failure") == "recreate":
+            needs.update(needs_of(run.declared.provider, record["keys"]))
+    for name, request in run.declared.requests.items():
+        if name not in run.books.instances:
+            needs.update(needs_of(run.declared.provider, request))
+        needs.update(request.get("needs", ()))
+    unmanaged = (need for record in run.books.hosts.values() for need in record["observed"].get("offers", ()))
+    return _paths({*needs, *unmanaged})
+
+
+def _paths(needs: set[str]) -> set[str]:
+    return {need.removeprefix("path:") for need in needs if need.startswith("path:")}

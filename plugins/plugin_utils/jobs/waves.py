@@ -1,0 +1,87 @@
+"""Plans, refuses or accepts, and takes the waves one by one. After a failure the rest is planned again."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import partial
+
+from . import hooks, reconcile, settling, steps
+from .progress import unplaced, with_unplaced
+from .records import Record
+from .rulings import Attempt
+from .run import Run
+from .words import counted, listed
+
+
+def decide(run: Run) -> None:
+    if consider(run) and not run.check:
+        run.then(run.job.accept, carry_out)
+
+
+def consider(run: Run) -> bool:
+    """Plan, and refuse before the first step if the job cannot finish."""
+    if not _plan(run)["complete"] and not (run.options.allow_partial or run.job.salvages):
+        run.progress.refused = True
+        run.agenda.clear()
+    return not run.progress.refused
+
+
+def carry_out(run: Run) -> None:
+    assert run.progress.plan
+    waves = [wave for wave in run.progress.plan["waves"] if wave]
+    if waves:
+        run.progress.waived.update(run.progress.plan["waived"])
+        ends = (host for wave in waves for step in wave for host in (step["source"], step["target"]))
+        run.hosts_ahead = {host for host in ends if host in run.sightings}
+        run.turns_ahead = sum(3 if any(step["action"] == "migrate" for step in wave) else 1 for wave in waves)
+        run.then(partial(_take, waves))
+
+
+def _plan(run: Run) -> Record:
+    reconcile.reconcile(run)
+    plan = run.job.plan(run)
+    planned = {step["instance"] for wave in plan["waves"] for step in wave}
+    reasons = {entry["instance"]: entry["reason"] for entry in plan["unplaced"]}
+    failed = []
+    for name, failure in run.progress.failures.items():
+        if name not in planned:
+            now = run.troubles[name].message if name in run.troubles else None if failure.final else reasons.get(name)
+            failed.append(unplaced(name, f"{failure}; now {now}" if now else str(failure)))
+    run.progress.plan = with_unplaced(plan, failed)
+    return run.progress.plan
+
+
+def _take(waves: list[list[Record]], run: Run) -> None:
+    wave, progress = waves[0], run.progress
+    opened = [steps.open_step(run, planned) for planned in wave]
+    progress.waves.append([])
+    run.say(f"Wave {len(progress.waves)} of {len(progress.waves) + len(waves) - 1}: {_described(wave)}")
+    attempts = {step["instance"]: Attempt(fresh=not step["hooked"]) for step in opened}
+    hooked = [step for step in opened if step["hooked"]]
+    creating = hooks.creating(hooked, attempts) if hooked else ()
+    run.then(*creating, partial(settling.settle, attempts, True), partial(_go_on, waves))
+
+
+def _go_on(waves: list[list[Record]], run: Run) -> None:
+    """Later waves count on this one, and on every host that answered when they were planned."""
+    failed = [step["instance"] for step in waves[0] if step["instance"] in run.progress.failures]
+    for name in failed:
+        run.say(f"{name}: {run.progress.failures[name].errors[-1]}")
+    if failed or not run.hosts_ahead <= run.sightings.keys():
+        _plan(run)
+        carry_out(run)
+    elif waves[1:]:
+        run.then(partial(_take, waves[1:]))
+
+
+def describe(step: Record) -> str:
+    source, target = step["source"], step["target"]
+    where = f"from {source} to {target}" if source and target and source != target else f"on {target or source}"
+    return f"{step['action']} {step['instance']} {where}"
+
+
+def _described(wave: list[Record]) -> str:
+    if len(wave) <= 8:
+        return "; ".join(map(describe, wave))
+    counts = Counter(step["action"] for step in wave)
+    return listed(f"{action} {counted(count, 'instance')}" for action, count in counts.items())
