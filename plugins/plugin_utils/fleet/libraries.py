@@ -27,6 +27,11 @@ def _parsed(kind: str, text: str) -> Any:
         return None
 
 
+def network(text: str) -> Any:
+    """netaddr's IPNetwork, for a checked network or address."""
+    return _parsed("IPNetwork", text)
+
+
 def cidr(text: str, place: str) -> str:
     network = _parsed("IPNetwork", text) if "/" in text else None
     if network is None:

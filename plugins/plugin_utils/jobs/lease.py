@@ -5,14 +5,12 @@ from __future__ import annotations
 import random
 import socket
 import time
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from ...module_utils.errors import Refusal
 from ...module_utils.files import boot_id
 from ...module_utils.ledger.holder import describe
-from ...module_utils.ledger.ledger import LeaseLost
 from ...module_utils.ledger.records import LeaseState, Token
 from . import calls
 from .records import Record
@@ -45,12 +43,18 @@ def take(run: Run, deadline: float | None = None, announced: Token | None = None
 
 
 def give_back(run: Run) -> None:
-    if token := run.token:
-        run.token = None
-        with suppress(LeaseLost):
-            run.books.write(run.ledger, token)
-            if run.token_is_recorded:
-                run.ledger.retire(token, [token])
+    try:
+        run.save()
+        if run.token and run.token_is_recorded:
+            run.ledger.retire(run.token, [run.token])
+    finally:
+        abandon(run)
+
+
+def abandon(run: Run) -> None:
+    """Without writing what is still unwritten."""
+    token, run.token = run.token, None
+    if token:
         run.ledger.release(token)
 
 

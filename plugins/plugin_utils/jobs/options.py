@@ -19,6 +19,7 @@ RUN_VARIABLES = tuple(
     f"quorate_{name}"
     for name in (
         *("target", "confirm", "confirm_fenced", "allow_partial", "all_inventories", "report", "hooks"),
+        "address_pools",
         *("step_timeout", "lease_wait", "max_parallel", "cluster", "ledger", "inventory", *PLANNER_OPTIONS),
     )
 )

@@ -61,13 +61,14 @@ class Progress:
         if text not in self.notes:
             self.notes.append(text)
 
-    def as_done(self) -> Record:
+    def as_done(self, first_wave: int = 0) -> Record:
         """In the shape of a plan."""
-        moving = ("create", "migrate", "restart")
+        waves = [wave for wave in self.waves[first_wave:] if wave]
+        moves = (step for wave in waves for step in wave if step["action"] in ("create", "migrate", "restart"))
         return {
             "complete": not self.unplaced,
-            "assignments": {step["instance"]: step["target"] for step in self.done if step["action"] in moving},
-            "waves": [wave for wave in self.waves if wave],
+            "assignments": {step["instance"]: step["target"] for step in moves},
+            "waves": waves,
             "unplaced": self.unplaced,
             "waived": sorted(self.waived),
         }

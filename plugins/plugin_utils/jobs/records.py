@@ -1,7 +1,7 @@
 """The shapes of the ledger's records, and the fleet that they describe.
 
 hosts[name]       id, state, token, observed, declared [[inventory, keys]], stale [uuid], strangers {name: [address]}
-instances[name]   uuid, host, inventory, token, state (wanted), seen, waits, returns_to, keys, facts, digest
+instances[name]   uuid, host, inventory, token, state (wanted), seen, waits, returns_to, keys, facts, addresses, digest
 groups[name]      id, keys, inventory
 quotas[project]   keys, inventory
 definitions[uuid] text
@@ -57,7 +57,8 @@ def host_entry(name: str, record: Record) -> Record:
 
 def new_instance(guest_uuid: str, host: str, inventory: str | None) -> Record:
     where = {"uuid": guest_uuid, "host": host, "inventory": inventory, "token": 0, "returns_to": []}
-    return {**where, "state": "running", "seen": "running", "waits": False, "keys": {}, "facts": {}, "digest": None}
+    what: Record = {"keys": {}, "facts": {}, "addresses": [], "digest": None}
+    return {**where, "state": "running", "seen": "running", "waits": False, **what}
 
 
 def facts_of(guest: Record) -> Record:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...module_utils.ledger.ledger import Ledger
 from ...module_utils.ledger.records import Identity, Token
+from .addresses import Pool
 from .books import Books
 from .declared import Declared, DeclaredHost
 from .options import Options
@@ -59,6 +60,7 @@ class Run:
     options: Options
     declared: Declared
     hosts: dict[str, DeclaredHost]
+    pools: list[Pool]
     holder: Record
     check: bool
 
@@ -78,6 +80,7 @@ class Run:
     hosts_ahead: set[str] = field(default_factory=set)
     turns_ahead: int = 0
     rounds_ahead: int = 0
+    turn: Turn | None = None  # the one that is under way
 
     ledger: Ledger = field(init=False, repr=False)
     say: Callable[[str], None] = field(init=False, repr=False)

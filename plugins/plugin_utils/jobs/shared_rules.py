@@ -8,6 +8,7 @@ from collections import Counter
 from ...module_utils.errors import Refusal
 from .records import Record, group_record
 from .run import Run
+from .words import listed
 
 Table = dict[str, Record]
 
@@ -82,4 +83,13 @@ def _quarrel(run: Run, what: str, name: str, keys: Record, known: Record) -> str
     return (
         f"The inventory {run.inventory} and {other} disagree on the {what} {name}: {ours} against {theirs};"
         f" make them agree, changing it first through {other}"
+    )
+
+
+def claimed_twice(run: Run, names: list[str]) -> Refusal:
+    owner = run.books.instances[names[0]]["inventory"]
+    return Refusal(
+        f"The inventories {run.inventory} and {owner} both claim {listed(names)}; rename it in one. If they are one"
+        f" inventory that has moved, set quorate_inventory={owner}. To hand an instance over, run"
+        f" quorate.cluster.adopt with quorate_confirm={names[0]}"
     )

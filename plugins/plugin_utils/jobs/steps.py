@@ -5,7 +5,7 @@ from __future__ import annotations
 import uuid
 from typing import Any
 
-from . import host_records, marks, reconcile
+from . import addresses, host_records, marks, reconcile
 from .records import Record, is_restartable, new_instance
 from .run import Run
 
@@ -81,7 +81,7 @@ def _instance(run: Run, step: Record) -> Record:
     asked = run.declared.requests.get(name, {}).get("spec", {}) if after["inventory"] == run.inventory else {}
     if "cloud_init" in asked:
         instance["spec"] = {**instance.get("spec", {}), "cloud_init": asked["cloud_init"]}
-    return {**instance, **run.job.networking(instance)}
+    return {**instance, **addresses.networking(run.pools, instance)}
 
 
 def close_done(run: Run, step: Record) -> None:

@@ -1,0 +1,6 @@
+---
+- name: Move the named instances off their hosts
+  hosts: quorate_hosts:localhost # with localhost, a missing group fails instead of exiting 0
+  gather_facts: false
+  roles:
+    - quorate.cluster.migrate

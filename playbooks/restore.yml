@@ -1,0 +1,6 @@
+---
+- name: Take hosts back, and return their instances
+  hosts: quorate_hosts:localhost # with localhost, a missing group fails instead of exiting 0
+  gather_facts: false
+  roles:
+    - quorate.cluster.restore

@@ -1,0 +1,97 @@
+"""Fences dead hosts, and restarts their instances elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import partial
+
+from ....module_utils.errors import InputError, Refusal
+from ...planning import api
+from .. import power, reconcile, settling, survey, view, waves
+from ..progress import unplaced, with_unplaced
+from ..records import Record
+from ..run import Run, Stage
+from ..words import listed
+from .base import Job, displaced, known, note_strangers, target_hosts
+
+
+class Evacuate(Job):
+    name = "evacuate"
+    salvages = True
+    saves_all = True
+    overtakes = ("drain", "rolling", "rebalance")
+
+    def check_input(self, run: Run) -> None:
+        known(run.options.confirm_fenced, "quorate_confirm_fenced", "host in quorate_hosts called", run.hosts)
+        for host in target_hosts(run, "the dead hosts"):
+            if run.hosts[host].fence is None and host not in run.options.confirm_fenced:
+                raise InputError(
+                    f"quorate_fence[{host}]",
+                    f"is not set, so nothing can prove that {host} is off; set it,"
+                    f" or switch the host off by hand and run again with quorate_confirm_fenced={host}",
+                )
+
+    def stages(self) -> list[Stage]:
+        return [survey.begin, _fence_where_it_helps, waves.decide]
+
+    def plan(self, run: Run) -> Record:
+        fenced = [host for host in run.options.target if host in run.fenced]
+        note_strangers(run, fenced)
+        plan = _plan(run, fenced)
+        # Of a host that was left unfenced, say why each instance would stay even so.
+        others = [host for host in run.options.target if host not in fenced]
+        hopeless = {entry["instance"]: entry for entry in _plan(run, run.options.target)["unplaced"]} if others else {}
+        left = [
+            hopeless.get(name) or unplaced(name, f"its host {record['host']} is not fenced")
+            for name, record in run.books.instances.items()
+            if record["host"] in others
+        ]
+        return with_unplaced(plan, left)
+
+    def record_after(self, run: Run, step: Record, record: Record) -> Record:
+        return displaced(super().record_after(run, step, record), step, run.options.target)
+
+    def advice(self, run: Run) -> list[str]:
+        if run.check or not run.fenced:
+            return []
+        return [f"Once it is mended, run quorate.cluster.restore -e quorate_target={','.join(sorted(run.fenced))}"]
+
+
+def _plan(run: Run, dead: Collection[str]) -> Record:
+    fleet = view.for_planning(run, assume_fenced=dead)
+    for entry in fleet["instances"]:
+        if entry["name"] in run.books.instances and entry["host"] in dead:
+            entry["state"] = "running" if run.books.instances[entry["name"]]["waits"] else entry["state"]
+    return api.plan_evacuation(fleet, list(dead), **run.options.planner)
+
+
+def _fence_where_it_helps(run: Run) -> None:
+    """A host on which nothing can be restarted is left alone: it may only be cut off, with its guests well."""
+    _refuse_live_hosts(run)
+    dead = [host for host in run.options.target if host not in run.sightings or host in run.options.confirm_fenced]
+    plan = _plan(run, dead)
+    restarts = [step for wave in plan["waves"] for step in wave if step["action"] == "restart"]
+    needed = {step["source"] for step in restarts}
+    for step in restarts:
+        needed.update(view.unseen_holders(run, run.books.instances[step["instance"]]["uuid"]))
+    needed.update(step[end] for step in run.books.steps.values() for end in ("source", "target"))
+    needed.update(host for host in run.options.confirm_fenced if host not in run.sightings)
+    for host in dead:
+        if host not in needed and view.host_state(run, host) == "unknown":
+            run.progress.note(f"{host} is not fenced, since nothing on it can be restarted elsewhere.")
+    run.then(partial(power.fence, needed.intersection(dead)), settling.recover, reconcile.reconcile)
+
+
+def _refuse_live_hosts(run: Run) -> None:
+    for host in run.options.target:
+        if host not in run.sightings:
+            continue
+        running = [guest["name"] for guest in run.sightings[host].guests.values() if guest["state"] != "stopped"]
+        holds = any(record["host"] == host for record in run.books.instances.values())
+        if host in run.options.confirm_fenced and running:
+            raise Refusal(f"{host} is named in quorate_confirm_fenced, but it answers and runs {listed(running)}")
+        if holds and host not in run.options.confirm_fenced:
+            raise Refusal(
+                f"{host} answers, so it is not dead. To empty it, run quorate.cluster.drain; to start its instances"
+                " after a reboot, quorate.cluster.start; to take it back after a fence, quorate.cluster.restore"
+            )

@@ -1,0 +1,35 @@
+"""Moves the named instances off their hosts."""
+
+from __future__ import annotations
+
+from ...planning import api
+from ...runtime.variables import Variables
+from .. import options, view
+from ..records import Record
+from ..run import Run
+from .base import Job, known, require_target
+
+
+class Migrate(Job):
+    name = "migrate"
+    variables = ("quorate_destination",)
+
+    def __init__(self, variables: Variables) -> None:
+        self._destinations = options.names(variables, "quorate_destination")
+
+    def check_input(self, run: Run) -> None:
+        require_target(run, "the instances to move")
+        known(self._destinations, "quorate_destination", "host in quorate_hosts called", run.hosts)
+
+    def plan(self, run: Run) -> Record:
+        recorded = run.books.instances
+        known(run.options.target, "quorate_target", "instance", recorded)
+        moved = {step["instance"] for step in run.progress.done}
+        names = [
+            name for name in run.options.target if name not in moved and recorded[name]["host"] not in self._destinations
+        ]
+        return api.plan_migration(view.for_planning(run), names, self._destinations or None, **run.options.planner)
+
+    def record_after(self, run: Run, step: Record, record: Record) -> Record:
+        """Where the user has sent it, it stays: no restore takes it back."""
+        return {**record, "returns_to": []}

@@ -1,0 +1,40 @@
+"""Starts what should run, by priority, as after a power cut."""
+
+from __future__ import annotations
+
+from .. import host_records, starting
+from ..progress import empty_plan, with_unplaced
+from ..records import Record
+from ..run import Run
+from ..words import listed
+from .base import Job, known
+
+
+class Start(Job):
+    name = "start"
+    salvages = True
+
+    def plan(self, run: Run) -> Record:
+        target = set(run.options.target)
+        known(run.options.target, "quorate_target", "host or instance", {*run.hosts, *run.books.instances})
+        names, waiting, foreign = [], [], []
+        for name, record in run.books.instances.items():
+            should_run = record["state"] == "running" and (not target or record["host"] in target)
+            closed = host_records.record_of(run, record["host"])["state"] == "maintenance"
+            if not (should_run or name in target):
+                continue
+            if not run.owns(record):
+                foreign += [name] if record["seen"] == "stopped" else []
+            elif closed and name not in target:
+                waiting += [name] if record["seen"] == "stopped" else []
+            else:
+                names.append(name)
+        if waiting:
+            run.progress.note(f"On hosts in maintenance, and waiting for restore: {listed(waiting)}.")
+        if foreign:
+            run.progress.note(f"Of other inventories, so left stopped without quorate_all_inventories: {listed(foreign)}.")
+        waves, unstarted = starting.plan(run, names)
+        return with_unplaced({**empty_plan(), "waves": waves}, unstarted)
+
+    def record_after(self, run: Run, step: Record, record: Record) -> Record:
+        return {**record, "state": "running"}

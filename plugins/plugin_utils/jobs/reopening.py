@@ -1,0 +1,94 @@
+"""Takes hosts back into service: switches them on, removes their stale definitions, and starts what waits there."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import partial
+
+from ...module_utils.errors import Refusal
+from . import calls, host_records, lease, power, reconcile, starting, survey
+from .records import Record
+from .run import Replies, Run, Turn
+from .words import listed
+
+
+def wake(hosts: Collection[str], run: Run) -> Turn | None:
+    asleep = [host for host in hosts if host not in run.sightings]
+    if by_hand := [host for host in asleep if not power.has_switch(run, host)]:
+        raise Refusal(
+            f"No answer from {listed(by_hand)} ({run.silent.get(by_hand[0])}), and no fence agent can switch it on;"
+            " switch it on by hand, and run again"
+        )
+    if run.check:
+        for host in asleep:
+            run.progress.changed = True
+            run.progress.note(f"{host} would be switched on; this check assumes that it would come back as it was.")
+    elif asleep:
+        run.then(partial(await_boot, asleep))
+        return power.switch_on(asleep, run)
+    return None
+
+
+def await_boot(hosts: Collection[str], run: Run) -> Turn:
+    """Without the lease, as a boot takes minutes."""
+    lease.give_back(run)
+    run.then(survey.begin, partial(_check_awake, hosts))
+    patience = 0 if run.progress.problems else run.options.step_timeout
+    requests = {host: {**request, "patience": patience} for host, request in calls.requests(run, hosts).items()}
+    return Turn("hosts", f"wait for {listed(hosts)} to answer", requests, _ignore)
+
+
+def _ignore(run: Run, replies: Replies) -> None:
+    """The survey that follows looks again, under the lease."""
+
+
+def _check_awake(hosts: Collection[str], run: Run) -> None:
+    if asleep := [host for host in hosts if host not in run.sightings]:
+        raise Refusal(
+            f"Still no answer from {listed(asleep)} ({run.silent.get(asleep[0])}); look at its console,"
+            " and run again when it has booted, or raise quorate_step_timeout"
+        )
+
+
+def awake(run: Run, hosts: Collection[str]) -> list[str]:
+    """A check run takes it that they have been switched on."""
+    return [host for host in hosts if host in run.sightings or run.check]
+
+
+def plan_starts(run: Run, hosts: Collection[str]) -> tuple[list[list[Record]], list[Record]]:
+    names = [
+        name
+        for name, record in run.books.instances.items()
+        if record["host"] in hosts and run.owns(record) and record["state"] == "running"
+    ]
+    return starting.plan(run, names, assume_awake=hosts)
+
+
+def reopen(hosts: Collection[str], run: Run) -> Turn | None:
+    """Stale definitions go, and never their disks."""
+    orders = {
+        host: [{"op": "release", "uuid": uuid, "name": guest["name"], "disks": False} for uuid, guest in stale]
+        for host in hosts
+        if (stale := [(uuid, guest) for uuid in run.books.hosts[host]["stale"] if (guest := run.guest(host, uuid))])
+    }
+    run.then(reconcile.reconcile, partial(_set_up, hosts))
+    if not orders:
+        return None
+    return Turn("hosts", "remove stale definitions", calls.with_orders(run, orders), partial(_released, orders))
+
+
+def _released(orders: dict[str, list[Record]], run: Run, replies: Replies) -> None:
+    calls.absorb(run, replies)
+    for host, given in orders.items():
+        if errors := [error for error in calls.errors(replies[host], len(given)) if error]:
+            raise Refusal(f"A stale definition on {host} could not be removed, so it takes nothing yet: {errors[0]}")
+        run.progress.changed = True
+        names = listed(order["name"] for order in given)
+        run.progress.note(f"Removed from {host}: the stale definitions of {names}. No disk was touched.")
+
+
+def _set_up(hosts: Collection[str], run: Run) -> None:
+    for host in hosts:
+        host_records.set_state(run, host, "up")
+        if run.hosts[host].keys.get("state", "up") != "up":
+            run.progress.note(f"{host} still takes nothing, because its quorate_host says so.")

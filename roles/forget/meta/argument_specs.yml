@@ -1,0 +1,26 @@
+---
+argument_specs:
+  main:
+    short_description: Drop retired hosts or instances from the ledger
+    description:
+      - No guest is stopped, and no disk is touched.
+      - Run it on C(quorate_hosts:localhost), as the playbook C(quorate.cluster.forget) does.
+      - The inventory's variables are described with the role C(quorate.cluster.quorate).
+      - Names are a list, or text with commas or line breaks. Any value may be given as text, or left empty.
+    author: Quorate maintainers
+    options:
+      quorate_target:
+        description: The hosts or instances to forget. Required.
+        type: raw
+      quorate_confirm:
+        description: Instances to give up, though their host is silent or is being forgotten.
+        type: raw
+      quorate_all_inventories:
+        description: Act on other inventories' instances too. True or false.
+        type: raw
+      quorate_step_timeout:
+        description: Seconds that one step may take; 600 by default.
+        type: raw
+      quorate_lease_wait:
+        description: Seconds to wait for the cluster's lease; 600 by default.
+        type: raw

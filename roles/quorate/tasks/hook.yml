@@ -1,0 +1,20 @@
+---
+- name: Run the user's tasks, and tell the job how they went
+  block:
+    - name: "Hook: {{ __quorate.title }}"
+      ansible.builtin.include_tasks: "{{ __quorate.errands[inventory_hostname].file }}"
+      loop: "{{ __quorate.errands[inventory_hostname].instances }}"
+      loop_control:
+        loop_var: quorate_new_instance
+        label: "{{ quorate_new_instance.name | default(inventory_hostname) }}"
+      vars:
+        quorate_batch: "{{ __quorate.errands[inventory_hostname].batch }}"
+
+    - name: Note that the hook succeeded
+      quorate.cluster._job:
+        phase: hook
+  rescue:
+    - name: Note that the hook failed
+      quorate.cluster._job:
+        phase: hook
+        error: "{{ ansible_failed_result.msg | default('a task failed', true) }}"

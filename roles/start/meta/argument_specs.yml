@@ -1,0 +1,26 @@
+---
+argument_specs:
+  main:
+    short_description: Start what should run, by priority
+    description:
+      - Run it after a power cut or a reboot, since guests that may be restarted elsewhere never autostart.
+      - Run it on C(quorate_hosts:localhost), as the playbook C(quorate.cluster.start) does.
+      - The inventory's variables are described with the role C(quorate.cluster.quorate).
+      - Names are a list, or text with commas or line breaks. Any value may be given as text, or left empty.
+    author: Quorate maintainers
+    options:
+      quorate_target:
+        description: Hosts or instances; all by default.
+        type: raw
+      quorate_allow_partial:
+        description: Do the safe part of a plan that cannot be complete, and exit 0. True or false.
+        type: raw
+      quorate_all_inventories:
+        description: Act on other inventories' instances too. True or false.
+        type: raw
+      quorate_step_timeout:
+        description: Seconds that one step may take; 600 by default.
+        type: raw
+      quorate_lease_wait:
+        description: Seconds to wait for the cluster's lease; 600 by default.
+        type: raw
