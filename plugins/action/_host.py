@@ -44,7 +44,9 @@ class ActionModule(Action):
     def _switch(self, errand: dict[str, Any]) -> dict[str, Any]:
         fence = fence_of(self.variables)
         assert fence
-        result = self.call_module("fence", {"agent": fence["agent"], "options": fence["options"], "state": errand["state"]})
+        result = self.call_module(
+            "fence", {"agent": fence["agent"], "options": fence["options"], "state": errand["state"]}
+        )
         if isinstance(result, Silence):
             return {"error": f"{errand['via']}, which runs the agent, does not answer ({result.reason})"}
         if result.get("failed") or result.get("state") != errand["state"]:

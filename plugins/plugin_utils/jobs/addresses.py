@@ -82,7 +82,9 @@ def _usable(network: str) -> Span:
 
 
 def pools_for(pools: list[Pool], network: str) -> list[Pool]:
-    return [pool for pool in pools if libraries.within(network, pool.network) or libraries.within(pool.network, network)]
+    return [
+        pool for pool in pools if libraries.within(network, pool.network) or libraries.within(pool.network, network)
+    ]
 
 
 def free_addresses(pools: list[Pool], network: str, taken: set[str]) -> Iterator[str]:
@@ -106,7 +108,7 @@ def networking(pools: list[Pool], instance: Record) -> Record:
     if not address:
         return {}
     pool = next((pool for pool in pools if libraries.within(address, pool.network)), None)
-    networks = filter(None, (instance.get("network"), pool and pool.network))
+    networks = filter(None, (instance.get("network"), pool.network if pool else None))
     prefix = min((int(network.partition("/")[2]) for network in networks), default=None)
     found = {"address": address if prefix is None else f"{address}/{prefix}"}
     return {**found, "gateway": pool.gateway, "dns": list(pool.dns)} if pool else found

@@ -37,7 +37,9 @@ def advance(run: Run, replies: Replies) -> Turn | None:
     turn, run.turn = run.turn, None
     try:
         if turn:
-            turn.absorb(run, {host: replies.get(host) or {"silent": "the play has dropped it"} for host in turn.errands})
+            turn.absorb(
+                run, {host: replies.get(host) or {"silent": "the play has dropped it"} for host in turn.errands}
+            )
         while run.agenda:
             if turn := run.agenda.popleft()(run):
                 run.save()  # write the step, then take it

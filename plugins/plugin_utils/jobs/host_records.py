@@ -68,7 +68,7 @@ def _follow_renames(run: Run) -> None:
             raise InputError(
                 "quorate_hosts",
                 f"{twin} and {name} hold the same stamp, so they are one host or a copy of one; list it once,"
-                f" give each its own quorate_state_dir, or remove stamp.json from {run.hosts[name].state_dir} on a copy",
+                f" give each its own quorate_state_dir, or remove a copy's {run.hosts[name].state_dir}/stamp.json",
             )
     books = run.books
     renamed = {old: new for old, record in books.hosts.items() if (new := answering.get(record["id"], old)) != old}

@@ -56,7 +56,7 @@ def host_entry(name: str, record: Record) -> Record:
 
 
 def new_instance(guest_uuid: str, host: str, inventory: str | None) -> Record:
-    where = {"uuid": guest_uuid, "host": host, "inventory": inventory, "token": 0, "returns_to": []}
+    where: Record = {"uuid": guest_uuid, "host": host, "inventory": inventory, "token": 0, "returns_to": []}
     what: Record = {"keys": {}, "facts": {}, "addresses": [], "digest": None}
     return {**where, "state": "running", "seen": "running", "waits": False, **what}
 

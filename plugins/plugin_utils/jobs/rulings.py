@@ -80,8 +80,7 @@ def _move(step: Record, source: Side, target: Side, attempt: Attempt) -> Ruling:
     if target.state == "fenced":
         return _move_to_dead_host(step, source)
     if attempt.fresh and send not in attempt.tried and not attempt.errors:
-        # With autostart on, a reboot of the source in the middle would start a second copy.
-        return Ruling(OPEN, (*_when(step["cargo"], TARGET, "receive"), *_when(step["autostart"], SOURCE, "mark"), send))
+        return Ruling(OPEN, (*_when(step["cargo"], TARGET, "receive"), send))
     if not attempt.worked(send) and (TARGET, LOOKS[0]) not in attempt.tried:
         return Ruling(OPEN, ((TARGET, LOOKS[0]),))  # the target counts only as seen after the source came to rest
     if _has_left(step, source, target, attempt):
@@ -115,7 +114,8 @@ def _move_to_dead_host(step: Record, source: Side) -> Ruling:
 def _resume(step: Record, source: Side) -> tuple[Action, ...]:
     if not source.guest:
         return ()
-    return (*_when(step["autostart"], SOURCE, "unmark"), *_when(step["start"] and not source.runs, SOURCE, "start"))
+    # A send switches autostart off, or a reboot of the source in the middle would start a second copy.
+    return (*_when(step["autostart"], SOURCE, "rearm"), *_when(step["start"] and not source.runs, SOURCE, "start"))
 
 
 def _establish(step: Record, source: Side, target: Side, attempt: Attempt) -> Ruling:

@@ -16,7 +16,7 @@ from .words import listed
 
 MAX_HOSTS_TRIED = 4
 LOOK_PAUSE_SECONDS = 2
-_VERBS = {"mark": "recording its policy", "unmark": "switching its autostart back on", "send": "moving it"}
+_VERBS = {"mark": "recording its policy", "rearm": "switching its autostart back on", "send": "moving it"}
 
 Attempts = dict[str, Attempt]
 

@@ -55,8 +55,8 @@ def host_of(step: Record, side: str) -> str:
 def order_for(run: Run, step: Record, side: str, op: str, definition: str | None) -> Record:
     name, guest = step["instance"], run.guest(host_of(step, side), step["uuid"])
     order: dict[str, Any] = {"op": op, "uuid": step["uuid"], "name": name}
-    if op in ("mark", "unmark") and step["action"] == "migrate":
-        return {**order, "op": "mark", "mark": guest and guest["mark"], "autostart": op == "unmark"}
+    if op == "rearm":
+        return {**order, "op": "mark", "mark": guest and guest["mark"], "autostart": True}
     if op in ("create", "restart", "mark", "resize", "rebuild", "arrive"):
         order.update(mark=step["mark"], start=step["start"], autostart=step["autostart"])
     if op in ("create", "resize", "rebuild"):

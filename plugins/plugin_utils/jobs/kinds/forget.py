@@ -76,7 +76,9 @@ class Forget(Job):
         for host in self._hosts:
             books.put("hosts", host, None)
         for name, record in list(books.instances.items()):
-            books.amend("instances", name, returns_to=[host for host in record["returns_to"] if host not in self._hosts])
+            books.amend(
+                "instances", name, returns_to=[host for host in record["returns_to"] if host not in self._hosts]
+            )
         if run.writes:
             forget_coordinates(run.ledger, self._hosts)
         if names := [*self._hosts, *self._instances]:

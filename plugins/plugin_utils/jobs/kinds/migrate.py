@@ -26,7 +26,9 @@ class Migrate(Job):
         known(run.options.target, "quorate_target", "instance", recorded)
         moved = {step["instance"] for step in run.progress.done}
         names = [
-            name for name in run.options.target if name not in moved and recorded[name]["host"] not in self._destinations
+            name
+            for name in run.options.target
+            if name not in moved and recorded[name]["host"] not in self._destinations
         ]
         return api.plan_migration(view.for_planning(run), names, self._destinations or None, **run.options.planner)
 

@@ -95,7 +95,9 @@ def _check_against_ledger(run: Run, requests: dict[str, Record]) -> None:
     shared_rules.check(run)
     shared_rules.check_group_quotas(run)
     recorded = run.books.instances
-    foreign = [name for name in requests if name in recorded and recorded[name]["inventory"] not in (None, run.inventory)]
+    foreign = [
+        name for name in requests if name in recorded and recorded[name]["inventory"] not in (None, run.inventory)
+    ]
     if foreign:
         raise shared_rules.claimed_twice(run, foreign)
 

@@ -76,7 +76,9 @@ class Rolling(Job):
         if earlier:
             closed = [host for host in closed if host not in earlier["batch"] or host in earlier["closed"]]
             self._round = {**earlier, "hosts": hosts, "closed": closed}
-            run.progress.note(f"This goes on from an earlier run, which finished {listed(earlier['done']) or 'no host'}.")
+            run.progress.note(
+                f"This goes on from an earlier run, which finished {listed(earlier['done']) or 'no host'}."
+            )
         self._set_silent_hosts_aside(run)
         if self._foresee(run) and not run.check:
             run.then(self._phase if self._round["batch"] else self._next_batch)

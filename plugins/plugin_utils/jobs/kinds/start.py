@@ -32,7 +32,9 @@ class Start(Job):
         if waiting:
             run.progress.note(f"On hosts in maintenance, and waiting for restore: {listed(waiting)}.")
         if foreign:
-            run.progress.note(f"Of other inventories, so left stopped without quorate_all_inventories: {listed(foreign)}.")
+            run.progress.note(
+                f"Of other inventories, so left stopped without quorate_all_inventories: {listed(foreign)}."
+            )
         waves, unstarted = starting.plan(run, names)
         return with_unplaced({**empty_plan(), "waves": waves}, unstarted)
 
