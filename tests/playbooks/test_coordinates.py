@@ -21,7 +21,7 @@ def write_inventory(folder, hosts, voters=(), **variables):
     variables = {"ansible_connection": "local", "ansible_python_interpreter": sys.executable, **variables}
     groups = {"quorate_hosts": {"hosts": hosts, "vars": {"quorate_ledger": f"{folder}/ledger.db"}}}
     if voters:
-        groups["quorate_voters"] = {**groups["quorate_hosts"], "hosts": voters}
+        groups["quorate_voters"] = {"hosts": voters}
     path = folder / "inventory.json"
     path.write_text(json.dumps({"all": {"vars": variables, "children": groups}}))
     return path
@@ -38,7 +38,7 @@ AFTER_THE_JOB = """
 - ansible.builtin.assert:
     that:
       - known.nodes | map(attribute='Node') | first == 'h3'
-      - known.nodes | quorate.cluster.nearest('h3') | sort == ['h1', 'h2', 'witness']
+      - known.nodes | quorate.cluster.nearest('h3') | sort == ['arbiter', 'h1', 'h2']
       - known.datacenters | map(attribute='Datacenter') | list == ['b', 'default']
 """
 
@@ -47,10 +47,11 @@ def test_the_job_measures_beside_a_dead_host(tmp_path, ports):
     open_port, closed = ports
     dead = {"ansible_connection": "ssh", "ansible_host": "127.0.0.1", "ansible_port": closed}
     hosts = {"dead": dead, "h1": {}, "h2": {}, "h3": {"quorate_host": {"zone": "b"}}}
-    voters = {"witness": {"quorate_probe": {"address": "127.0.0.1", "port": str(open_port)}}}
+    voters = {"arbiter": {"quorate_probe": {"address": "127.0.0.1", "port": str(open_port)}}}
     inventory = write_inventory(tmp_path, hosts, voters, ansible_port=closed)
 
-    trial = playbook.run("coordinates", inventory, "--check", folder=tmp_path).succeeded()
+    trial = playbook.run("coordinates", inventory, "--check", "-e", "quorate_probe_peers=2", folder=tmp_path)
+    assert trial.succeeded().artifact["error"]["pairs"] > 3  # the first round gave a chain, and the second added to it
     assert "Would write 4 updates" in trial.output
     assert not (tmp_path / "ledger.db").exists()
 
@@ -63,7 +64,7 @@ def test_the_job_measures_beside_a_dead_host(tmp_path, ports):
         ("host_unknown", "dead"),
         ("isolated", "dead"),
     ]
-    assert done.artifact["unreachable"] == [["dead", peer] for peer in ("h1", "h2", "h3", "witness")]
+    assert done.artifact["unreachable"] == [sorted(["dead", peer]) for peer in ("arbiter", "h1", "h2", "h3")]
     run_tasks(tmp_path, inventory, yaml.safe_load(AFTER_THE_JOB)).succeeded()
 
 

@@ -49,9 +49,10 @@ class Job:
     def choose_far(self) -> bool:
         """Check everything that could refuse the job. Returns whether any host has a peer to probe."""
         self._workspace.clear()
-        hosts = {host: self._action.variables_of(host) for host in self._members()}
-        check_alike(hosts, CLUSTER_WIDE)
-        settings = next(iter(hosts.values()))
+        groups = [check_play(self._action.play, self._action.variables, group) for group in self._groups()]
+        hosts = {host: self._action.variables_of(host) for host in sorted(set().union(*groups))}
+        check_alike({host: hosts[host] for host in groups[0]}, CLUSTER_WIDE)
+        settings = hosts[groups[0][0]]
         state = _State(
             endpoints={host: endpoint_of(variables, self._task) for host, variables in hosts.items()},
             zones={host: zone_of(variables) for host, variables in hosts.items()},
@@ -82,7 +83,8 @@ class Job:
         """Returns the artifact's keys."""
         state = self._collect()
         pretend = self._action.check_mode
-        with connect(self._action.variables_of(next(iter(state.zones)))) as ledger:
+        first = self._action.variables.members(self._groups()[0])[0]
+        with connect(self._action.variables_of(first)) as ledger:
             table = Table(ledger)
             conclusion = conclude(state.zones, state.probes, table.nodes)
             self._action.say("\n".join(conclusion.summary()))
@@ -92,10 +94,9 @@ class Job:
         reason = {"reason": conclusion.failure} if conclusion.failure else {}
         return {"complete": not reason, "changed": count > 0, **conclusion.facts, **reason}
 
-    def _members(self) -> list[str]:
-        variables = self._action.variables
-        groups = [group for group in GROUPS if variables.members(group)] or GROUPS[:1]
-        return sorted({host for group in groups for host in check_play(self._action.play, variables, group)})
+    def _groups(self) -> Sequence[str]:
+        """The first one has the cluster's settings, which a mere witness may lack."""
+        return [group for group in GROUPS if self._action.variables.members(group)] or GROUPS[:1]
 
     def _order(self, state: _State, peers: Mapping[str, Sequence[str]]) -> bool:
         self._workspace.put("state", state)
