@@ -47,7 +47,7 @@ def files(lab, host, folder=IMAGES):
 
 
 def leftovers(lab, host):
-    records = [path for path in lab.path(host, "/var/lib/quorate").glob("*/*")]
+    records = list(lab.path(host, "/var/lib/quorate").glob("*/*"))
     return records + lab.on(host, "virsh pool-list --all --name").stdout.split()
 
 

@@ -105,12 +105,11 @@ def discard(site: Site, order: Order) -> None:
     """With `stale`, the guest is known to run on its source, and a definition that got here in spite of that goes."""
     uuid = order["uuid"]
     domain = site.find(uuid)
-    if domain and site.record("arrivals", uuid):
-        with unless_gone():
-            if is_incoming(domain):
-                power.switch_off(domain)
-            elif order.get("stale") and not domain.isActive():
-                power.undefine(domain)
+    with unless_gone():
+        if domain and is_incoming(domain):
+            power.switch_off(domain)
+        elif domain and order.get("stale") and not domain.isActive():
+            power.undefine(domain)
     _clear(site, uuid)
 
 

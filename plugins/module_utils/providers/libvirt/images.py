@@ -22,6 +22,11 @@ class Image(NamedTuple):
     external_data: bool = False
 
 
+def is_device(path: str) -> bool:
+    """Or a folder of devices. It need not exist yet."""
+    return (path + "/").startswith("/dev/") and not (path + "/").startswith("/dev/shm/")
+
+
 def measure(path: str, kind: str | None) -> Image:
     """From the header: far quicker than qemu-img, and blind to the guest's lock. A raw disk's header is never
     believed, since its guest can write one. With no `kind`, the header decides."""

@@ -13,6 +13,7 @@ from . import images, lvm, seed
 from .capabilities import Capabilities
 from .connection import Domain, libvirt, listed, unless_gone
 from .definition import Definition
+from .images import is_device
 from .mobility import Mobility
 from .pools import Disk
 from .site import Site, current, stored
@@ -146,7 +147,7 @@ class Observer:
         pools = self._site.pools
         folders = {self._site.local_folder, *map(os.path.dirname, self._local)}
         folders |= {pool.folder for pool in pools.known.values() if pool.folder and pool.active}
-        return {one for one in folders if not (one + "/").startswith("/dev/") and not pools.sharing(one)}
+        return {one for one in folders if not is_device(one) and not pools.sharing(one)}
 
     def _left_bytes(self) -> int:
         """Local disks that count for no guest. A logical volume that is left over is missing from the total instead."""

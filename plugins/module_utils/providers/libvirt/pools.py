@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element
 
 from ...errors import QuorateError
 from .definition import Definition, attribute
+from .images import is_device
 
 DEFAULT_FOLDER = "/var/lib/libvirt/images"
 DOCK_PREFIX = "quorate-dock-"
@@ -72,7 +73,7 @@ class Pools:
     def __init__(self, declared: Mapping[str, str], known: Iterable[Pool], mounts: Mapping[str, str | None]) -> None:
         self._mounts = mounts
         self.known = {
-            pool.name: pool._replace(shared=pool.shared or bool(pool.folder and self._mount_of(pool.folder)))
+            pool.name: pool._replace(shared=pool.shared or self._is_on_a_server(pool.folder))
             for pool in known
             if not pool.name.startswith(DOCK_PREFIX)
         }
@@ -81,18 +82,28 @@ class Pools:
             *_deepest_first(Pool(name, folder, True, os.path.isdir(folder)) for name, folder in declared.items()),
             *_deepest_first(pool for pool in self.known.values() if pool.shared and pool.name not in declared),
         ]
-        named = {pool.folder for pool in self.shared}
+        # Other mounts are never touched, as a dead server behind one would hang every look at the host.
+        self._real = {pool.folder: os.path.realpath(pool.folder) for pool in self.shared if pool.folder}
+        named = set(self._real.values())
         self.shared += _deepest_first(Pool(n, point, True) for point, n in mounts.items() if n and point not in named)
 
-    def _mount_of(self, path: str) -> str | None:
-        real = os.path.realpath(path)
-        return self._mounts.get(max((point for point in self._mounts if _lies_in(real, point)), key=len, default=""))
+    def _mount_point(self, real: str) -> str:
+        return max((point for point in self._mounts if _lies_in(real, point)), key=len, default="/")
+
+    def _is_on_a_server(self, folder: str | None) -> bool:
+        return bool(folder and self._mounts.get(self._mount_point(os.path.realpath(folder))))
 
     def sharing(self, path: str) -> Pool | None:
-        spellings = {path, os.path.realpath(path)}
+        """A link or a local mount inside a shared folder leads out of it."""
+        real = os.path.realpath(path)
+        point = self._mount_point(real)
         for pool in self.shared:
-            folders = {pool.folder, os.path.realpath(pool.folder)} if pool.folder else set()
-            if any(_lies_in(one, folder) for one in spellings for folder in folders) or spellings & set(pool.devices):
+            folder = self._real.get(pool.folder or "", pool.folder)
+            if real in pool.devices:
+                return pool
+            if pool.folder and is_device(pool.folder) and _lies_in(path, pool.folder):  # all links
+                return pool
+            if folder and _lies_in(real, folder) and (self._mounts.get(point) or _lies_in(folder, point)):
                 return pool
         return None
 
@@ -115,7 +126,7 @@ class Pools:
             target=attribute(element, "target", "dev"),
             path=path,
             format=attribute(element, "driver", "type") or "raw",
-            block=element.get("type") == "block" or bool(path and path.startswith("/dev/")),
+            block=element.get("type") == "block" or bool(path and is_device(path)),
             writable=element.find("readonly") is None and element.get("device") != "cdrom",
             shared=self.sharing(path) if path else shared,
             element=element,
@@ -134,7 +145,7 @@ class Pools:
         pool = next((pool for pool in self.shared if pool.name == name and pool.active), None)
         if not pool:
             raise QuorateError(f"this host has no shared pool {name}; start it, or name it in quorate_libvirt.pools")
-        if not pool.folder or pool.folder.startswith("/dev/"):
+        if not pool.folder or is_device(pool.folder):
             raise QuorateError(f"pool {name} is not a folder, so no disk can be made in it; use a create hook")
         return pool.folder
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...errors import QuorateError
 from ...host import machine
-from ...values import entries
+from ...values import names
 
 NEED = "program:xorriso or genisoimage"
 _WRITERS = ("xorrisofs", "genisoimage", "mkisofs")
@@ -44,7 +44,7 @@ def static_network(instance: Mapping[str, Any], address: str, mac: str) -> dict[
     if gateway := instance.get("gateway"):
         everywhere = "0.0.0.0/0" if ipaddress.ip_address(gateway).version == 4 else "::/0"
         nic["routes"] = [{"to": everywhere, "via": gateway}]
-    if servers := entries(instance.get("dns"), "dns"):
+    if servers := names(instance.get("dns"), "dns"):
         nic["nameservers"] = {"addresses": servers}
     return {"version": 2, "ethernets": {"eth0": nic}}
 

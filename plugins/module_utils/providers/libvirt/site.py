@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -13,10 +12,11 @@ from ...errors import QuorateError
 from ...host import records
 from ...host.request import Request
 from ..base import Order
-from . import images, lvm
+from . import images
 from .connection import Domain, connect_here, libvirt, listed, unless_gone
 from .definition import Definition
 from .pools import DEVICE_POOLS, Pool, Pools, read_mounts, read_pool
+from .scrap import Scrap
 from .settings import DEFAULT_URI, check_settings
 
 
@@ -98,21 +98,17 @@ class Site:
     def forget(self, kind: str, uuid: str) -> None:
         records.remove(self.record_path(kind, uuid))
 
+    def _scrap(self, uuid: str) -> Scrap:
+        return Scrap(self.record_path("scrap", uuid), self.pools.sharing)
+
     def scrap(self, uuid: str, paths: Iterable[str]) -> None:
-        """List files for `sweep`, before they are made or let go, so that a kill at any point leaks none."""
-        earlier = self.record("scrap", uuid) or {"paths": []}
-        self.remember("scrap", uuid, paths=sorted({*earlier["paths"], *paths}))
+        self._scrap(uuid).add(paths)
 
     def sweep(self, uuid: str) -> list[str]:
-        """Remove the listed files that no guest uses, and return the others. Nothing else removes a disk."""
-        paths = (self.record("scrap", uuid) or {}).get("paths", [])
-        used = self.files_in_use() if paths else set()
-        kept = [path for path in paths if os.path.realpath(path) in used]
-        unused = [path for path in paths if path not in kept]
-        for path in unused:
-            _remove(path)
-        self.refresh_pools(unused)
-        self.forget("scrap", uuid)
+        """Returns the scrap that stays."""
+        scrap = self._scrap(uuid)
+        kept = scrap.sweep(self.files_in_use() if scrap.paths else ())
+        self.refresh_pools(scrap.paths)
         return kept
 
 
@@ -121,12 +117,3 @@ def _pool(pool: Any) -> Pool:
     if found.active and found.source.partition(":")[0] in DEVICE_POOLS:
         return found._replace(devices=tuple(os.path.realpath(volume.path()) for volume in pool.listAllVolumes()))
     return found
-
-
-def _remove(path: str) -> None:
-    if path.startswith("/dev/") and (volume := lvm.volumes().get(path)):
-        lvm.remove(volume)
-    elif os.path.isfile(path):
-        os.remove(path)
-    elif os.path.isdir(path):  # a TPM's state
-        shutil.rmtree(path)

@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element
 from ...errors import QuorateError
 from .capabilities import Capabilities
 from .definition import Definition, add, attribute, drop
+from .images import is_device
 from .spec import options_in
 
 _PLAIN = """<domain>
@@ -118,7 +119,7 @@ def add_disk(definition: Definition, path: str, kind: str, *flags: str) -> Eleme
 
 
 def point_disk(disk: Element, path: str, kind: str) -> None:
-    block = path.startswith("/dev/")
+    block = is_device(path)
     drop(disk, "source", "backingStore", "auth", "encryption")
     disk.set("type", "block" if block else "file")
     add(disk, "source", **{"dev" if block else "file": path})

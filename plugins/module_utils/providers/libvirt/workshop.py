@@ -14,6 +14,7 @@ from ...values import GIB
 from ..base import Order
 from . import addressing, images, lvm, seed, spec, template
 from .definition import Definition, attribute
+from .images import is_device
 from .pools import DEFAULT_FOLDER
 from .site import Site
 
@@ -42,7 +43,7 @@ class Workshop:
         return path
 
     def _allocate(self, label: str, kind: str, capacity: int) -> tuple[str, str]:
-        if self._folder.startswith("/dev/"):
+        if is_device(self._folder):
             path = self.reserve(label)
             lvm.create(lvm.Volume(*path.split("/")[2:]), capacity)
             return path, "raw"
@@ -82,7 +83,7 @@ class Workshop:
         if address and not mac:
             raise QuorateError(f"{self._name} has an address but no NIC; give it one in spec.nics")
         network = seed.static_network(self.instance, address, mac) if address else None
-        path = self.reserve("-seed.iso", DEFAULT_FOLDER if self._folder.startswith("/dev/") else None)
+        path = self.reserve("-seed.iso", DEFAULT_FOLDER if is_device(self._folder) else None)
         images.touch(path)
         seed.write(
             path, seed.files(self._name, self._stem, self.spec.get("cloud_init", {}), network), self._site.timeout
