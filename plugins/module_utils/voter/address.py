@@ -1,0 +1,83 @@
+"""The master's address on this host."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+import socket
+from typing import Any
+
+from ..errors import QuorateError
+from ..services import shell
+
+_SECONDS = 20
+
+
+class Address:
+    """`cidr` is None for a master without an address."""
+
+    def __init__(self, cidr: str | None) -> None:
+        self._wanted = ipaddress.ip_interface(cidr) if cidr else None
+
+    def look(self) -> dict[str, Any]:
+        if not self._wanted:
+            return {}
+        try:
+            present = _interfaces()
+        except QuorateError as error:
+            return {"address_fault": str(error)}
+        sight = {
+            "has_address": any(found.ip == self._wanted.ip for _device, found in present),
+            "networks": [str(found.network) for _device, found in present if found.ip != self._wanted.ip],
+        }
+        if self._wanted.version == 4 and not shell.find("arping"):
+            sight["address_fault"] = "arping, which announces the address, is not installed; install iputils-arping"
+        return sight
+
+    def take(self) -> None:
+        if not (wanted := self._wanted):
+            return
+        present = _interfaces()
+        devices = [device for device, found in present if found.ip == wanted.ip]
+        if not devices:
+            near = [(found.network.prefixlen, device) for device, found in present if wanted.ip in found.network]
+            if not near:
+                raise QuorateError(f"no interface is in the network of {wanted}")
+            devices = [max(near)[1]]
+            # With a preferred lifetime of 0, the host does not use an IPv6 address as its own source.
+            flags = ["nodad", "preferred_lft", "0"] if wanted.version == 6 else []
+            shell.run(["ip", "address", "add", str(wanted), "dev", devices[0], *flags], _SECONDS).check()
+        if wanted.version == 4:
+            shell.run(["arping", "-U", "-c", "1", "-I", devices[0], str(wanted.ip)], _SECONDS).check()
+        else:
+            _advertise(str(wanted.ip), devices[0])
+
+    def release(self) -> None:
+        for device, found in _interfaces() if self._wanted else ():
+            if self._wanted and found.ip == self._wanted.ip:
+                shell.run(["ip", "address", "del", str(found), "dev", device], _SECONDS).check()
+
+
+def _interfaces() -> list[tuple[str, ipaddress.IPv4Interface | ipaddress.IPv6Interface]]:
+    links = json.loads(shell.run(["ip", "-json", "address"], _SECONDS).check())
+    return [
+        (link["ifname"], ipaddress.ip_interface(f"{entry['local']}/{entry['prefixlen']}"))
+        for link in links
+        for entry in link.get("addr_info", ())
+        if "local" in entry
+    ]
+
+
+def _advertise(address: str, device: str) -> None:
+    """IPv6 has no ARP: send all nodes a neighbour advertisement that overrides what they know (RFC 4861, 7.2.6)."""
+    (link,) = json.loads(shell.run(["ip", "-json", "link", "show", "dev", device], _SECONDS).check())
+    if link.get("link_type") != "ether":
+        return
+    header, option = bytes([136, 0, 0, 0, 0x20, 0, 0, 0]), bytes([2, 1])
+    message = header + ipaddress.ip_address(address).packed + option + bytes.fromhex(link["address"].replace(":", ""))
+    try:
+        with socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_ICMPV6) as sender:
+            sender.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_MULTICAST_HOPS, 255)
+            sender.sendto(message, ("ff02::1", 0, 0, link["ifindex"]))
+    except OSError as error:
+        raise QuorateError(f"{address} could not be announced on {device}: {error.strerror}") from None

@@ -1,0 +1,110 @@
+"""Turns one order of a job into a reply. `refused` ends the run; `failed` is for the job to weigh."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+from ..errors import QuorateError, Refusal
+from ..fence import power
+from ..files import LockTimeout
+from ..services import units
+from . import installation, probe
+from .assembly import assemble
+from .guard_program import ask_peers
+from .voter import LOCK_SECONDS, Order, Reply, Voter
+
+READ_ONLY = ("vote", "look", "reach")
+
+
+def handle(settings: dict[str, Any], order: Order) -> Reply:
+    if order["op"] in READ_ONLY:
+        return _reply(settings, order)
+    return _detached(lambda: _reply(settings, order))
+
+
+def _reply(settings: dict[str, Any], order: Order) -> Reply:
+    def switch_off(victim: str) -> None:
+        fence = order["fences"][victim]
+        power(fence["agent"], fence["options"], "off")
+
+    try:
+        return _dispatch(assemble(settings, switch_off), settings, order)
+    except LockTimeout as error:
+        return {"refused": f"{error}; let it end, or switch the host off if it hangs"}
+    except Refusal as error:
+        return {"refused": str(error)}
+    except QuorateError as error:
+        return {"failed": str(error)}
+    except OSError as error:
+        return {"failed": f"{error}; check quorate_state_dir, and that the job runs with become"}
+
+
+def _dispatch(voter: Voter, settings: dict[str, Any], order: Order) -> Reply:
+    if order["op"] == "vote":
+        record = voter.store.read()
+        return {"record": record and record.to_json()}
+    if order["op"] == "look":
+        return _look(voter, order)
+    if order["op"] == "reach":
+        return _reach(voter, order)
+    if order["op"] == "equip":
+        return _equip(voter, settings, base64.b64decode(order["archive"]))
+    if order["op"] == "fence" and "promise" not in order:  # on a host that does not vote
+        for victim in order["victims"]:
+            voter.switch_off(victim)
+        return {}
+    return voter.carry_out(order)
+
+
+def _look(voter: Voter, order: Order) -> Reply:
+    """Given a `goal`, wait a while for the position to reach it."""
+    deadline = time.monotonic() + order.get("seconds", 0)
+    while True:
+        sight = voter.look()
+        if list(sight.get("position") or ()) >= order.get("goal", []) or time.monotonic() >= deadline:
+            return {**sight, "guard": installation.installed_digest(voter.store.folder)}
+        time.sleep(0.2)
+
+
+def _reach(voter: Voter, order: Order) -> Reply:
+    follows_it = not voter.witness and voter.look().get("follows") in order["silent"]
+    return probe.reach([*map(tuple, order["endpoints"]), *(voter.service.sources() if follows_it else ())])
+
+
+def _equip(voter: Voter, settings: dict[str, Any], archive: bytes) -> Reply:
+    folder = voter.store.folder
+    automatic = settings["guard"] == "systemd" and units.is_running() and os.geteuid() == 0
+    unit = None if voter.witness else voter.service.unit()
+    with voter.store.locked(LOCK_SECONDS):
+        if automatic and not voter.witness:
+            installation.install_units(folder, settings["name"], unit)
+        installation.install_program(folder, archive)  # last, since its digest says that all is in place
+    unheard = {} if voter.witness else ask_peers(settings)[1]
+    return {"path": installation.guard_path(folder), "automatic": automatic, "unit": unit, "unheard": unheard}
+
+
+def _detached(act: Callable[[], Reply]) -> Reply:
+    """Act in a session of its own. Were it killed with the run, its commands would go on without the lock."""
+    reading, writing = os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            os.setsid()
+            try:
+                reply = act()
+            except Exception as error:
+                reply = {"failed": f"{type(error).__name__}: {error}"}
+            with open(writing, "w", encoding="utf-8") as pipe:
+                json.dump(reply, pipe)
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with open(reading, encoding="utf-8") as pipe:
+        printed = pipe.read()
+    os.waitpid(child, 0)
+    return json.loads(printed) if printed else {"failed": "the action was killed on the host"}

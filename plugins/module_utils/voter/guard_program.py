@@ -1,0 +1,59 @@
+"""The guard as a program on the host: `guard` starts the service if it may run, and `guard check` only judges."""
+
+from __future__ import annotations
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from ..errors import QuorateError
+from ..files import LockTimeout
+from ..services import shell
+from .assembly import assemble
+from .guard import Undecided, admit
+from .record import Record
+from .store import parse
+
+ALLOWED, REFUSED, UNDECIDED = 0, 1, 75
+_ASK_SECONDS = 15
+_LOCK_TRIES = 20
+
+
+def main(settings: dict[str, Any], arguments: list[str]) -> int:
+    if arguments not in ([], ["start"], ["check"]):
+        print("usage: guard [start|check]", file=sys.stderr)
+        return 2
+    for _attempt in range(_LOCK_TRIES):
+        try:
+            print(admit(assemble(settings), lambda: _ask_and_tell(settings), start=arguments != ["check"]))
+        except LockTimeout:  # its holder may be starting the service, and so be waiting for this very check
+            continue
+        except (QuorateError, OSError) as error:
+            print(error, file=sys.stderr)
+            return UNDECIDED if isinstance(error, Undecided) else REFUSED
+        return ALLOWED
+    print("a job is acting on this host", file=sys.stderr)
+    return UNDECIDED
+
+
+def ask_peers(settings: dict[str, Any]) -> tuple[dict[str, Record], dict[str, str]]:
+    """The peers' records, and why each other peer gave none."""
+    records, faults = {}, {}
+
+    def ask(peer: str) -> None:
+        try:
+            printed = shell.run(settings["peers"][peer], _ASK_SECONDS).check()
+            records[peer] = parse(printed, settings["cluster"])
+        except QuorateError as error:
+            faults[peer] = str(error)
+
+    with ThreadPoolExecutor(len(settings["peers"]) or 1) as pool:
+        list(pool.map(ask, settings["peers"]))
+    return records, faults
+
+
+def _ask_and_tell(settings: dict[str, Any]) -> dict[str, Record]:
+    records, faults = ask_peers(settings)
+    for peer, fault in sorted(faults.items()):
+        print(f"no vote from {peer}: {fault}", file=sys.stderr)
+    return records

@@ -1,0 +1,80 @@
+"""Puts the guard on a host, and under systemd in front of the service."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shlex
+import sys
+
+from ..services import units
+
+_GUARD_UNIT = """[Unit]
+Description=Start the master {name} here if a majority of the voters agrees
+Wants=network-online.target
+After=network-online.target
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart={guard} start
+RemainAfterExit=yes
+KillMode=process
+Restart=on-failure
+RestartSec=10
+RestartPreventExitStatus=1
+SuccessExitStatus=1
+
+[Install]
+WantedBy=multi-user.target
+"""
+
+_DROP_IN = """[Unit]
+Wants=network-online.target
+After=network-online.target
+
+[Service]
+ExecCondition=+{guard} check
+"""
+
+
+def guard_path(folder: str) -> str:
+    return os.path.join(folder, "guard")
+
+
+def digest(archive: bytes) -> str:
+    return hashlib.sha256(archive).hexdigest()
+
+
+def installed_digest(folder: str) -> str | None:
+    try:
+        with open(guard_path(folder), "rb") as file:
+            return digest(file.read().split(b"\n", 2)[-1])
+    except OSError:
+        return None
+
+
+def install_program(folder: str, archive: bytes) -> None:
+    """Python runs a zip file whatever precedes it, and the shell reads no further than `exec`."""
+    launcher = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -I "$0" "$@"\n'
+    _write(guard_path(folder), launcher.encode() + archive, 0o700)
+
+
+def install_units(folder: str, name: str, service_unit: str | None) -> None:
+    escaped = guard_path(folder).replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
+    words = {"guard": f'"{escaped}"', "name": name}
+    own = f"quorate-guard-{name}.service"
+    _write(os.path.join(units.FOLDER, own), _GUARD_UNIT.format(**words).encode(), 0o644)
+    if service_unit:
+        drop_in = os.path.join(units.FOLDER, f"{service_unit}.d", f"quorate-{name}.conf")
+        os.makedirs(os.path.dirname(drop_in), exist_ok=True)
+        _write(drop_in, _DROP_IN.format(**words).encode(), 0o644)
+    units.systemctl("daemon-reload").check()
+    units.systemctl("enable", own).check()
+
+
+def _write(path: str, content: bytes, mode: int) -> None:
+    with open(os.open(f"{path}.new", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(f"{path}.new", path)

@@ -1,0 +1,43 @@
+"""Whether this host still reaches a master that the controller does not."""
+
+from __future__ import annotations
+
+import ipaddress
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+SECONDS = 2
+
+
+def reach(endpoints: list[tuple[str, int]]) -> dict[str, Any]:
+    """The endpoints that are `open`, that are `closed` by a host that is alive, and whose name is `unknown` here."""
+    found: dict[str, list[str]] = {"open": [], "closed": [], "unknown": []}
+    with ThreadPoolExecutor(len(endpoints) or 1) as pool:
+        for (host, port), state in zip(endpoints, pool.map(_knock, endpoints)):
+            if state:
+                found[state].append(f"{host} port {port}")
+    return found
+
+
+def _knock(endpoint: tuple[str, int]) -> str | None:
+    try:
+        socket.create_connection(endpoint, SECONDS).close()
+    except (socket.gaierror, UnicodeError):
+        return "unknown"
+    except ConnectionRefusedError:
+        return None if _is_loopback(endpoint[0]) else "closed"  # on loopback it is this host that refused
+    except OSError:
+        return None
+    return "open"
+
+
+def _is_loopback(host: str) -> bool:
+    return any(ipaddress.ip_address(address).is_loopback for address in resolve(host))
+
+
+def resolve(host: str) -> set[str]:
+    try:
+        return {str(entry[4][0]) for entry in socket.getaddrinfo(host, None)}
+    except (OSError, UnicodeError):
+        return set()

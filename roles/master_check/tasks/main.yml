@@ -1,0 +1,6 @@
+---
+- name: Check that one master is agreed and serves
+  ansible.builtin.import_role:
+    name: quorate.cluster.master
+  vars:
+    master_job: check

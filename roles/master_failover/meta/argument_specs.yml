@@ -1,0 +1,42 @@
+---
+argument_specs:
+  main:
+    short_description: Replace a master that has failed
+    description:
+      - Asks the voters, stops or fences the old master, promotes the freshest candidate and moves the address.
+      - The play runs on C(quorate_voters:localhost).
+    author: Quorate maintainers
+    options:
+      quorate_master:
+        description: The master, as C({name, service, address, ...}), or a list of them.
+        type: raw
+      quorate_master_name:
+        description: The masters to act on, where O(quorate_master) lists several.
+        type: raw
+      quorate_voter:
+        description: For each host, C({priority, witness, address, ask}).
+        type: raw
+      quorate_cluster:
+        description: The cluster's name, V(default) unless given.
+        type: raw
+      quorate_state_dir:
+        description: Where a host keeps its records, V(/var/lib/quorate) unless given.
+        type: raw
+      quorate_step_timeout:
+        description: Seconds for one command that starts, stops or promotes the service, 300 unless given.
+        type: raw
+      quorate_candidate:
+        description: The voter to promote.
+        type: raw
+      quorate_accept_loss:
+        description: True allows a candidate that is behind another, or was not following.
+        type: raw
+      quorate_override_quorum:
+        description: True goes on with half of the voters, once all others are fenced.
+        type: raw
+      quorate_fence:
+        description: For each host, C({agent, options, via}).
+        type: raw
+      quorate_confirm_fenced:
+        description: Silent hosts that were switched off by hand.
+        type: raw

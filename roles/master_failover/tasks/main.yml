@@ -1,0 +1,6 @@
+---
+- name: Replace a master that has failed
+  ansible.builtin.import_role:
+    name: quorate.cluster.master
+  vars:
+    master_job: failover

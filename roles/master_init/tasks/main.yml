@@ -1,0 +1,6 @@
+---
+- name: Record the master and its voters
+  ansible.builtin.import_role:
+    name: quorate.cluster.master
+  vars:
+    master_job: init

@@ -1,0 +1,6 @@
+---
+- name: Move the master, losing no write
+  ansible.builtin.import_role:
+    name: quorate.cluster.master
+  vars:
+    master_job: switchover
