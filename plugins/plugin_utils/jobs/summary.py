@@ -16,9 +16,10 @@ MAX_INSTANCES_SHOWN = 60
 
 def headline(run: Run) -> str:
     progress = run.progress
-    if ending.is_complete(run):
+    if not run.job.writes:
+        outcome = "done" if ending.is_complete(run) else "failed"
+    elif ending.is_complete(run):
         outcome = "nothing to do" if not progress.changed else "would succeed" if run.check else "done"
-        outcome = outcome if run.job.writes else "done"
     elif not ending.has_failed(run):
         outcome = f"{'would be ' if run.check else ''}done in part, as allowed"
     elif run.check:
@@ -44,13 +45,13 @@ def lines(run: Run) -> list[str]:
     notes = [*progress.notes, *([f"Left more broken, as waived: {listed(waived)}."] if waived else [])]
     sections = {
         "Would do" if run.check else "Done": _cut(steps),
-        "Not done": reasons(run),
+        "Not done" if run.job.writes else "Failed": reasons(run),
         "Notes": _cut([*notes, *_warnings(run)]),
         "Where things are": _whereabouts(run),
         "Next": _advice(run),
     }
     body = [line for title, some in sections.items() if some for line in (f"{title}:", *(f"  {one}" for one in some))]
-    return [headline(run), *body]
+    return [headline(run), *run.job.shown(), *body]
 
 
 def _cut(some: list[str]) -> list[str]:

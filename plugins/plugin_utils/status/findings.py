@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from .figures import natural
@@ -32,6 +32,13 @@ KINDS = {
         "host",
         "Bring the host back. If it is dead, run quorate.cluster.evacuate on it; if retired, quorate.cluster.forget.",
     ),
+    "instance_missing": Kind(
+        "Missing instances", "instance", "Define it again by hand, or drop it with quorate.cluster.forget."
+    ),
+    "step_open": Kind(
+        "Unsettled steps", "instance", "Once its hosts answer, any job settles it, such as quorate.cluster.start."
+    ),
+    "not_running": Kind("Stopped instances", "instance", "Run quorate.cluster.start."),
     "stale_copy": Kind(
         "Stale copies",
         "instance",
@@ -59,6 +66,18 @@ KINDS = {
 }
 
 
+def finding(kind: str, subject: str, message: str) -> Finding:
+    return {"kind": kind, "subject": subject, "message": message}
+
+
+def of_masters(verdicts: Mapping[str, Mapping[str, Any]]) -> Iterator[Finding]:
+    for name, verdict in verdicts.items():
+        if verdict["outcome"] != "agreed":
+            cause = "no majority of its voters answers" if verdict["outcome"] == "no_quorum" else "its voters disagree"
+            silent = f" (no vote from {', '.join(verdict['silent'])})" if verdict["silent"] else ""
+            yield finding("master_not_agreed", name, f"Master {name} is not agreed: {cause}{silent}")
+
+
 def kind_of(name: str) -> Kind:
     return KINDS.get(name) or Kind(name.replace("_", " ").capitalize(), "", "See the message.")
 
@@ -66,10 +85,10 @@ def kind_of(name: str) -> Kind:
 def by_kind(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     """The kinds that occur, gravest first, with their findings by subject."""
     found: dict[str, list[Finding]] = {name: [] for name in KINDS}
-    for finding in sorted(findings, key=lambda finding: natural(finding["subject"])):
-        found.setdefault(finding["kind"], []).append(finding)
+    for one in sorted(findings, key=lambda one: natural(one["subject"])):
+        found.setdefault(one["kind"], []).append(one)
     return {name: some for name, some in found.items() if some}
 
 
 def with_mends(findings: Iterable[Finding]) -> list[Finding]:
-    return [{**finding, "mend": kind_of(name).mend} for name, some in by_kind(findings).items() for finding in some]
+    return [{**one, "mend": kind_of(name).mend} for name, some in by_kind(findings).items() for one in some]

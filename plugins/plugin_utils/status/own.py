@@ -78,6 +78,16 @@ def as_status(roster: Roster, generation: str | None) -> Record:
     return {"state": "updating" if flags["membershipChanging"] else "configured", "memberStateRollup": flags, **status}
 
 
+def last_refusals(status: Record) -> list[Record]:
+    """In the shape of a plan's `unplaced`."""
+    details = {member["pod"]: member["stateDetail"] for role in status["roles"] for member in role["members"]}
+    return [
+        {"instance": name, "reason": f"{detail['schedulingErrorMessage']} ({detail['schedulingJob']})"}
+        for name, detail in sorted(details.items())
+        if "schedulingErrorMessage" in detail
+    ]
+
+
 def by_name(listed: Any) -> dict[str, Record]:
     """A list of a plain fleet, which may also be a mapping by name."""
     return listed if isinstance(listed, dict) else {entry["name"]: entry for entry in listed or ()}
@@ -105,6 +115,11 @@ def _current_members(before: Roster, fleet: Record, outcome: Outcome) -> dict[st
     leaving = {name for name, request in outcome.pending.items() if request.get("state") == "absent"}
     for name in outcome.pending.keys() - leaving:
         enter(name, {"groups": outcome.pending[name].get("groups")}, "create pending", "absent")
+    leaving.update(
+        name
+        for name, member in before.members.items()
+        if member["state"] == "delete pending" and not outcome.supersedes(member)
+    )
     for name, instance in by_name(fleet.get("instances")).items():
         seen = "terminated" if instance.get("state") == "stopped" else "running"
         container = _CONTAINER_ON_HOST.get(host_states.get(instance["host"]) or "up", seen)

@@ -107,9 +107,11 @@ def test_the_reason_that_an_instance_could_not_move_lasts_until_it_does(record):
     assert members(moved)["x"]["stateDetail"] == {"lastKnownContainerState": "running"}
 
 
-def test_an_unconfirmed_delete_is_pending(record):
-    status = record(fleet("x"), refused={"x": "confirm it"}, pending={"x": {"state": "absent"}}).status()
+def test_an_unconfirmed_delete_is_pending_until_the_inventory_asks_no_more(record):
+    record(fleet("x"), refused={"x": "confirm it"}, pending={"x": {"state": "absent"}})
+    status = record(fleet("x"), job="drain").status()
     assert (members(status)["x"]["state"], status["state"]) == ("delete pending", "updating")
+    assert record(fleet("x")).status()["state"] == "configured"
 
 
 def test_a_job_that_changes_nothing_writes_nothing(record):

@@ -11,7 +11,9 @@ from .rebalance import Rebalance
 from .restore import Restore
 from .rolling import Rolling
 from .start import Start
+from .status import Status
 
 JOBS: dict[str, type[Job]] = {
-    job.name: job for job in (Adopt, Drain, Evacuate, Forget, Migrate, Place, Rebalance, Restore, Rolling, Start)
+    job.name: job
+    for job in (Adopt, Drain, Evacuate, Forget, Migrate, Place, Rebalance, Restore, Rolling, Start, Status)
 }

@@ -68,6 +68,10 @@ class Job:
         """What the plan was asked for, for the page that draws it."""
         return {}
 
+    def shown(self) -> list[str]:
+        """Lines for the summary, below its headline."""
+        return []
+
     def advice(self, run: Run) -> list[str]:
         """What to do next."""
         return []

@@ -1,0 +1,20 @@
+---
+argument_specs:
+  main:
+    short_description: Show where everything is, and what is wrong
+    description:
+      - Prints a table of hosts and the findings, each with its mend. It takes no lease, and works beside dead hosts.
+      - Run it on C(quorate_hosts:localhost), and on C(quorate_voters) if there are any, as the playbook
+        C(quorate.cluster.status) does.
+      - The inventory's variables are described with the role C(quorate.cluster.quorate).
+    author: Quorate maintainers
+    options:
+      quorate_report:
+        description: Where on the controller to write the HTML page.
+        type: raw
+      quorate_metrics:
+        description: Where on the controller to write the Prometheus textfile.
+        type: raw
+      quorate_fail_on_findings:
+        description: True to exit non-zero on any finding, or the kinds of findings that count. False by default.
+        type: raw
