@@ -77,9 +77,13 @@ class Guest:
         """Start a guest with a local disk so that its migration takes a minute, until `speed_up`."""
         with self._lab.path(host, self.disk).open("ab") as disk:
             disk.write(b"x" * 64 * 2**20)
-        self._lab.on(host, f"virsh start {self.name}; virsh migrate-setspeed {self.name} 1")
+        self._lab.on(host, ["virsh", "start", self.name])
+        self.slow_down(host)
         self.wait_counting(host)
         return self
+
+    def slow_down(self, host):
+        self._lab.on(host, ["virsh", "migrate-setspeed", self.name, "1"])
 
     def speed_up(self, host):
         self._lab.on(host, ["virsh", "migrate-setspeed", self.name, "10000"])

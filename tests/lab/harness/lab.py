@@ -86,6 +86,9 @@ class Lab:
         owned = any(Path(path).is_relative_to(folder) for folder in _HOST_OWNED)
         return self.folder / host / str(path).lstrip("/") if owned else Path(path)
 
+    def files(self, host, folder):
+        return sorted(path.name for path in self.path(host, folder).glob("*"))
+
     def start(self, name, *arguments, variables=None, inventory=None, env=None):
         """Start a job, or a playbook's file, on the controller. Returns a support.playbook.Run."""
         return playbook.Run(
@@ -135,6 +138,10 @@ class Lab:
         """Switch it on, unless a fence agent has, and wait until it has booted."""
         self.controller(self._machines("power_on", host))
         self.controller(self._machines("await_host", host))
+
+    def power_cycle_command(self, host):
+        """A shell line for the controller, such as a playbook's task may run."""
+        return " && ".join(" ".join(self._machines(step, host)) for step in ("power_off", "power_on", "await_host"))
 
     def cut(self, host, *peers):
         """Cut a host off from hosts or from "controller". With no peer: from all, its guests and the BMCs too."""

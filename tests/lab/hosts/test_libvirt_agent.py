@@ -42,10 +42,6 @@ def h2(lab):
     return agent_of(lab, "h2", shutdown_timeout=0)
 
 
-def files(lab, host, folder=IMAGES):
-    return sorted(path.name for path in lab.path(host, folder).glob("*"))
-
-
 def leftovers(lab, host):
     records = list(lab.path(host, "/var/lib/quorate").glob("*/*"))
     return records + lab.on(host, "virsh pool-list --all --name").stdout.split()
@@ -68,20 +64,20 @@ def test_a_create_keeps_text_as_text_and_a_delete_takes_only_what_was_made(lab, 
 
     broken = h1.attempt("create", guest, instance=instance | {"spec": {"nics": ["nowhere"]}}, start=True)
     assert "nowhere" in broken["error"]
-    assert (h1.seen(guest), files(lab, "h1")) == (None, ["their, <disk>.img"])
+    assert (h1.seen(guest), lab.files("h1", IMAGES)) == (None, ["their, <disk>.img"])
 
     for _again in range(2):
         h1.do("create", guest, instance=instance, mark=mark, start=True)
     observation = h1.observe()
     (seen,) = observation["guests"]
     assert (seen["name"], seen["mark"], seen["state"], seen["disk_gb"]) == (guest["name"], mark, "running", 3)
-    assert (observation["left_disk_gb"], len(files(lab, "h1"))) == (1, 4)
+    assert (observation["left_disk_gb"], len(lab.files("h1", IMAGES))) == (1, 4)
     assert "52:54:00:ab:cd:ef" in seen["definition"] and "hush" not in str(observation)
     assert "never shrinks" in h1.attempt("resize", guest, instance=instance | {"disk_gb": 2})["error"]
     assert "give memory back" in h1.attempt("resize", guest, instance=instance | {"memory_mb": 48}, timeout=1)["error"]
 
     assert h1.do("delete", guest) == {"kept_disks": [theirs]}
-    assert (h1.seen(guest), files(lab, "h1"), leftovers(lab, "h1")) == (None, ["their, <disk>.img"], [])
+    assert (h1.seen(guest), lab.files("h1", IMAGES), leftovers(lab, "h1")) == (None, ["their, <disk>.img"], [])
 
 
 def test_uefi_variables_and_the_tpm_travel_live_and_cold(lab, h1, h2):
@@ -98,7 +94,7 @@ def test_uefi_variables_and_the_tpm_travel_live_and_cold(lab, h1, h2):
 
     move(guest, h1, h2)
     assert (h2.seen(guest)["state"], lab.path("h2", tpm).read_bytes()) == ("stopped", before)
-    assert (files(lab, "h1"), files(lab, "h1", NVRAM), lab.path("h1", tpm).exists()) == ([], [], False)
+    assert (lab.files("h1", IMAGES), lab.files("h1", NVRAM), lab.path("h1", tpm).exists()) == ([], [], False)
     assert "hush" in lab.on("h2", "virsh dumpxml --security-info secure").stdout
     assert "hush" not in str(h2.observe())
 
@@ -107,10 +103,10 @@ def test_uefi_variables_and_the_tpm_travel_live_and_cold(lab, h1, h2):
     assert lab.path("h1", variables).read_bytes().endswith(b"our mark")
     assert certificate in lab.path("h1", tpm).read_bytes()
     assert "hush" in lab.on("h1", "virsh dumpxml --inactive --security-info secure").stdout
-    assert (files(lab, "h2"), files(lab, "h2", NVRAM), lab.path("h2", tpm).exists()) == ([], [], False)
+    assert (lab.files("h2", IMAGES), lab.files("h2", NVRAM), lab.path("h2", tpm).exists()) == ([], [], False)
 
     h1.do("delete", guest)
-    assert (files(lab, "h1"), files(lab, "h1", NVRAM), lab.path("h1", tpm).exists()) == ([], [], False)
+    assert (lab.files("h1", IMAGES), lab.files("h1", NVRAM), lab.path("h1", tpm).exists()) == ([], [], False)
 
 
 @pytest.mark.parametrize("cold", [False, True])
@@ -126,7 +122,7 @@ def test_an_overlay_arrives_whole_and_its_base_stays(lab, h1, h2, cold):
     counter.wait_counting("h2")
     assert cold or counter.moved_live("h1", "h2")
     lab.on("h2", f"virsh destroy layered; qemu-io -r -c 'read -P 7 3M 1k' -c 'read -P 9 6M 1k' {overlay}")
-    assert (files(lab, "h1"), counter.defined_on()) == (["base"], ["h2"])
+    assert (lab.files("h1", IMAGES), counter.defined_on()) == (["base"], ["h2"])
     assert leftovers(lab, "h1") + leftovers(lab, "h2") == []
 
 
@@ -154,7 +150,7 @@ def test_no_disk_is_overwritten_and_no_bad_copy_is_used(lab, h1, h2):
     assert "differs from its source" in h2.attempt("arrive", guest, **order)["error"]
     h2.do("discard", guest)
     h1.do("start", guest)
-    assert (counter.running_on(), counter.defined_on(), files(lab, "h2")) == (["h1"], ["h1"], [])
+    assert (counter.running_on(), counter.defined_on(), lab.files("h2", IMAGES)) == (["h1"], ["h1"], [])
     assert lab.on("h1", "virsh list --autostart --name").stdout.split() == ["careful"]
 
 
@@ -165,7 +161,7 @@ def test_a_slow_migration_ends_at_the_timeout_and_when_overtaken(lab, h1, h2):
     def stays():
         h2.do("discard", guest)
         counter.wait_counting("h1")
-        assert (counter.running_on(), counter.defined_on(), files(lab, "h2")) == (["h1"], ["h1"], [])
+        assert (counter.running_on(), counter.defined_on(), lab.files("h2", IMAGES)) == (["h1"], ["h1"], [])
         assert (h1.seen(guest)["state"], leftovers(lab, "h2")) == ("running", [])
 
     assert "within 2 s; raise quorate_step_timeout" in depart(guest, h1, h2, timeout=2)[1]["error"]
