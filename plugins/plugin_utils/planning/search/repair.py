@@ -1,11 +1,13 @@
 """Fits in the guests that the greedy pass left out, by ejecting others of the batch.
 
 A guest that finds no room takes the place of the lightest set that it can eject, and gets heavier. So those that are
-hard to place come to stay, and the pool is left with guests that fit the gaps.
+hard to place come to stay, and the pool is left with guests that fit the gaps. Whenever that stalls, a
+squeeze takes a turn.
 """
 
 from __future__ import annotations
 
+import itertools
 import math
 from random import Random
 
@@ -14,10 +16,13 @@ from ..effort import Effort
 from ..rules.board import Board, holds
 from ..rules.guest import NOWHERE, Guest, by_name, shortfall, total_size
 from .choice import Chooser
+from .squeeze import Squeeze
 from .strategies import Strategy
 
 _HOSTS_SAMPLED = 24
 _MOST_EJECTED = 3
+_STALL = 25
+_SQUEEZE_ROUNDS = 40
 
 
 def repair(board: Board, placed: list[Guest], pool: list[Guest], strategy: Strategy, effort: Effort) -> list[Guest]:
@@ -32,19 +37,43 @@ class _Repair:
         self.board, self.pool, self.effort = board, list(pool), effort
         self.chooser = Chooser(board, strategy)
         self.random = Random(0)
-        self.weight = {guest: board.bulk(guest.size) for guest in (*placed, *pool)}
-        self.step = sum(self.weight.values()) / len(self.weight)
+        self.bulk = {guest: board.bulk(guest.size) for guest in (*placed, *pool)}
+        self.weight = dict(self.bulk)
+        self.step = sum(self.bulk.values()) / len(self.bulk)
+        self.best, self.least = list(pool), shortfall(pool)
         self.at_best: dict[Guest, int] = {}  # where those who moved since stood in the best state
 
     def run(self) -> list[Guest]:
-        best, least = list(self.pool), shortfall(self.pool)
-        while self.pool and self.effort.spend(_HOSTS_SAMPLED + len(self.pool) // 8):
-            self._force(self.pool.pop(self.random.randrange(len(self.pool))))
-            if shortfall(self.pool) < least:
-                best, least = list(self.pool), shortfall(self.pool)
+        for number in itertools.count(1):
+            length = number & -number  # mostly short runs, and now and then a long one: 1, 2, 1, 4, 1, 2, 1, 8
+            self._eject_until_stalled(_STALL * length)
+            self.board.arrange(self.at_best)
+            self.at_best.clear()
+            self.pool, self.weight = list(self.best), dict(self.bulk)
+            while self.pool and not self.effort.spent and self._squeeze_one(_SQUEEZE_ROUNDS * length):
+                self.best, self.least = list(self.pool), shortfall(self.pool)
+            if not self.best or self.effort.spent:
+                break
+        return self.best
+
+    def _eject_until_stalled(self, patience: int) -> None:
+        stalled = 0
+        while True:
+            missing = shortfall(self.pool)
+            stalled = 0 if missing < self.least else stalled + 1
+            if missing <= self.least:
+                self.best, self.least = list(self.pool), missing
                 self.at_best.clear()
-        self.board.arrange(self.at_best)
-        return best
+            if not self.pool or stalled > patience or not self.effort.spend(_HOSTS_SAMPLED + len(self.pool) // 8):
+                return
+            self._force(self.pool.pop(self.random.randrange(len(self.pool))))
+
+    def _squeeze_one(self, rounds: int) -> bool:
+        guest = self.random.choice(self.pool)
+        if not Squeeze(self.board, self.bulk, self.random, self.effort).run(guest, rounds):
+            return False
+        self.pool.remove(guest)
+        return True
 
     def _force(self, guest: Guest) -> None:
         self.at_best.setdefault(guest, NOWHERE)
