@@ -16,6 +16,7 @@ _TROUBLES = {
     "open_step": "step_open",
     "unseen_copy": "stale_copy",
 }
+_MENDED_BY_KIND = ("running_twice", "missing")  # the way out that ends their message would be said twice
 
 
 def of_hosts(run: Run) -> Iterator[Finding]:
@@ -35,7 +36,8 @@ def of_instances(run: Run) -> Iterator[Finding]:
             yield finding("not_running", name, f"{name} should run, but is stopped on {host}")
     for name, trouble in run.troubles.items():
         if trouble.kind in _TROUBLES:
-            yield finding(_TROUBLES[trouble.kind], name, f"{name}: {trouble.message}")
+            what = trouble.message.rpartition("; ")[0] if trouble.kind in _MENDED_BY_KIND else trouble.message
+            yield finding(_TROUBLES[trouble.kind], name, f"{name}: {what}")
     yield from _stale_copies(run)
 
 

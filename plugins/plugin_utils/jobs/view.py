@@ -55,7 +55,7 @@ def for_planning(run: Run, assume_fenced: Collection[str] = ()) -> Record:
             entry["hosts"] = hosts
         if entry["host"] in down and entry.get("on_failure") == "recreate":
             entry["needs"] = sorted({*entry.get("needs", ()), *needs_of(run.declared.provider, record["keys"])})
-    fleet["instances"] += _second_places(run, {group["name"]: group["policy"] for group in fleet["groups"]})
+    fleet["instances"] += second_places(run, {group["name"]: group["policy"] for group in fleet["groups"]})
     asking = (*fleet["instances"], *run.declared.requests.values())
     if run.identity and any("near" in instance for instance in asking):
         fleet["coordinates"] = stored_coordinates(run.ledger)
@@ -96,7 +96,7 @@ def unseen_holders(run: Run, uuid: str) -> list[str]:
     ]
 
 
-def _second_places(run: Run, policies: dict[str, str]) -> list[Record]:
+def second_places(run: Run, policies: dict[str, str]) -> list[Record]:
     """An instance in flight, or seen twice, counts on both hosts, for capacity and for anti-affinity."""
     places = []
     for name, trouble in sorted(run.troubles.items()):

@@ -127,11 +127,10 @@ def _shares(uses: Mapping[str, Use], size: Iterable[int]) -> str:
 
 
 def _about(instance: Instance) -> str:
-    parts = [counted(instance.vcpus, "vCPU"), amount_of("memory_mb", instance.memory_mb)]
+    parts = [f"in group {' and '.join(instance.groups)}"] if instance.groups else []
+    parts += [counted(instance.vcpus, "vCPU"), amount_of("memory_mb", instance.memory_mb)]
     if instance.disk_gb:
-        parts.append(f"{amount_of('disk_gb', instance.disk_gb)} disk on {instance.storage} storage")
-    if instance.groups:
-        parts.append(f"in {' and '.join(instance.groups)}")
+        parts.append(f"{amount_of('disk_gb', instance.disk_gb)} on {instance.storage} storage")
     if instance.project != "default":
         parts.append(f"project {instance.project}")
     return ", ".join(parts if instance.restartable else [*parts, "not restartable"])

@@ -66,9 +66,11 @@ class Status(Job):
 
     def _report(self, run: Run) -> None:
         fleet, recorded, masters = view.as_it_is(run), recorder.read_recorded(run.ledger), self._votes.verdicts
-        found, status, model = self._findings(run, fleet), recorded.status(fleet), fleets.read(fleet)
+        found, status = self._findings(run, fleet), recorded.status(fleet)
+        fleet["instances"] += view.second_places(run, {})
+        model = fleets.read(fleet)
         refused, cluster = own.last_refusals(status), run.ledger.cluster
-        self._shown = ["", *table.status_text(model, found, masters, refused).split("\n")]
+        self._shown = ["", *table.status_text(model, found, masters, refused).split("\n"), ""]
         self._artifact = {"findings": found, "status": status, **self._votes.artifact()}
         self._remark(run, found)
         if self._metrics:
