@@ -52,7 +52,7 @@ class Job:
     confirmed_fenced: tuple[str, ...] = ()
     confirmed: tuple[str, ...] = ()
     check_mode: bool = False
-    unit: str = "positions"  # of the service's position
+    unit: str = ""  # of the service's position
     rtt_ms: Mapping[tuple[str, str], float] = field(default_factory=dict)
 
     def member(self, host: str) -> Member:

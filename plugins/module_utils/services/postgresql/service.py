@@ -83,7 +83,7 @@ class PostgreSQL(Service):
         self._refuse_patroni()
         server.start()
         # Slots are not replicated, and a follower cannot stream without the one that it names.
-        for slot in sorted({details["slot"] for details in followers if re.fullmatch(r"\w+", details["slot"])}):
+        for slot in _slots(followers):
             server.sql(
                 f"select pg_create_physical_replication_slot('{slot}', true) "
                 f"where not exists (select from pg_replication_slots where slot_name = '{slot}')"
@@ -132,7 +132,7 @@ class PostgreSQL(Service):
         server.start()
         if not wait_for(lambda: self._streams_from(leader), min(_STREAM_SECONDS, self.context.timeout)):
             raise QuorateError(f"PostgreSQL does not stream from {leader['address']}; its log says why")
-        self._drop_slots(leader["followers"])
+        self._drop_slots([leader["details"], *leader["followers"]])
 
     def rejoin(self, leader: dict[str, Any], recopy: bool) -> str | None:
         server = self.server
@@ -201,9 +201,9 @@ class PostgreSQL(Service):
     def _has_followed(self) -> bool:
         return bool(self.server.version and self._source())
 
-    def _drop_slots(self, followers: list[dict[str, Any]]) -> None:
+    def _drop_slots(self, voters: list[dict[str, Any]]) -> None:
         """Those left from its time as the master would keep its log for ever."""
-        slots = ",".join(details["slot"] for details in followers if re.fullmatch(r"\w+", details["slot"]))
+        slots = ",".join(_slots(voters))
         self.server.sql(
             "select pg_drop_replication_slot(slot_name) from pg_replication_slots "
             f"where slot_type = 'physical' and not active and slot_name = any('{{{slots}}}')"
@@ -219,6 +219,11 @@ class PostgreSQL(Service):
                 f"Patroni manages {self.server.data_dir}, and two managers would make two masters; use patronictl, "
                 "or retire Patroni and remove patroni.dynamic.json and its header in postgresql.conf"
             )
+
+
+def _slots(voters: list[dict[str, Any]]) -> list[str]:
+    """Only names that PostgreSQL allows, which are safe in SQL."""
+    return sorted({details["slot"] for details in voters if re.fullmatch(r"[a-z0-9_]+", details["slot"])})
 
 
 def _upstream(source: dict[str, str]) -> str | None:

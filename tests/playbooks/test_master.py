@@ -1,0 +1,88 @@
+"""The master jobs under real Ansible, without root. The Molecule scenario has the plain failover."""
+
+import os
+import subprocess
+import sys
+
+from support import playbook
+from support.checkout import ROOT
+from support.voters import Voters
+
+ASK = """
+- hosts: quorate_voters
+  gather_facts: false
+  tasks:
+    - quorate.cluster.master_vote_info: {name: db}
+      register: vote
+      ignore_errors: true
+      ignore_unreachable: true
+    - set_stats:
+        data:
+          quorate:
+            votes: "{{ answers }}"
+            verdict: "{{ answers | quorate.cluster.master_votes(voters) }}"
+      vars:
+        voters: "{{ groups.quorate_voters }}"
+        answers: "{{ dict(voters | zip(voters | map('extract', hostvars, 'vote'))) }}"
+      run_once: true
+"""
+
+
+def test_two_masters_on_one_set_of_hosts(tmp_path):
+    voters = Voters(tmp_path, hosts=("n1", "n2", "w"), masters=("db", "web"))
+    voters.host_vars["w"]["quorate_voter"] = {"witness": "yes"}
+    voters.write("n1", "serving-db")
+    voters.write("n2", "serving-web")
+    assert voters.play("master_init").succeeded().artifact["masters"]["web"]["master"] == "n2"
+    assert (voters.follows("n2", "db"), voters.follows("n1", "web")) == ("n1", "n2")
+    assert not list((tmp_path / "w").glob("follows-*"))
+
+    (tmp_path / "n1" / "serving-db").unlink()  # as after a boot
+    assert subprocess.run([voters.state("n2") / "guard"]).returncode == 1
+    assert subprocess.run([voters.state("n1") / "guard"]).returncode == 0
+    assert voters.serving("db") == ["n1"]
+
+    voters.silence("n1")
+    voters.host_vars["n1"]["quorate_fence"]["via"] = "localhost"
+    foretold = voters.play("master_failover", "--check").succeeded()
+    assert "Would promote n2" in foretold.output and voters.serving("db") == ["n1"]
+
+    # The agent runs on a host that is outside the play, and the ledger cannot be reached.
+    voters.add("bastion")
+    voters.host_vars["n1"]["quorate_fence"]["via"] = "bastion"
+    outcome = voters.play("master_failover", "-vvv", ledger="etcd://127.0.0.1:1").succeeded()
+    assert "Fenced n1 from bastion" in outcome.output and "bmc-secret" not in outcome.output
+    assert voters.serving("db") == voters.serving("web") == ["n2"]
+    assert {key: outcome.artifact[key] for key in ("job", "complete", "changed")} == {
+        "job": "master_failover",
+        "complete": True,
+        "changed": True,
+    }
+    assert not outcome.artifact["masters"]["web"]["changed"]
+
+    (voters.state("w") / "vote.json").write_text("{")
+    (tmp_path / "ask.yml").write_text(ASK)
+    asked = voters.play(tmp_path / "ask.yml").succeeded().artifact
+    assert (asked["votes"]["n2"]["master"], asked["votes"]["n2"]["epoch"]) == ("n2", 2)
+    assert "is damaged" in asked["votes"]["w"]["msg"]
+    assert (asked["verdict"]["outcome"], asked["verdict"]["silent"]) == ("no_quorum", ["n1", "w"])
+
+
+def test_bad_input_is_refused_with_an_artifact(tmp_path):
+    outcome = Voters(tmp_path).play("master_switchover", candidate="n22").failed("did you mean n2?")
+    assert (outcome.artifact["complete"], outcome.artifact["changed"]) == (False, False)
+    assert not list(tmp_path.glob("*/state"))
+
+
+def test_the_molecule_scenario(tmp_path):
+    environment = {
+        **os.environ,
+        **playbook.environment(tmp_path),
+        "ARTIFACT_FILE": str(tmp_path / "artifact.json"),
+        "MOLECULE_GLOB": "tests/molecule/*/molecule.yml",
+        "MOLECULE_EPHEMERAL_DIRECTORY": str(tmp_path / "molecule"),
+    }
+    command = [sys.executable, "-m", "molecule", "test", "--scenario-name", "master"]
+    done = subprocess.run(command, cwd=ROOT, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "n3 took over from n1" in done.stdout + done.stderr

@@ -1,0 +1,171 @@
+"""Hosts in memory, on which the real state machine and the real voter's code run.
+
+A host is an immutable value. An order gives every state through which the host passes, so that a test can cut the
+power between any two writes.
+"""
+
+from contextlib import nullcontext, suppress
+from typing import NamedTuple
+
+from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError, Refusal
+from ansible_collections.quorate.cluster.plugins.module_utils.services.base import Health, Service
+from ansible_collections.quorate.cluster.plugins.module_utils.voter import guard
+from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import DamagedRecord, Record
+from ansible_collections.quorate.cluster.plugins.module_utils.voter.voter import Voter
+from ansible_collections.quorate.cluster.plugins.plugin_utils.voting import machine
+from ansible_collections.quorate.cluster.plugins.plugin_utils.voting.job import Job, Member
+from ansible_collections.quorate.cluster.plugins.plugin_utils.voting.report import report
+
+ADDRESS = "192.0.2.100/24"
+DAMAGED = "damaged"
+
+
+class Host(NamedTuple):
+    name: str
+    record: Record | str | None = None
+    on: bool = True
+    boot: int = 0
+    serving: bool = False
+    address: bool = False
+    position: int | None = 0
+    broken: tuple[str, ...] = ()  # of promote, stop, follow and address
+
+    def switched_off(self):
+        return self._replace(on=False, serving=False, address=False)
+
+    def booted(self):
+        return self.switched_off()._replace(on=True, boot=self.boot + 1)
+
+
+class _Parts(Service):
+    """The store, the service and the address of one host."""
+
+    read_options = None
+
+    def __init__(self, host):
+        self.states = [host]
+        self.fenced = []
+        self.voter = Voter(host.name, str(host.boot), self, self, _Address(self), self.fenced.append)
+
+    @property
+    def host(self):
+        return self.states[-1]
+
+    def change(self, action=None, **changes):
+        if action in self.host.broken:
+            raise QuorateError(f"{action} is broken")
+        self.states.append(self.host._replace(**changes))
+
+    def locked(self, _timeout):
+        return nullcontext()
+
+    def read(self):
+        if self.host.record == DAMAGED:
+            raise DamagedRecord("the record is damaged")
+        return self.host.record
+
+    def write(self, record):
+        self.change(record=record)
+
+    def set_aside(self):
+        self.change(record=None)
+
+    def is_serving(self):
+        return self.host.serving
+
+    def look(self):
+        position = None if self.host.position is None else (0, self.host.position)
+        return Health(self.host.serving, position, measured=True, replicates=True)
+
+    def promote(self):
+        self.change("promote", serving=True)
+
+    def stop(self):
+        self.change("stop", serving=False)
+
+    def follow(self, _leader):
+        self.change("follow")
+
+
+class _Address:
+    def __init__(self, parts):
+        self._parts = parts
+
+    def look(self):
+        return {"has_address": self._parts.host.address, "networks": ["192.0.2.0/24"]}
+
+    def take(self):
+        self._parts.change("address", address=True)
+
+    def release(self):
+        self._parts.change(address=False)
+
+
+def carry_out(host, order):
+    """The host's states from first to last, its reply, and the hosts that it switched off."""
+    parts = _Parts(host)
+    try:
+        if order["op"] in ("reach", "equip"):
+            reply = {"automatic": True, "unit": "db.service", "unheard": {}}
+        else:
+            reply = parts.voter.look() if order["op"] == "look" else parts.voter.carry_out(order)
+    except QuorateError as error:
+        reply = {"refused" if isinstance(error, Refusal) else "failed": str(error)}
+    return parts.states, reply, parts.fenced
+
+
+def run_guard(host, answers):
+    parts = _Parts(host)
+    with suppress(QuorateError):
+        guard.admit(parts.voter, lambda: answers, start=True)
+    return parts.host
+
+
+def job(kind, voters, run="run", members=None, **options):
+    members = {name: Member(name, **(members or {}).get(name, {})) for name in voters}
+    return Job(kind, run, "cluster", "db", members, ADDRESS, **options)
+
+
+class World:
+    """For one job at a time."""
+
+    def __init__(self, hosts):
+        self.hosts = {host.name: host for host in hosts}
+        self.silent = set()
+        self.before = lambda name, order: None  # may return a reply in the host's place
+
+    @classmethod
+    def founded(cls, names="abc"):
+        """The first host is the master."""
+        world = cls(map(Host, names))
+        assert world.play("init", candidate=names[0]).facts["complete"]
+        return world
+
+    def edit(self, name, **changes):
+        self.hosts[name] = self.hosts[name]._replace(**changes)
+
+    def serving(self):
+        return "".join(name for name, host in self.hosts.items() if host.serving)
+
+    def play(self, kind, voters=None, **options):
+        return report(self.finish(job(kind, voters or self.hosts, **options)))
+
+    def finish(self, its_job):
+        steps, replies = machine.steps(its_job), None
+        try:
+            while True:
+                replies = {name: self._deliver(name, order) for name, order in steps.send(replies).orders.items()}
+        except StopIteration as end:
+            return end.value
+
+    def _deliver(self, name, order):
+        if reply := self.before(name, order):
+            return reply
+        if name in self.silent or not self.hosts[name].on:
+            return {"silent": "timed out"}
+        states, reply, fenced = carry_out(self.hosts[name], order)
+        self.hosts[name] = states[-1]
+        for victim in fenced:
+            self.hosts[victim] = self.hosts[victim].switched_off()
+        assert len(self.serving()) <= 1 or states[0].serving >= states[-1].serving, f"two masters: {self.hosts}"
+        return reply
