@@ -1,0 +1,179 @@
+"""Hosts with disks, in memory, that keep the providers' contract. They let a test stop the engine anywhere, quickly.
+
+Each guest writes to its disk all the time that it runs, so a start from an outdated copy shows.
+"""
+
+import copy
+import json
+from dataclasses import dataclass, field
+
+from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.base import Provider
+
+SIZES = ("vcpus", "memory_mb", "disk_gb")
+
+
+@dataclass
+class Machine:
+    guests: dict = field(default_factory=dict)
+    disks: dict = field(default_factory=dict)  # the last write that each copy holds, by UUID
+    scraps: set = field(default_factory=set)
+    boots: int = 0
+    on: bool = True
+    cut: bool = False
+    failing: dict = field(default_factory=dict)  # the error of each operation that fails here
+
+
+class World:
+    def __init__(self, names):
+        self.machines = {name: Machine() for name in names}
+        self.shared = {}
+        self.last_write = {}
+
+    def disks_of(self, machine, guest):
+        return machine.disks if guest["definition"]["storage"] == "local" else self.shared
+
+    def add(self, host, name, uuid, running=True, autostart=False, **keys):
+        definition = {"name": name, "vcpus": 1, "memory_mb": 1024, "disk_gb": 1, "storage": "nfs", **keys}
+        guest = {"definition": definition, "running": running, "mark": None, "autostart": autostart, "starts": 0}
+        self.machines[host].guests[uuid] = guest
+        self.disks_of(self.machines[host], guest)[uuid] = self.last_write[uuid] = 0
+        return guest
+
+    def tick(self):
+        """Check the two promises, and let every running guest write."""
+        running = [
+            (m, uuid, guest) for m in self.machines.values() for uuid, guest in m.guests.items() if guest["running"]
+        ]
+        assert len({uuid for _, uuid, _ in running}) == len(running), "a guest runs twice"
+        for machine, uuid, guest in running:
+            disks = self.disks_of(machine, guest)
+            assert disks.get(uuid) == self.last_write[uuid], "a guest runs from an outdated disk"
+            disks[uuid] = self.last_write[uuid] = disks[uuid] + 1
+        for uuid, write in self.last_write.items():
+            copies = [disks.get(uuid) for disks in (self.shared, *(m.disks for m in self.machines.values()))]
+            assert write in copies, "a disk is lost"
+
+    def power_off(self, host):
+        self.machines[host].on = False
+        for guest in self.machines[host].guests.values():
+            guest["running"] = False
+
+    def power_on(self, host):
+        machine = self.machines[host]
+        if not machine.on:
+            machine.on, machine.cut, machine.boots = True, False, machine.boots + 1
+            for guest in machine.guests.values():
+                guest["running"] = guest["autostart"]
+
+
+def provider_in(world):
+    class ModelProvider(Provider):
+        @staticmethod
+        def check_spec(instance, place, creating):
+            return dict(instance.get("spec") or {})
+
+        @property
+        def here(self):
+            return world.machines[self.request.state_dir.rpartition("/")[2]]
+
+        def observe(self):
+            host = {"vcpus": 8, "memory_mb": 8192, "arch": "x86_64", "storage": ["nfs"], "offers": []}
+            guests = [_describe(uuid, guest) for uuid, guest in self.here.guests.items()]
+            return {"host": host, "left_disk_gb": 0, "guests": guests}
+
+        def create(self, order):
+            keys = {key: order["instance"][key] for key in (*SIZES, "address") if key in order["instance"]}
+            storage = order["instance"].get("storage", "local")
+            guest = world.add(self.request.name, order["name"], order["uuid"], False, **{"disk_gb": 0, **keys})
+            del world.shared[order["uuid"]]
+            guest["definition"]["storage"] = storage
+            guest["built"] = order["instance"]
+            world.disks_of(self.here, guest)[order["uuid"]] = 0
+            self._finish(order)
+
+        def restart(self, order):
+            fresh = {"definition": json.loads(order["definition"]), "running": False, "starts": 0}
+            self.here.guests.setdefault(order["uuid"], fresh)
+            self.here.scraps.discard(order["uuid"])
+            self._finish(order)
+
+        arrive = restart
+
+        def _finish(self, order):
+            self.mark(order)
+            if order["start"]:
+                self.start(order)
+
+        def start(self, order):
+            guest = self.here.guests[order["uuid"]]
+            guest["starts"] += not guest["running"]
+            guest["running"] = True
+
+        def stop(self, order):
+            self.here.guests[order["uuid"]]["running"] = False
+
+        def mark(self, order):
+            self.here.guests[order["uuid"]].update(mark=order["mark"], autostart=order["autostart"])
+
+        def resize(self, order):
+            sizes = {key: order["instance"][key] for key in SIZES if key in order["instance"]}
+            self.here.guests[order["uuid"]]["definition"].update(sizes)
+            self.mark(order)
+
+        def rebuild(self, order):
+            self.here.guests[order["uuid"]]["built"] = order["instance"]
+            self.resize(order)
+
+        def delete(self, order):
+            if guest := self.here.guests.pop(order["uuid"], None):
+                del world.disks_of(self.here, guest)[order["uuid"]], world.last_write[order["uuid"]]
+            return {"kept_disks": []}
+
+        def receive(self, order):
+            self.here.disks[order["uuid"]] = None
+            self.here.scraps.add(order["uuid"])
+
+        def send(self, order):
+            uuid, there = order["uuid"], world.machines[order["target"]["name"]]
+            guest = self.here.guests[uuid]
+            guest["autostart"] = False
+            guest["running"] &= not order["cold"]
+            if not there.on or there.cut:
+                raise QuorateError("no route to the target")
+            if order["cargo"]:
+                there.disks[uuid] = self.here.disks[uuid]
+            if not order["cold"]:
+                there.guests[uuid] = self.here.guests.pop(uuid)
+
+        def release(self, order):
+            if self.here.guests.get(order["uuid"], {}).get("running"):
+                raise QuorateError("it runs")
+            self.here.guests.pop(order["uuid"], None)
+            if order["disks"]:
+                self.here.disks.pop(order["uuid"], None)
+
+        def discard(self, order):
+            if order["uuid"] in self.here.scraps and order["uuid"] not in self.here.guests:
+                self.here.scraps.remove(order["uuid"])
+                del self.here.disks[order["uuid"]]
+
+    return ModelProvider
+
+
+def _describe(uuid, guest):
+    definition = guest["definition"]
+    return {
+        **{key: definition[key] for key in ("name", "storage", *SIZES)},
+        **dict.fromkeys(("arch", "immovable", "cold_only")),
+        "uuid": uuid,
+        "state": "running" if guest["running"] else "stopped",
+        "cpu_features": [],
+        "needs": [],
+        "autostart": guest["autostart"],
+        "addresses": [definition["address"].partition("/")[0]] if "address" in definition else [],
+        "live_limits": {"vcpus": 4, "memory_mb": 4096},
+        "mark": copy.deepcopy(guest["mark"]),
+        "cargo": ["disk"] if definition["storage"] == "local" else [],
+        "definition": json.dumps(definition, sort_keys=True),
+    }
