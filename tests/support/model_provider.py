@@ -79,6 +79,7 @@ def provider_in(world):
 
         def observe(self):
             host = {"vcpus": 8, "memory_mb": 8192, "arch": "x86_64", "storage": ["nfs"], "offers": []}
+            host["networks"] = ["192.0.2.0/24"]
             guests = [_describe(uuid, guest) for uuid, guest in self.here.guests.items()]
             return {"host": host, "left_disk_gb": 0, "guests": guests}
 

@@ -58,7 +58,7 @@ class Ruling(NamedTuple):
 def rule(step: Record, source: Side, target: Side, attempt: Attempt, runs_elsewhere: bool = False) -> Ruling:
     if "silent" in (source.state, target.state):
         return Ruling(OPEN)
-    if runs_elsewhere or (source.runs and target.runs and step["source"] != step["target"]):
+    if runs_elsewhere or (source.runs and target.runs and step["action"] in ("migrate", "restart")):
         return Ruling(UNDONE)  # someone has acted by hand; touch nothing, and let the hosts tell where it is
     if source.in_transit or target.in_transit:
         return Ruling(OPEN, tuple((SOURCE if source.in_transit else TARGET, look) for look in LOOKS))

@@ -75,11 +75,9 @@ def _claim(run: Run) -> Turn:
     assert run.identity
     _load(run)
     requests = calls.requests(run, run.hosts, token=run.token)
-    # A renamed host has its token under a name that the inventory has no more.
-    orphaned = [record["token"] for name, record in run.books.hosts.items() if name not in run.hosts]
+    recorded = {str(record["token"]): record["token"] for record in run.books.hosts.values() if record["token"]}
     for name, request in requests.items():
-        tokens = [run.books.hosts[name]["token"]] if name in run.books.hosts else orphaned
-        request["known_tokens"] = [*run.identity.issued, *{str(token): token for token in tokens if token}.values()]
+        request["known_tokens"] = [*run.identity.issued, *recorded.values()]
         request["adopt"] = run.job.rebuilds or host_records.was_vouched_for(run, name)
         request["settle"] = [
             step["uuid"]
