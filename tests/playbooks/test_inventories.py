@@ -1,0 +1,32 @@
+"""Several inventories on one ledger."""
+
+from support.cluster import Cluster, instance
+from support.crowd import assert_five_are_placed_apart, start_eight
+
+
+def test_eight_runs_at_once_place_five_members_apart(tmp_path):
+    with Cluster(tmp_path, hosts=5) as cluster:
+        assert_five_are_placed_apart(cluster, start_eight(cluster))
+
+
+def test_affinity_holds_against_a_member_that_only_another_inventory_knows(tmp_path):
+    """Also the twin of Nova's ServerGroupTestMultiCell.test_boot_servers_with_affinity."""
+    with Cluster(tmp_path, quorate_groups={"pair": {"policy": "affinity"}}) as cluster:
+        for host, cell in {"h1": "one", "h2": "one", "h3": "two"}.items():
+            cluster.host_vars[host]["quorate_host"]["cell"] = cell
+        west = cluster.inventory("west", ["h3"], quorate_instances=[instance("a", groups="pair")])
+        cluster.play("place", inventory=west).succeeded()
+
+        def place_from_east(hosts, **variables):
+            variables = {"quorate_instances": [instance("b", groups="pair")]} | variables
+            return cluster.play("place", inventory=cluster.inventory("east", hosts, **variables))
+
+        refused = place_from_east(["h1", "h2"]).failed("No valid host")
+        assert refused.artifact["plan"]["unplaced"][0]["rejected"]["group:pair"] == 2
+        quarrel = {"pair": {"policy": "soft-affinity"}}
+        place_from_east(["h1", "h2"], quorate_groups=quarrel).failed("east.json", "west.json", "disagree")
+        place_from_east(["h1", "h2"], quorate_instances=[instance("a")]).failed("east.json", "west.json", "both claim")
+        assert cluster.where() == {"a": "h3"}
+
+        place_from_east(["h1", "h2", "h3"]).succeeded()
+        assert cluster.where() == {"a": "h3", "b": "h3"}
