@@ -15,6 +15,7 @@ build_ignore:
   - .*
   - "*.tar.gz"
   - Makefile
+  - demo
   - pyproject.toml
   - requirements-dev.txt
   - tests

@@ -1,6 +1,7 @@
-"""A host on this machine, for the demo and for tests. Run as a program, this file is its fence agent.
+"""A host on this machine, for the demo and for tests.
 
-The host is a folder. Ansible reaches it through a Python that fails while the host is cut off.
+The host is a folder. Ansible reaches it through a Python that fails while the host is cut off. Run as a program, this
+file is its fence agent or, given a method's name and a folder, calls that method.
 """
 
 import json
@@ -21,7 +22,7 @@ class LocalHost:
     def create(self) -> dict[str, object]:
         """Returns the host's inventory variables."""
         self.folder.mkdir(parents=True)
-        python, here, flag = shlex.quote(sys.executable), shlex.quote(__file__), shlex.quote(str(self.folder / "cut"))
+        python, here, flag = shlex.quote(sys.executable), shlex.quote(os.path.abspath(__file__)), shlex.quote(str(self.folder / "cut"))
         self._script("python", f'[ -e {flag} ] && echo "No route to host" >&2 && exit 1\nexec {python} -S "$@"')
         self._script("fence", f"exec {python} -S {here}")
         return {
@@ -35,13 +36,17 @@ class LocalHost:
         """It stops answering, and its instances run on."""
         (self.folder / "cut").touch()
 
-    def power_off(self) -> None:
+    def crash(self) -> None:
+        """It stops answering and its instances end, but its power is still on."""
         self.cut()
         for pid in self.running().values():
             with suppress(ProcessLookupError):
                 os.killpg(pid, signal.SIGKILL)
         while self.running():
             time.sleep(0.01)
+
+    def power_off(self) -> None:
+        self.crash()
         (self.folder / "off").touch()
 
     def power_on(self) -> None:
@@ -75,9 +80,13 @@ def fence_agent() -> int:
     host = LocalHost(Path(options["plug"]))
     if options["action"] == "status":
         return 2 if host.is_off else 0
+    if options["action"] == "off" and host.is_off:
+        print("Success: Already OFF")
     {"off": host.power_off, "on": host.power_on}[options["action"]]()
     return 0
 
 
 if __name__ == "__main__":
-    sys.exit(fence_agent())
+    if not sys.argv[1:]:
+        sys.exit(fence_agent())
+    print(json.dumps(getattr(LocalHost(Path(sys.argv[2])), sys.argv[1])()))
