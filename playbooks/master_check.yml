@@ -2,5 +2,8 @@
 - name: Check that one master is agreed and serves
   hosts: quorate_voters:localhost
   gather_facts: false
-  roles:
-    - quorate.cluster.master_check
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.master_check
+        rolespec_validate: false  # which would work out each voter's variables for localhost too

@@ -2,5 +2,8 @@
 - name: Replace a master that has failed
   hosts: quorate_voters:localhost
   gather_facts: false
-  roles:
-    - quorate.cluster.master_failover
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.master_failover
+        rolespec_validate: false  # which would work out each voter's variables for localhost too

@@ -2,5 +2,8 @@
 - name: Record the master and its voters
   hosts: quorate_voters:localhost
   gather_facts: false
-  roles:
-    - quorate.cluster.master_init
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.master_init
+        rolespec_validate: false  # which would work out each voter's variables for localhost too

@@ -2,5 +2,8 @@
 - name: Bring voters back in line with the master
   hosts: quorate_voters:localhost
   gather_facts: false
-  roles:
-    - quorate.cluster.master_rejoin
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.master_rejoin
+        rolespec_validate: false  # which would work out each voter's variables for localhost too

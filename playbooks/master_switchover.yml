@@ -2,5 +2,8 @@
 - name: Move the master, losing no write
   hosts: quorate_voters:localhost
   gather_facts: false
-  roles:
-    - quorate.cluster.master_switchover
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.master_switchover
+        rolespec_validate: false  # which would work out each voter's variables for localhost too

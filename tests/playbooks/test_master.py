@@ -31,6 +31,9 @@ ASK = """
 def test_two_masters_on_one_set_of_hosts(tmp_path):
     voters = Voters(tmp_path, hosts=("n1", "n2", "w"), masters=("db", "web"))
     voters.host_vars["w"]["quorate_voter"] = {"witness": "yes"}
+    for own in voters.host_vars.values():  # a variable for all hosts that localhost cannot work out
+        own["folder"] = own.pop("quorate_state_dir")
+    voters.vars["quorate_state_dir"] = "{{ folder }}"
     voters.write("n1", "serving-db")
     voters.write("n2", "serving-web")
     assert voters.play("master_init").succeeded().artifact["masters"]["web"]["master"] == "n2"

@@ -5,12 +5,15 @@ from __future__ import annotations
 import ipaddress
 import json
 import socket
+import struct
+import time
 from typing import Any
 
 from ..errors import QuorateError
 from ..services import shell
 
 _SECONDS = 20
+_ANNOUNCEMENTS = 3
 
 
 class Address:
@@ -26,13 +29,10 @@ class Address:
             present = _interfaces()
         except QuorateError as error:
             return {"address_fault": str(error)}
-        sight = {
+        return {
             "has_address": any(found.ip == self._wanted.ip for _device, found in present),
             "networks": [str(found.network) for _device, found in present if found.ip != self._wanted.ip],
         }
-        if self._wanted.version == 4 and not shell.find("arping"):
-            sight["address_fault"] = "arping, which announces the address, is not installed; install iputils-arping"
-        return sight
 
     def take(self) -> None:
         if not (wanted := self._wanted):
@@ -47,10 +47,7 @@ class Address:
             # With a preferred lifetime of 0, the host does not use an IPv6 address as its own source.
             flags = ["nodad", "preferred_lft", "0"] if wanted.version == 6 else []
             shell.run(["ip", "address", "add", str(wanted), "dev", devices[0], *flags], _SECONDS).check()
-        if wanted.version == 4:
-            shell.run(["arping", "-U", "-c", "1", "-I", devices[0], str(wanted.ip)], _SECONDS).check()
-        else:
-            _advertise(str(wanted.ip), devices[0])
+        _announce(wanted.ip, devices[0])
 
     def release(self) -> None:
         for device, found in _interfaces() if self._wanted else ():
@@ -68,16 +65,30 @@ def _interfaces() -> list[tuple[str, ipaddress.IPv4Interface | ipaddress.IPv6Int
     ]
 
 
-def _advertise(address: str, device: str) -> None:
-    """IPv6 has no ARP: send all nodes a neighbour advertisement that overrides what they know (RFC 4861, 7.2.6)."""
+def _announce(address: ipaddress.IPv4Address | ipaddress.IPv6Address, device: str) -> None:
+    """Or the neighbours would go on sending to the old master's card."""
     (link,) = json.loads(shell.run(["ip", "-json", "link", "show", "dev", device], _SECONDS).check())
     if link.get("link_type") != "ether":
         return
-    header, option = bytes([136, 0, 0, 0, 0x20, 0, 0, 0]), bytes([2, 1])
-    message = header + ipaddress.ip_address(address).packed + option + bytes.fromhex(link["address"].replace(":", ""))
+    mac = bytes.fromhex(link["address"].replace(":", ""))
     try:
-        with socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_ICMPV6) as sender:
-            sender.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_MULTICAST_HOPS, 255)
-            sender.sendto(message, ("ff02::1", 0, 0, link["ifindex"]))
+        for _copy in range(_ANNOUNCEMENTS):
+            (_send_arp if address.version == 4 else _send_advertisement)(address.packed, mac, device)
+            time.sleep(0.05)
     except OSError as error:
         raise QuorateError(f"{address} could not be announced on {device}: {error.strerror}") from None
+
+
+def _send_arp(address: bytes, mac: bytes, device: str) -> None:
+    """A gratuitous ARP request (RFC 5227, 2.3)."""
+    packet = struct.pack("!HHBBH", 1, 0x0800, 6, 4, 1) + mac + address + bytes(6) + address
+    with socket.socket(socket.AF_PACKET, socket.SOCK_DGRAM) as sender:
+        sender.sendto(packet, (device, 0x0806, 0, 0, b"\xff" * 6))
+
+
+def _send_advertisement(address: bytes, mac: bytes, device: str) -> None:
+    """An unsolicited neighbour advertisement with the override flag (RFC 4861, 7.2.6)."""
+    packet = struct.pack("!BBHI", 136, 0, 0, 1 << 29) + address + bytes([2, 1]) + mac
+    with socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_ICMPV6) as sender:
+        sender.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_MULTICAST_HOPS, 255)
+        sender.sendto(packet, ("ff02::1", 0, 0, socket.if_nametoindex(device)))

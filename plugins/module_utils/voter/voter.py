@@ -56,9 +56,10 @@ class Voter:
             reply = self._enrol(order) if order["op"] == "enrol" else self._act(order)
             return {**reply, "record": self._record().to_json()}
 
-    def serve(self, record: Record) -> Reply:
+    def serve(self, record: Record, followers: list[dict[str, Any]] | None = None) -> Reply:
         """Become the master. The caller holds the lock, and has the right to."""
         self.store.write(record._replace(permit=self.boot, follows=None, upstream=None))
+        self.service.prepare(followers or [])
         if not self.service.is_serving():
             self.service.promote()
         try:
@@ -105,8 +106,7 @@ class Voter:
         return {"stopped": stopped}
 
     def _promote(self, record: Record, order: Order) -> Reply:
-        self.service.prepare(order["followers"])
-        return {**self.serve(record), "sight": self.look()}
+        return {**self.serve(record, order["followers"]), "sight": self.look()}
 
     def _settle(self, record: Record, order: Order) -> Reply:
         """Record the master, then follow it if asked to."""

@@ -4,7 +4,7 @@ argument_specs:
     short_description: Check that one master is agreed and serves
     description:
       - Prints each voter's vote, position and lag, and changes nothing.
-      - The play runs on C(quorate_voters:localhost).
+      - The play runs on C(quorate_voters), with C(gather_facts=false).
     author: Quorate maintainers
     options:
       quorate_master:

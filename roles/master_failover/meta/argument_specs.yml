@@ -4,7 +4,7 @@ argument_specs:
     short_description: Replace a master that has failed
     description:
       - Asks the voters, stops or fences the old master, promotes the freshest candidate and moves the address.
-      - The play runs on C(quorate_voters:localhost).
+      - The play runs on C(quorate_voters), with C(gather_facts=false).
     author: Quorate maintainers
     options:
       quorate_master:

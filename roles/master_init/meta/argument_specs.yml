@@ -5,7 +5,7 @@ argument_specs:
     description:
       - Takes over a master that serves, with no restart, or promotes O(quorate_candidate). Run it again to change the
         voters or renew the guards.
-      - The play runs on C(quorate_voters:localhost).
+      - The play runs on C(quorate_voters), with C(gather_facts=false).
     author: Quorate maintainers
     options:
       quorate_master:

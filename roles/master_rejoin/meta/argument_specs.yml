@@ -4,7 +4,7 @@ argument_specs:
     short_description: Bring voters back in line with the master
     description:
       - Stops a voter that still serves, brings its record up to date, and has it follow the master.
-      - The play runs on C(quorate_voters:localhost).
+      - The play runs on C(quorate_voters), with C(gather_facts=false).
     author: Quorate maintainers
     options:
       quorate_master:

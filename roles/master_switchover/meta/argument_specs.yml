@@ -4,7 +4,7 @@ argument_specs:
     short_description: Move the master, losing no write
     description:
       - Stops the master cleanly, waits for the candidate to catch up, and promotes it. It needs no fence.
-      - The play runs on C(quorate_voters:localhost).
+      - The play runs on C(quorate_voters), with C(gather_facts=false).
     author: Quorate maintainers
     options:
       quorate_master:

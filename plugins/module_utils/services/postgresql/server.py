@@ -61,7 +61,7 @@ class Server:
 
     def require_data(self) -> None:
         if not self.version:
-            raise QuorateError(f"{self.data_dir} holds no PostgreSQL data; check data_dir, or run master_rejoin")
+            raise QuorateError(f"{self.data_dir} holds no PostgreSQL data; check data_dir")
         if int(self.version.split(".")[0]) < _OLDEST:
             raise QuorateError(f"PostgreSQL {self.version} is too old; upgrade to {_OLDEST} or newer")
 

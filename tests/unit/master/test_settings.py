@@ -1,0 +1,101 @@
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError, Refusal
+from ansible_collections.quorate.cluster.plugins.module_utils.services.base import Context
+from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql import conninfo, wal
+from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql.service import PostgreSQL
+from ansible_collections.quorate.cluster.plugins.plugin_utils.masters import distances
+from ansible_collections.quorate.cluster.plugins.plugin_utils.masters.request import read_jobs
+from ansible_collections.quorate.cluster.plugins.plugin_utils.runtime.variables import Variables
+
+DB = {"name": "db", "service": "postgresql", "address": "192.0.2.50/24"}
+
+
+def read(kind="check", only_a=None, **given):
+    shared = {"quorate_master": DB} | {f"quorate_{name}": value for name, value in given.items()}
+    raws = {"a": shared | (only_a or {}), "b": shared}
+    return read_jobs(kind, {host: Variables(raw | {"inventory_hostname": host}) for host, raw in raws.items()}, False)
+
+
+def test_a_file_as_people_type_it():
+    typed = {"name": " db ", "service": "PostgreSQL", "address": "192.0.2.50/255.255.255.0", "unit": None}
+    (job,), settings = read(master=[typed, None], voter='{"priority": "3", "witness": "no"}', accept_loss="yes")
+    assert settings == read()[1]
+    assert (job.members["a"].priority, job.accept_loss) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"master": None}, "quorate_master: is not set"),
+        ({"master": "db"}, "write {name: db"),
+        ({"master": {"servcie": "systemd"}}, "did you mean service"),
+        ({"master": DB | {"service": "mysql"}}, "write one of postgresql, systemd, command"),
+        ({"master": DB | {"name": "../db"}}, "cannot name a master"),
+        ({"master": DB | {"address": "192.0.2.50"}}, "has no prefix"),
+        ({"master": DB | {"address": "192.0.2.0/24"}}, "is a network"),
+        ({"master": DB | {"data_dir": "data"}}, "is relative"),
+        ({"master": DB | {"conninfo": "hunter2"}}, "conninfo: is not a connection string"),
+        ({"master": [DB, DB | {"name": "web"}]}, r"\[1\].address: 192.0.2.50/24 is given twice"),
+        ({"master": {"service": "systemd"}}, "needs the key unit"),
+        ({"master": {"service": "systemd", "unit": "--now"}}, "not a service unit"),
+        ({"master": {"service": "command", "commands": {"promote": "x"}}}, "lacks stop, serving"),
+        ({"only_a": {"quorate_master": DB | {"name": "other"}}}, "differs between a and b"),
+        ({"only_a": {"quorate_accept_loss": True}}, "differs between a and b"),
+        ({"voter": {"witness": True}}, "every voter is a witness"),
+        ({"kind": "rejoin"}, "quorate_target: is not set"),
+        ({"kind": "init", "candidate": "a,b"}, "name one"),
+        ({"kind": "switchover", "master": [DB, {"service": "postgresql"}]}, "name those to move, of db, default"),
+        ({"master_name": "bd"}, "no master is named bd"),
+    ],
+)
+def test_bad_input(given, words):
+    with pytest.raises(InputError, match=words):
+        read(**given)
+
+
+def test_a_bad_fence_counts_only_when_it_is_needed():
+    (job,), _ = read("failover", only_a={"quorate_fence": {"agnet": "x"}}, fence={"agent": "fence_x", "via": "a"})
+    assert "did you mean agent?" in job.members["a"].no_fence
+    assert (job.members["b"].no_fence, job.members["b"].fence_via) == (None, "a")
+
+
+def test_a_ledger_that_hangs_is_given_up(monkeypatch):
+    monkeypatch.setattr(distances, "connect", lambda variables: time.sleep(3600))
+    monkeypatch.setattr(distances, "WAIT_SECONDS", 0.01)
+    assert distances.round_trips(Variables({}), ["a", "b"]) == {}
+
+
+def test_a_server_of_patronis_is_refused(tmp_path):
+    (tmp_path / "patroni.dynamic.json").write_text("{}")
+    service = PostgreSQL({"data_dir": str(tmp_path), "conninfo": {}}, Context("a", "db", str(tmp_path), 5))
+    for attempt in (service.look, service.stop, lambda: service.prepare([]), lambda: service.rejoin({}, True)):
+        with pytest.raises(Refusal, match="Patroni manages"):
+            attempt()
+
+
+@given(st.dictionaries(st.sampled_from(["host", "user", "password", "options"]), st.text()))
+def test_connection_strings_keep_any_value(settings):
+    assert conninfo.parse(conninfo.spell(settings)) == settings
+
+
+def test_a_connection_uri():
+    parsed = conninfo.parse("postgresql://rep:p%40ss@[2001:db8::1]:5433/?sslmode=require")
+    assert parsed == {"user": "rep", "password": "p@ss", "host": "2001:db8::1", "port": "5433", "sslmode": "require"}
+
+
+@pytest.mark.parametrize(
+    ("start", "length", "end"),
+    [(40, 114, 160), (8184, 8, 8192), (8184, 34, 8248), (16376, 34, 16456), (40, 20000, 20104)],
+)
+def test_a_record_ends_beyond_the_headers_that_it_crosses(start, length, end):
+    assert wal.record_end(start, length, page=8192, segment=16384) == end
+
+
+def test_divergence():
+    forks = [(1, 500)]
+    assert [wal.has_diverged(at, 3, forks) for at in ((1, 500), (1, 501), (2, 100), (3, 900))] == [0, 1, 1, 0]
