@@ -22,7 +22,11 @@ class LocalHost:
     def create(self) -> dict[str, object]:
         """Returns the host's inventory variables."""
         self.folder.mkdir(parents=True)
-        python, here, flag = shlex.quote(sys.executable), shlex.quote(os.path.abspath(__file__)), shlex.quote(str(self.folder / "cut"))
+        python, here, flag = (
+            shlex.quote(sys.executable),
+            shlex.quote(os.path.abspath(__file__)),
+            shlex.quote(str(self.folder / "cut")),
+        )
         self._script("python", f'[ -e {flag} ] && echo "No route to host" >&2 && exit 1\nexec {python} -S "$@"')
         self._script("fence", f"exec {python} -S {here}")
         return {

@@ -41,7 +41,9 @@ def measure(cluster):
 
     def ping():
         command = [BIN / "ansible", "-i", inventory, "quorate_hosts", "-m", "ping"]
-        subprocess.run(command, env=environment(cluster.folder), stdin=subprocess.DEVNULL, capture_output=True, check=True)
+        subprocess.run(
+            command, env=environment(cluster.folder), stdin=subprocess.DEVNULL, capture_output=True, check=True
+        )
 
     def moves(job, *arguments, **variables):
         outcome = cluster.play(job, *arguments, inventory=inventory, **variables).succeeded()

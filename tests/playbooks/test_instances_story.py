@@ -1,8 +1,10 @@
 """The main jobs through ansible-playbook. Their breadth is in tests/unit/jobs, which drives the same engine."""
 
+import json
+
 import pytest
 
-from support.cluster import Cluster, instance
+from support.cluster import SLEEP, Cluster, instance
 
 
 @pytest.fixture
@@ -46,3 +48,24 @@ def test_place_drain_evacuate_and_restore(cluster):
 
     cluster.play("restore", target=other).succeeded()
     assert cluster.where() == first
+
+
+def test_names_stay_text_and_secrets_stay_out_of_the_log(tmp_path):
+    name = """{{ 7 * 7 }} <b> 'é' "$(id)" {% raw"""
+    with Cluster(tmp_path, hosts=2) as cluster:
+        for own in cluster.host_vars.values():
+            own["quorate_fence"]["options"]["password"] = "hush-hush"
+        request = (
+            f"[{{name: !unsafe {json.dumps(name)}, vcpus: 1, memory: 1G, storage: nfs, spec: {json.dumps(SLEEP)}}}]"
+        )
+        (tmp_path / "more.yml").write_text(f"quorate_instances: {request}\n")
+        placed = cluster.play("place", "-e", f"@{tmp_path}/more.yml").succeeded()
+        assert placed.artifact["plan"]["assignments"] == cluster.where() == {name: "h1"}
+
+        cluster.hosts["h1"].cut()
+        refused = cluster.play("evacuate", "--check", target="h1", avoid="h2").failed(name)
+        assert refused.artifact["plan"]["unplaced"][0]["instance"] == name
+        evacuated = cluster.play("evacuate", "-vvvv", target="h1").succeeded()
+        assert cluster.where() == {name: "h2"}
+        assert "hush-hush" not in evacuated.output
+        assert b"hush-hush" not in cluster.ledger.read_bytes()
