@@ -23,6 +23,8 @@ def close(run: Run) -> None:
     if run.check and progress.plan and not progress.refused:
         progress.changed |= any(progress.plan["waves"])
     with _as_problem(run):
+        if run.writes and run.surveyed and not run.token:
+            lease.take_if_free(run)
         if run.token and run.surveyed:
             run.save()
             recorder.record_job(run.ledger, run.token, _report(run))

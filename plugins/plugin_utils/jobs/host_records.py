@@ -10,6 +10,13 @@ from .run import Run
 
 def update(run: Run) -> None:
     _follow_renames(run)
+    recorded = run.books.hosts
+    booted = {
+        name for name, seen in run.sightings.items() if name in recorded and recorded[name].get("boot") != seen.boot
+    }
+    for name, instance in list(run.books.instances.items()):
+        if instance["host"] in booted and instance["seen"] == "running":
+            run.books.amend("instances", name, waits=True)  # if it is stopped now, nobody meant it to be
     for name in run.hosts:
         record = run.books.hosts.get(name)
         if name in run.sightings:
@@ -47,6 +54,7 @@ def _seen(run: Run, name: str, record: Record) -> Record:
         **record,
         "id": stamp.get("host_id", record["id"]),
         "token": stamp.get("token"),
+        "boot": sighting.boot,
         # It is no longer known to be off, and takes nothing until it is restored.
         "state": "maintenance" if record["state"] == "down" else record["state"],
         "observed": {**observed, "unmanaged": record["observed"].get("unmanaged", {})},

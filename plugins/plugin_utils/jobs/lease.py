@@ -13,6 +13,7 @@ from ...module_utils.files import boot_id
 from ...module_utils.ledger.holder import describe
 from ...module_utils.ledger.records import LeaseState, Token
 from . import calls
+from .books import Books
 from .records import Record
 from .run import Replies, Run, Turn
 
@@ -40,6 +41,13 @@ def take(run: Run, deadline: float | None = None, announced: Token | None = None
             run.say(f"Waiting for the cluster's lease, held by {describe(lease.holder)}")
         time.sleep(random.uniform(0.2, 0.6))
     return None
+
+
+def take_if_free(run: Run) -> None:
+    """Only to write the history of a run that ends in the user's tasks. What it knew is out of date by then."""
+    _acquire(run, None)
+    if run.token:
+        run.books = Books(run.ledger)
 
 
 def give_back(run: Run) -> None:

@@ -31,6 +31,7 @@ class Failure:
 
     errors: list[str] = field(default_factory=list)
     shunned: set[str] = field(default_factory=set)
+    tries: int = 0
     final: bool = False
 
     def __str__(self) -> str:

@@ -1,12 +1,14 @@
 """The shapes of the ledger's records, and the fleet that they describe.
 
-hosts[name]       id, state, token, observed, declared [[inventory, keys]], stale [uuid], strangers {name: [address]}
+hosts[name]       id, state, token, boot, observed, declared [[inventory, keys]], stale [uuid], strangers {name: [address]}
 instances[name]   uuid, host, inventory, token, state (wanted), seen, waits, returns_to, keys, facts, addresses, digest
 groups[name]      id, keys, inventory
 quotas[project]   keys, inventory
 definitions[uuid] text
 steps[instance]   see steps.py
 runs[name]        how far a rolling run has come
+
+An instance `waits` if a drain or a reboot stopped it, and not its owner.
 """
 
 from __future__ import annotations

@@ -125,7 +125,8 @@ def _conclude(run: Run, step: Record, outcome: str, attempt: Attempt, own: bool)
     failure = progress.failures.setdefault(name, Failure())
     failure.errors += errors or [f"its {step['action']} on {steps.host_of(step, TARGET)} did not come about"]
     failure.shunned.add(steps.host_of(step, TARGET))
-    failure.final = not _is_worth_another_host(step, outcome, attempt) or len(failure.shunned) >= MAX_HOSTS_TRIED
+    failure.tries += 1
+    failure.final = not _is_worth_another_host(step, outcome, attempt) or failure.tries >= MAX_HOSTS_TRIED
 
 
 def _is_as_asked(run: Run, step: Record) -> bool:

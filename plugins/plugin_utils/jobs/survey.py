@@ -12,6 +12,7 @@ from .run import Replies, Run, Turn
 def begin(run: Run) -> None:
     """Also after a pause, in which the run held no lease and anything may have happened."""
     run.fenced.clear()
+    run.surveyed = False
     run.identity = run.ledger.identity()
     first = (look, _check_stamps) if run.identity is None or not run.writes or run.job.rebuilds else ()
     second = (_found_ledger, lease.take, _claim) if run.writes else (_catch_up,)

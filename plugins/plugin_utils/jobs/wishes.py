@@ -65,7 +65,8 @@ def _difference(run: Run, request: Record, record: Record) -> Record:
     facts = {"disk_gb": 0, **{key: record["facts"][key] for key in MEASURED if key in record["facts"]}}
     recorded = {**record["keys"], **facts, "spec": request.get("spec")}
     recorded.setdefault("image", request.get("image"))  # naming the image of an adopted guest rebuilds nothing
-    at_rest = record["host"] in run.sightings and not record["waits"]
+    parked = record["waits"] and view.host_state(run, record["host"]) != "up"
+    at_rest = record["host"] in run.sightings and not parked
     recorded["state"] = record["seen"] if at_rest else record["state"]
     return {key: value for key, value in request.items() if recorded.get(key) != value}
 

@@ -176,3 +176,15 @@ def test_a_step_is_refused_after_a_reboot(placed):
 def test_two_names_for_one_host_are_refused(placed):
     placed.host_vars["again"] = placed.host_vars["h1"]
     placed.play("start").failed("again and h1 hold the same stamp")
+
+
+def test_evacuate_starts_what_a_reboot_stopped_and_not_what_its_owner_did(sim):
+    sim.play("place", instances=[vm("crashed", home="h1"), vm("shut-down", home="h1")]).succeeded()
+    sim.guest("shut-down")["running"] = False
+    sim.play("place").succeeded()
+    sim.power_off("h1")
+    sim.world.power_on("h1")
+    sim.play("place").succeeded()
+    sim.power_off("h1")
+    assert len(sim.play("evacuate", target="h1").succeeded().steps) == 2
+    assert sim.where().keys() == {"crashed"}

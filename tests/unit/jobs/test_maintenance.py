@@ -133,3 +133,13 @@ def test_forget(sim):
     assert sim.table("hosts").keys() == {"h2", "h3"}
     assert sim.guest("b")["running"]
     assert sim.guest("b")["mark"] is None
+
+
+def test_a_rerun_drains_again_a_host_that_was_restored_meanwhile(sim, hooks):
+    sim.play("place", instances=[vm("a", home="h1")]).succeeded()
+    sim.on_hook = lambda hook, host, errand: "no"
+    sim.play("rolling", target="h1", hooks=hooks("maintain")).failed()
+    assert max(sim.table("history").items())[1]["counts"] == {"migrate": 1}
+    sim.play("restore", target="h1").succeeded()
+    sim.on_hook = lambda hook, host, errand: "it is not empty" if host in sim.where().values() else None
+    sim.play("rolling", target="h1", hooks=hooks("maintain")).succeeded()

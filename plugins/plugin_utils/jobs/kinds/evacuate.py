@@ -69,6 +69,9 @@ def _fence_where_it_helps(run: Run) -> None:
     """A host on which nothing can be restarted is left alone: it may only be cut off, with its guests well."""
     _refuse_live_hosts(run)
     dead = [host for host in run.options.target if host not in run.sightings or host in run.options.confirm_fenced]
+    for name, record in list(run.books.instances.items()):
+        if record["host"] in dead and record["host"] in run.sightings and record["state"] == "running":
+            run.books.amend("instances", name, waits=True)  # it went down with its host
     plan = _plan(run, dead)
     restarts = [step for wave in plan["waves"] for step in wave if step["action"] == "restart"]
     needed = {step["source"] for step in restarts}

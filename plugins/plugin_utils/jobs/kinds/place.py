@@ -28,7 +28,7 @@ class Place(Job):
 
     def plan(self, run: Run) -> Record:
         _follow_renames(run)
-        requests = {name: run.declared.requests[name] for name in run.options.target or run.declared.requests}
+        requests = _targeted(run)
         _check_against_ledger(run, requests)
         _drop_missing(run, requests)
         self._wishes = wishes.gather(run, requests, run.pools)
@@ -58,7 +58,7 @@ class Place(Job):
 
     def pending(self, run: Run) -> dict[str, Record]:
         exists = run.books.instances.__contains__
-        return {name: asked for name, asked in run.declared.requests.items() if exists(name) == _is_absent(asked)}
+        return {name: asked for name, asked in _targeted(run).items() if exists(name) == _is_absent(asked)}
 
     def requests(self) -> dict[str, Record]:
         return self._wishes.changes
@@ -85,6 +85,10 @@ class Place(Job):
         over_quota = not plan["waves"] and any("quota" in entry["reason"].lower() for entry in plan["unplaced"])
         waves = [*plan["waves"], updates] if updates and not over_quota else plan["waves"]
         return with_unplaced({**plan, "waves": waves}, blocked)
+
+
+def _targeted(run: Run) -> dict[str, Record]:
+    return {name: run.declared.requests[name] for name in run.options.target or run.declared.requests}
 
 
 def _is_absent(request: Record) -> bool:

@@ -16,7 +16,7 @@ from ..progress import empty_plan, with_unplaced
 from ..records import Record
 from ..run import Run, Stage
 from ..words import listed
-from .base import Job, known
+from .base import Job, known, note_strangers
 from .drain import close_hosts, plan_drain
 
 PHASES = ("drain", "maintain", "restore", "health")
@@ -79,7 +79,10 @@ class Rolling(Job):
             run.progress.note(
                 f"This goes on from an earlier run, which finished {listed(earlier['done']) or 'no host'}."
             )
+        if self._round["phase"] == "maintain" and not _is_drained(run, self._round["batch"]):
+            self._round["phase"] = "drain"
         self._set_silent_hosts_aside(run)
+        note_strangers(run, self._waiting())
         if self._foresee(run) and not run.check:
             run.then(self._phase if self._round["batch"] else self._next_batch)
 
@@ -175,6 +178,12 @@ class Rolling(Job):
 
 def _key(run: Run) -> str:
     return f"rolling {run.inventory}"
+
+
+def _is_drained(run: Run, batch: list[str]) -> bool:
+    """Someone may have restored these hosts since the run that drained them."""
+    running = {record["host"] for record in run.books.instances.values() if record["seen"] == "running"}
+    return not any(host in running or view.host_state(run, host) == "up" for host in batch)
 
 
 def _hook(run: Run, hook: str, batch: list[str]) -> list[Stage]:
