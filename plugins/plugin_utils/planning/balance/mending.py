@@ -12,14 +12,15 @@ from ..rules import faults
 from ..rules.guest import Guest, by_name
 from ..rules.mobility import aim, may_give_way
 from ..rules.tallies import Tally
+from ..steps.goal import Goal, is_hopeless
 from ..steps.relocation import Relocation
 from ..steps.room import block_of
-from ..steps.shortest import Goal, Shortest
+from ..steps.shortest import Shortest
 
 _REMEDIES_TRIED = 6
-_EFFORT_EACH = 4_000
-_EFFORT_WHOLE = 40_000
-_EFFORT_ALL = 300_000
+_EFFORT_EACH = 2_000
+_EFFORT_WHOLE = 15_000
+_EFFORT_ALL = 100_000
 _DEPTH = 8  # moves beyond those that are plainly needed
 _PATIENCE = 0.2
 
@@ -143,9 +144,9 @@ class Mending:
         """Move all of them, or nobody."""
         draft, mark = self.draft, self.draft.mark()
         block = by_name({mate for guest in guests for mate in block_of(guest)})
-        if not all(map(self.bystander, block)) or (bystanders and not self.effort.spend(_EFFORT_EACH)):
+        if not all(map(self.bystander, block)) or (bystanders and not self.effort.spend(_EFFORT_EACH // 10)):
             return False
-        relocation = Relocation(draft, self.bystander if bystanders else None, patience=_PATIENCE)
+        relocation = Relocation(draft, self.bystander if bystanders else None, salvage=False, patience=_PATIENCE)
         aimed = [aim(self.board, guest) for guest in block]
         if self.guard.run(relocation.run, aimed):
             draft.undo(mark)
@@ -162,7 +163,8 @@ class Mending:
         for guest in goal.leaving:
             aim(self.board, guest)
         effort = Effort(units := _EFFORT_EACH if small else _EFFORT_WHOLE)
-        found = Shortest(draft, goal, self.bystander, effort).run(most) and self.guard.holds()
+        found = not is_hopeless(self.board, goal, self.bystander)
+        found = found and Shortest(draft, goal, self.bystander, effort).run(most) and self.guard.holds()
         self.effort.spend(units - effort.left)
         if not found:
             draft.undo(mark)

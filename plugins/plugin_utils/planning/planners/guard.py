@@ -14,6 +14,7 @@ from .spare import Losses
 Act = Callable[[list[Guest]], list[Guest]]
 
 _EFFORT = 600_000  # in instances, each counted once for a look at the fleet, and again for the loss of its host
+_EFFORT_OF_A_FAILURE = 3_000
 _LOOKS_AT_LEAST = 12
 _OTHER_HOSTS = 12
 
@@ -96,14 +97,14 @@ class Guard:
         self._effort.spend(len(fleet.instances) + len(fleet.hosts))
         for position, host in enumerate(self._suspects):
             self._effort.spend(len(self.board.residents[host]))
-            if not self._short_before.get(host) and losses.stranded(host) and not self._was_short(host):
+            if not self._short_before.get(host) and losses.stranded(host, salvage=False) and not self._was_short(host):
                 # The host that failed once is the likeliest to fail again.
                 self._suspects.insert(0, self._suspects.pop(position))
-                self._effort.spend(500)
+                self._effort.spend(_EFFORT_OF_A_FAILURE)
                 return False
         return True
 
     def _was_short(self, host: int) -> bool:
         if host not in self._short_before:
-            self._short_before[host] = bool(self._before and self._before.stranded(host))
+            self._short_before[host] = bool(self._before and self._before.stranded(host, salvage=False))
         return self._short_before[host]

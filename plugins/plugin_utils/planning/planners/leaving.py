@@ -63,7 +63,9 @@ def is_emptied(guard: Guard, hosts: list[int], patience: float, bystanders: bool
     moving, stopping, unplaced = sort_out(draft, [guest for host in hosts for guest in board.on(host)])
     if unplaced or (moving and beyond_help(board, moving)):
         return False
-    relocation = Relocation(draft, partial(may_give_way, board) if bystanders else None, patience=patience)
+    relocation = Relocation(
+        draft, partial(may_give_way, board) if bystanders else None, salvage=False, patience=patience
+    )
     left = guard.run(relocation.run, moving) if patience >= 1 else relocation.run(moving)
     return not left and not stop(draft, stopping) and guard.holds()
 

@@ -19,14 +19,14 @@ class Losses:
     def __init__(self, fleet: Fleet) -> None:
         self.draft = Draft(fleet, Options())
 
-    def stranded(self, host: int) -> list[str]:
-        """The restartable instances that would find no room if that host were down."""
+    def stranded(self, host: int, salvage: bool = True) -> list[str]:
+        """The restartable instances that would find no room if that host were down; more, without `salvage`."""
         board = self.draft.board
         if not any(map(_needs_room, board.residents[host])):
             return []
         with _lost(board, host):
             guests = [aim(board, guest) for guest in board.on(host) if _needs_room(guest)]
-            left = Relocation(self.draft, partial(may_give_way, board), thorough=False).run(guests)
+            left = Relocation(self.draft, partial(may_give_way, board), thorough=False, salvage=salvage).run(guests)
             self.draft.undo(0)
         return sorted(guest.name for guest in left)
 

@@ -20,6 +20,12 @@ def holds(room: Size, size: Size) -> bool:
     return size[0] <= room[0] and size[1] <= room[1] and (size[2] <= room[2] or not size[2])
 
 
+def total_room(rooms: Iterable[Size]) -> Size:
+    columns = zip((0, 0, 0), *rooms, strict=True)
+    vcpus, memory, disk = (sum(column) if min(column) >= 0 else sum(max(0, a) for a in column) for column in columns)
+    return vcpus, memory, disk
+
+
 class Board:
     """Hosts are numbers, in the order of their names."""
 
@@ -122,6 +128,22 @@ class Board:
 
     def open(self, hosts: HostSet) -> list[int]:
         return [host for host in hosts.ordered if host not in self.closed]
+
+    def open_room(self) -> Size:
+        return total_room([room for host, room in enumerate(self.free) if host not in self.closed])
+
+    def with_room(self, hosts: frozenset[int], size: Size) -> list[int]:
+        """The open ones that hold that much."""
+        vcpus, memory, disk = size
+        found = (host for host, room in enumerate(self.free) if vcpus <= room[0] and memory <= room[1])
+        return [h for h in found if (not disk or disk <= self.free[h][2]) and h in hosts and h not in self.closed]
+
+    def by_lack(self, hosts: frozenset[int], size: Size) -> list[int]:
+        """The open ones, those that come nearest to holding that much first."""
+        vcpus, memory, disk = size
+        held = [min(room[0] / vcpus, room[1] / memory, room[2] / disk if disk else 1, 1) for room in self.free]
+        ranked = sorted(range(len(held)), key=held.__getitem__, reverse=True)
+        return [host for host in ranked if host in hosts and host not in self.closed]
 
     def on(self, host: int) -> list[Guest]:
         return by_name(self.residents[host])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..effort import Effort
 from ..rules.board import Board
 from ..rules.guest import NOWHERE, Guest, by_priority, shortfall, tiers
-from .bounds import surplus
+from .bounds import hostless, surplus
 from .choice import Chooser
 from .exact import is_left_out, optimise
 from .greedy import fill
@@ -14,7 +14,8 @@ from .repair import repair
 from .strategies import ByFit, ByLoad
 
 _FEW_GUESTS = 12
-_EXACT_EFFORT = 60_000
+_FEW_CHOICES = 600  # guests times hosts
+_EXACT_EFFORT = 40_000
 _REPAIR_EFFORT_EACH = 20_000
 _REPAIR_EFFORT_MOST = 12_000_000
 _SALVAGE_SHARE = 20  # once the batch cannot be whole, a small part of the effort goes into saving the most
@@ -27,32 +28,45 @@ def assign(board: Board, guests: list[Guest], *, wishes: bool = True, patience: 
     do. `patience` scales the effort.
     """
     chooser = Chooser(board, ByLoad(board, guests, board.options.strategy))
-    impossible = False
     left = fill(board, guests, chooser.strategy)
-    if left:
-        impossible = _squeeze(chooser, guests, left, patience)
-        _send_back(board, guests)
-    elif not wishes:
+    if not left and not wishes:
         return False
-    if len(guests) <= _FEW_GUESTS and (left or 1 < len(guests) * len(board.hosts) <= _FEW_GUESTS * 50):
-        effort = Effort(int(_EXACT_EFFORT * patience))
-        optimise(chooser, guests, sorted(set().union(*{guest.allowed for guest in guests}) - board.closed), effort)
-        if not effort.spent:
+    few = len(guests) <= _FEW_GUESTS and 1 < len(guests) * len(board.hosts) <= _FEW_CHOICES
+    if few:
+        first_try = {guest: guest.host for guest in guests}
+        _send_back(board, guests)
+        if _solve_exactly(chooser, guests, patience):
             return any(map(is_left_out, guests))
-    polish(chooser, guests)
+        if not any(map(is_left_out, guests)):
+            left = []
+        elif left:
+            board.arrange(first_try)
+    impossible = bool(left) and _pack(chooser, guests, left, patience)
+    _send_back(board, guests)
+    if few and left and _solve_exactly(chooser, guests, patience):
+        return any(map(is_left_out, guests))
+    if wishes or left:
+        polish(chooser, guests)
     return impossible
 
 
-def _squeeze(chooser: Chooser, guests: list[Guest], left: list[Guest], patience: float) -> bool:
+def _solve_exactly(chooser: Chooser, guests: list[Guest], patience: float) -> bool:
+    """Whether the effort lasted, so that the board holds the best arrangement there is."""
+    effort = Effort(int(_EXACT_EFFORT * patience))
+    optimise(chooser, guests, sorted(set().union(*{guest.allowed for guest in guests}) - chooser.board.closed), effort)
+    return not effort.spent
+
+
+def _pack(chooser: Chooser, guests: list[Guest], left: list[Guest], patience: float) -> bool:
     board = chooser.board
     first_try = {guest: board.lift(guest) for guest in guests}
-    dropped = set(surplus(chooser, guests))
+    dropped = hostless(chooser, guests)
+    if len(dropped) < len(left):
+        dropped |= surplus(board, [guest for guest in guests if guest not in dropped])
     if shortfall(left) <= shortfall(dropped):
         board.arrange(first_try)
         return True
     units = int(min(_REPAIR_EFFORT_EACH * len(guests), _REPAIR_EFFORT_MOST) * patience)
-    if len(guests) <= _FEW_GUESTS:
-        units //= 4  # the exact search follows
     tries = [(shortfall(left), first_try)]
     rounds = [[guests]] + ([tiers(guests)] if len(tiers(guests)) > 1 else [])
     for number, parts in enumerate(rounds):

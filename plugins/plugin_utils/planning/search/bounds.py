@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from ...fleet.model import Size
-from ..rules.board import Board, holds
+from ..rules.board import Board, holds, total_room
 from ..rules.eligibility import HostSet
 from ..rules.guest import NOWHERE, Guest, total_size
 from ..rules.tallies import Tally
 from .choice import Chooser
 
+NEVER = 10**6
 _CLASSES_COUNTED = 16
 
 
@@ -20,30 +21,41 @@ def copies(room: Size, size: Size) -> int:
     return max(0, min(there // amount for there, amount in zip(room, size, strict=True) if amount))
 
 
-def surplus(chooser: Chooser, guests: list[Guest]) -> list[Guest]:
+def fewest(amounts: Iterable[int], lack: int) -> int:
+    """How many of the amounts it takes to make up the lack."""
+    for count, amount in enumerate([0, *sorted(amounts, reverse=True)]):
+        lack -= amount
+        if lack <= 0:
+            return count
+    return NEVER
+
+
+def hostless(chooser: Chooser, guests: list[Guest]) -> set[Guest]:
+    """Lifted guests that no host would take even if they came alone."""
+    kinds = {guest.kind(): guest for guest in guests}
+    lost = {kind for kind, guest in kinds.items() if chooser.choose(guest) == NOWHERE}
+    return {guest for guest in guests if guest.kind() in lost} if lost else set()
+
+
+def surplus(board: Board, guests: list[Guest]) -> set[Guest]:
     """Lifted guests that must be left out for the sums to work: the lowest in priority, and of those the largest."""
-    board = chooser.board
-    has_host: dict[object, bool] = {}
-    for guest in guests:
-        if guest.kind() not in has_host:
-            has_host[guest.kind()] = chooser.choose(guest) != NOWHERE
-    kept = sorted((g for g in guests if has_host[g.kind()]), key=lambda g: (-g.instance.priority, board.bulk(g.size)))
+    kept = sorted(guests, key=lambda guest: (-guest.instance.priority, board.bulk(guest.size)))
     for tally in _binding(kept):
         kept = _within_group(board, tally, kept)
     classes = [hosts for hosts, _ in Counter(guest.allowed for guest in kept).most_common(_CLASSES_COUNTED)]
     everywhere = board.eligibility.share(set().union(*{guest.allowed for guest in kept}))
     for hosts in sorted(dict.fromkeys([*classes, everywhere]), key=len):
         kept = _within_hosts(board, hosts, kept)
-    chosen = set(kept)
-    return [guest for guest in guests if guest not in chosen]
+    return set(guests).difference(kept)
 
 
 def beyond_help(board: Board, guests: list[Guest]) -> bool:
     """Whether these guests could not all leave their closed hosts, however the others were moved."""
-    if any(not any(holds(board.hosts[h].room, g.size) for h in g.allowed if h not in board.closed) for g in guests):
+    kinds = {(guest.allowed, guest.size) for guest in guests}
+    if any(not any(holds(board.usable[h], size) for h in hosts if h not in board.closed) for hosts, size in kinds):
         return True
     asked = total_size(guest for guest in guests if guest.host in board.closed)
-    if not holds(_total_room(room for host, room in enumerate(board.free) if host not in board.closed), asked):
+    if not holds(board.open_room(), asked):
         return True
     for tally in _binding(guests):
         members = [guest for guest in guests if tally in guest.tallies]
@@ -57,13 +69,6 @@ def beyond_help(board: Board, guests: list[Guest]) -> bool:
 
 def _binding(guests: list[Guest]) -> list[Tally]:
     return list(dict.fromkeys(tally for guest in guests for tally in guest.tallies if tally.binds))
-
-
-def _total_room(rooms: Iterable[Size]) -> Size:
-    vcpus = memory = disk = 0
-    for room in rooms:
-        vcpus, memory, disk = vcpus + max(0, room[0]), memory + max(0, room[1]), disk + max(0, room[2])
-    return vcpus, memory, disk
 
 
 def _within_group(board: Board, tally: Tally, kept: list[Guest]) -> list[Guest]:
@@ -82,7 +87,7 @@ def _within_group(board: Board, tally: Tally, kept: list[Guest]) -> list[Guest]:
         return kept
     else:
         domains = set(tally.present or (tally.domain_of[host] for host in hosts))
-        rooms = {_total_room(board.free[h] for h in tally.scope.hosts_in[d] if h in hosts) for d in domains}
+        rooms = {total_room(board.free[h] for h in tally.scope.hosts_in[d] if h in hosts) for d in domains}
         dropped = _overflow(members, lambda size: any(holds(room, size) for room in rooms))
     return [guest for guest in kept if guest not in dropped] if dropped else kept
 
@@ -98,7 +103,7 @@ def _within_hosts(board: Board, hosts: HostSet, kept: list[Guest]) -> list[Guest
     for size, _ in Counter(guest.size for guest in members).most_common(2 * _CLASSES_COUNTED):
         places = sum(copies(room, size) * count for room, count in rooms.items())
         dropped.update([guest for guest in members if holds(guest.size, size) and guest not in dropped][places:])
-    total = _total_room(rooms.elements())
+    total = total_room(rooms.elements())
     dropped |= _overflow([guest for guest in members if guest not in dropped], lambda size: holds(total, size))
     return [guest for guest in kept if guest not in dropped]
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from ...fleet.model import Size
-from ..rules.board import Board
+from ..rules.board import Board, total_room
 from ..rules.guest import NOWHERE, Guest, linked, total_size
 from ..rules.wishes import regret
 from .choice import Chooser, attractions, may_take
@@ -80,18 +80,23 @@ def _anchors(chooser: Chooser, bundle: list[Guest]) -> Iterator[int]:
         host = queue.first(whole, lambda host: all(may_take(board, guest, host) for guest in bundle))
         if host != NOWHERE:
             yield host
-    needed = board.scaled(whole)
     kinds = list({(guest.allowed, guest.origin, guest.tallies): guest for guest in bundle}.values())
     wishful = [guest for guest in bundle if guest.instance.home or guest.instance.near] + kinds
+    domains = list(scope.hosts_in.values())
+    if (
+        len(domains) == len(board.hosts)
+        and len(wishful) == len(kinds)
+        and all(len(g.tallies) == 1 and g.allowed is lead.allowed for g in kinds)
+    ):
+        domains = [[host] for host in {*board.by_lack(lead.allowed, whole)[:_ANCHORS_TRIED], *drawn_to}]
     ranked = []
-    for hosts in scope.hosts_in.values():
+    for hosts in domains:
         choices = chooser.ranked(lead, hosts)
         if choices:
             _, rank, host = min(choices)
             barred = sum(not any(may_take(board, guest, other) for other in hosts) for guest in kinds)
-            room = [sum(board.free[h][r] for h in hosts if h not in board.closed) for r in range(3)]
-            scaled = board.scaled((room[0], room[1], room[2]))
-            share = min((there / need for there, need in zip(scaled, needed, strict=True) if need), default=1)
+            room = total_room([board.free[other] for other in hosts if other not in board.closed])
+            share = min(there / need for there, need in zip(room, whole, strict=True) if need)
             wishes = sum(regret(board, guest, host) for guest in wishful)
             ranked.append((barred, -min(1, share), wishes, rank if len(hosts) == 1 else -min(2, share), rank, host))
     yield from (entry[-1] for entry in sorted(ranked))

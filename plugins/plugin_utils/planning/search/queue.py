@@ -14,6 +14,7 @@ from .strategies import Rank, Strategy
 Entry = tuple[float, int]
 
 _MOST_QUEUES = 256
+_FEW = 24
 
 
 def queue_for(board: Board, hosts: HostSet, strategy: Strategy, size: Size) -> Queue:
@@ -39,7 +40,7 @@ class Queue:
         if size != self._size:
             self._recall(size)
         heap, current, free, closed = self._heap, self._current, self._board.free, self._board.closed
-        found, passed = NOWHERE, []
+        found, passed, too_full = NOWHERE, [], 0
         while heap:
             entry = heap[0]
             host = entry[1]
@@ -49,6 +50,13 @@ class Queue:
             elif size[0] > room[0] or size[1] > room[1] or (size[2] > room[2] and size[2]):
                 lacking = 0 if size[0] > room[0] else 1 if size[1] > room[1] else 2
                 heappush(self._aside[lacking], (-max(0, room[lacking]), heappop(heap)))
+                too_full += 1
+                # To set nearly all hosts aside, and recall them for the next size, costs more than one look at each.
+                if too_full == _FEW and len(roomy := self._board.with_room(self._hosts, size)) <= 4 * _FEW:
+                    seen = {host for _, host in passed}
+                    ranked = sorted((host for host in roomy if host not in seen), key=current.__getitem__)
+                    found = next((host for host in ranked if accept is None or accept(host)), NOWHERE)
+                    break
             elif accept is None or accept(host):
                 found = host
                 break

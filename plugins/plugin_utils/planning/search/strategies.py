@@ -50,8 +50,7 @@ class ByFit:
     def __init__(self, board: Board, guests: list[Guest]) -> None:
         self._board = board
         self._shapes: dict[Size, tuple[int, ...]] = {}
-        rooms = [room for host, room in enumerate(board.free) if host not in board.closed]
-        supply = [sum(max(0, room[resource]) for room in rooms) for resource in range(3)]
+        supply = board.open_room()
         pressure = [asked / max(1, there) for asked, there in zip(total_size(guests), supply, strict=True)]
         # A resource that is plentiful must not steer the choice.
         self._scale = tuple(

@@ -11,7 +11,7 @@ from ...fleet import Fleet, Instance
 from ..options import Options
 from ..rules.board import Board, holds
 from ..rules.guest import NOWHERE, Guest, shortfall, total_size
-from ..rules.mobility import moves_cold, why_needed_up
+from ..rules.mobility import moves_cold, reach, why_fixed, why_needed_up
 
 MOVES = ("migrate", "restart")
 
@@ -91,7 +91,7 @@ class Draft:
             self.in_place("stop" if state == "stopped" else "start", guest, replace(guest.instance, state=state))
 
     def move(self, moves: Moves) -> bool:
-        """Take these moves in one wave, if that is safe. The caller has seen to each guest's constraints."""
+        """Take these moves in one wave, if that is safe."""
         if not self.may_move(moves):
             return False
         down = self.board.down
@@ -101,7 +101,10 @@ class Draft:
         return True
 
     def may_move(self, moves: Moves) -> bool:
+        """Every move of every plan passes here, so no fault in a search can make a plan unsafe."""
         board = self.board
+        if any(to == g.host or why_fixed(board, g) or to not in reach(board, g.instance, g.host) for g, to in moves):
+            return False
         for host in {host for _, host in moves}:
             if host in board.closed or not holds(board.free[host], total_size(g for g, to in moves if to == host)):
                 return False

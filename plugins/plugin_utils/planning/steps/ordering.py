@@ -39,18 +39,15 @@ def go(draft: Draft, unit: list[Guest], targets: dict[Guest, int]) -> bool:
     """Move in one wave. A guest that is to change does so on arrival or, if only that lets it move, beforehand."""
     moves = [(guest, targets[guest]) for guest in unit if targets[guest] != guest.host]
     changing = [(guest, guest.becomes) for guest in unit if guest.becomes]
-    if not changing:
-        return not moves or draft.move(moves)
 
     def move() -> bool:
-        able = all(g.instance.move != "never" and to in reach(draft.board, g.instance, g.host) for g, to in moves)
-        return able and (not moves or draft.move(moves))
+        return not moves or draft.move(moves)
 
     def turn() -> bool:
         return all(change(draft, guest, after) for guest, after in changing)
 
     mark = draft.mark()
-    for first, second in ((move, turn), (turn, move)):
+    for first, second in ((move, turn), (turn, move)) if changing else ((move, turn),):
         if first() and second():
             return True
         draft.undo(mark)

@@ -16,12 +16,14 @@ from ..search.choice import Chooser
 from ..search.strategies import ByLoad
 from .change import both
 from .draft import Draft
+from .goal import Goal, is_hopeless
 from .ordering import commit, go, straighten
 from .room import Clearing, MayMove, companions
-from .shortest import Goal, Shortest
+from .shortest import Shortest
 
-_CLEARING_EFFORT = 40_000
-_SHORTEST_EFFORT = 15_000
+_CLEARING_EFFORT = 1_500  # for each guest that is left out
+_CLEARING_EFFORT_MOST = 60_000
+_SHORTEST_EFFORT = 5_000
 _SHORTEST_SIZE = 400  # guests times hosts
 _MOST_BYSTANDERS = 6
 
@@ -30,12 +32,14 @@ _MOST_BYSTANDERS = 6
 class Relocation:
     """Guests come with `origin` and `allowed` set. `bystander` says which others may move to make room.
 
-    Without `thorough`, any plan will do; whether a complete one is found does not depend on it.
+    Without `thorough`, any plan will do; whether a complete one is found does not depend on it. Without
+    `salvage`, no effort goes into saving a part of a hopeless batch.
     """
 
     draft: Draft
     bystander: MayMove | None = None
     thorough: bool = True
+    salvage: bool = True
     patience: float = 1
     impossible: bool = False  # proven that the last batch cannot be placed whole
 
@@ -46,7 +50,12 @@ class Relocation:
         if not left or self.bystander is None:
             return left
         alone = draft.undo(mark)
-        hopeless = beyond_help(draft.board, guests)
+        small = len(guests) * len(draft.board.hosts) <= _SHORTEST_SIZE
+        hopeless = beyond_help(draft.board, guests) or (
+            small and is_hopeless(draft.board, Goal(guests), self.bystander)
+        )
+        if hopeless and not self.salvage:
+            return guests
 
         def as_before() -> list[Guest]:
             draft.redo(alone)
@@ -65,7 +74,7 @@ class Relocation:
         outranks = shortfall(left)[0] > min(guest.instance.priority for guest in guests)
         still = draft.best_of(as_before, *[hardest_first] * (not hopeless), *[by_tiers] * outranks)
         self.impossible = hopeless
-        return still if hopeless else self._shorten(guests, still, mark)
+        return still if hopeless or not small else self._shorten(guests, still, mark)
 
     def alone(self, guests: list[Guest]) -> list[Guest]:
         """Move nobody else. First with each guest's old place still taken, so that no step waits for another."""
@@ -118,7 +127,7 @@ class Relocation:
     def _make_room(self, asked: list[Guest], left: list[Guest], mark: int) -> list[Guest]:
         if not left or self.bystander is None:
             return left
-        effort = Effort(int(_CLEARING_EFFORT * self.patience))
+        effort = Effort(int(min(_CLEARING_EFFORT * (1 + len(left)), _CLEARING_EFFORT_MOST) * self.patience))
         clearing = Clearing(self.draft, asked, self.bystander, effort)
         failed = set()
         for guest in sorted(by_priority(left), key=lambda g: (-g.instance.priority, -self.draft.board.bulk(g.size))):
@@ -153,7 +162,7 @@ class Relocation:
         """For a small job, look for the fewest bystanders, and for a plan that the rules of thumb missed."""
         draft = self.draft
         most = len(guests) + _MOST_BYSTANDERS if left else draft.moves(mark) - 1
-        if len(guests) * len(draft.board.hosts) > _SHORTEST_SIZE or not (left or self.thorough) or not self.bystander:
+        if not (left or self.thorough) or not self.bystander:
             return left
         strides = draft.undo(mark)
         search = Shortest(draft, Goal(guests), self.bystander, Effort(int(_SHORTEST_EFFORT * self.patience)))

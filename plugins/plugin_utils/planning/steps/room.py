@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from heapq import nsmallest
+from itertools import islice
 
 from ..effort import Effort
 from ..rules.board import holds
 from ..rules.guest import Guest, by_name, linked, total_size
 from ..rules.mobility import reach
 from ..rules.tallies import ties
-from ..rules.wishes import regret
-from ..search.choice import Chooser
+from ..rules.wishes import has_wishes, regret
+from ..search.bounds import fewest
+from ..search.choice import attractions
 from ..search.strategies import ByFit
 from .draft import Draft
 
 MayMove = Callable[[Guest], bool]
 
 _HOSTS_CLEARED = (12, 3, 2)  # how many are tried at each depth
+_HOSTS_COMPARED = 12
+_EFFORT_OF_A_LOOK = 10
 
 
 def companions(guest: Guest) -> list[Guest]:
@@ -48,7 +51,7 @@ class Clearing:
         self.draft, self.board, self.effort = draft, draft.board, effort
         self.confined = {guest: guest.allowed - {guest.origin} for guest in asked}
         self.may_move = may_move
-        self.chooser = Chooser(self.board, ByFit(self.board, asked))
+        self.strategy = ByFit(self.board, asked)
 
     def shift(self, guest: Guest, depth: int = 0) -> bool:
         """Move it off its host. On failure nothing has moved."""
@@ -58,21 +61,26 @@ class Clearing:
         with self.board.closing([guest.host]):
             return self._direct(block) or (depth < len(_HOSTS_CLEARED) and self._by_clearing(block, depth))
 
-    def _hosts(self, block: list[Guest]) -> set[int]:
-        allowed = (self.confined.get(g) if g in self.confined else reach(self.board, g.instance, g.host) for g in block)
-        return set.intersection(*(set(hosts or ()) for hosts in allowed)) - self.board.closed
+    def _hosts(self, block: list[Guest]) -> frozenset[int]:
+        first, *others = (
+            self.confined[g] if g in self.confined else reach(self.board, g.instance, g.host) for g in block
+        )
+        return first.intersection(*others) if others else first
 
     def _direct(self, block: list[Guest]) -> bool:
         board, size = self.board, total_size(block)
-        hosts = self._hosts(block)
-        self.effort.spend(8 + len(hosts) // 8)
-        hosts = {host for host in hosts if holds(board.free[host], size)}
+        hosts = board.with_room(self._hosts(block), size)
+        self.effort.spend(_EFFORT_OF_A_LOOK)
         if not hosts:
             return False
-        rank = self.chooser.strategy.ranking(size)
-        with board.without(block):
-            ranked = sorted((sum(regret(board, guest, host) for guest in block), rank(host), host) for host in hosts)
-        return any(self.draft.move([(guest, host) for guest in block]) for _, _, host in ranked)
+        hosts.sort(key=self.strategy.ranking(size))
+        if any(map(has_wishes, block)):
+            with board.without(block):
+                drawn_to = set().union(*(attractions(board, guest) for guest in block))
+                admitted = (host for host in hosts if all(board.groups_admit(guest, host) for guest in block))
+                hosts = [*islice(admitted, _HOSTS_COMPARED), *sorted(drawn_to.intersection(hosts))]
+                hosts.sort(key=lambda host: sum(regret(board, guest, host) for guest in block))
+        return any(self.draft.move([(guest, host) for guest in block]) for host in hosts)
 
     def _by_clearing(self, block: list[Guest], depth: int) -> bool:
         draft, best = self.draft, None
@@ -92,20 +100,23 @@ class Clearing:
 
     def _promising(self, block: list[Guest], count: int) -> list[tuple[int, int]]:
         """The hosts that lack the least, each with the fewest bystanders that it may cost."""
-        board, size, ranked = self.board, total_size(block), []
-        hosts = self._hosts(block)
-        self.effort.spend(len(hosts))
+        board, size, found = self.board, total_size(block), []
+        self.effort.spend(2 * _EFFORT_OF_A_LOOK)
+        hosts = board.by_lack(self._hosts(block), size)[: 8 * count]
         with board.without(block):
             for host in hosts:
-                if holds(board.usable[host], size):
-                    clashes = sum(not tally.admits(guest, host) for guest in block for tally in guest.tallies)
-                    ranked.append((clashes, board.bulk(self._lack(host, block)), host))
-        found = []
-        for clashes, _, host in nsmallest(4 * count, ranked):
-            movable = [other for other in board.residents[host] if other in self.confined or self.may_move(other)]
-            if holds(total_size(movable), self._lack(host, block)) and (clashes or movable):
-                found.append((0 if any(other in self.confined for other in movable) else 1, host))
-        return sorted(found[:count], key=lambda entry: entry[0])
+                clashes = sum(not tally.admits(guest, host) for guest in block for tally in guest.tallies)
+                lack = self._lack(host, block)
+                movable = [other for other in board.residents[host] if other in self.confined or self.may_move(other)]
+                if holds(total_size(movable), lack) and (clashes or any(lack)):
+                    least = max(
+                        map(fewest, zip(*(g.size for g in movable if g not in self.confined), strict=True), lack),
+                        default=0,
+                    )
+                    found.append(
+                        (0 if any(g in self.confined for g in movable) else max(1, least), clashes, len(found), host)
+                    )
+        return [(least, host) for least, *_, host in sorted(found)[:count]]
 
     def _lack(self, host: int, block: list[Guest]) -> tuple[int, int, int]:
         size, room = total_size(block), self.board.free[host]

@@ -7,7 +7,6 @@ A state with no fault counts only if an order for its moves exists.
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
 
 from ..effort import Effort
 from ..rules.board import holds
@@ -15,20 +14,11 @@ from ..rules.guest import Guest, by_name
 from ..rules.mobility import reach
 from ..rules.tallies import Tally
 from ..rules.wishes import regret
+from ..search.bounds import NEVER, fewest
 from .draft import Draft, Step
+from .goal import Goal
 from .ordering import commit
 from .room import MayMove
-
-_NEVER = 10**6
-
-
-@dataclass
-class Goal:
-    """Guests that must leave for one of their `allowed` hosts, hosts that must fit, and how broken groups may be."""
-
-    leaving: list[Guest]
-    hosts: list[int] = field(default_factory=list)
-    groups: dict[Tally, int] = field(default_factory=dict)
 
 
 class Shortest:
@@ -58,11 +48,11 @@ class Shortest:
     @property
     def exhausted(self) -> bool:
         """After a run that failed: whether no arrangement at all meets the goal."""
-        return not self.cut and not self.effort.spent and (self._bound() <= self.most or self._bound() >= _NEVER)
+        return not self.cut and not self.effort.spent and (self._bound() <= self.most or self._bound() >= NEVER)
 
     def _descend(self, moves_left: int) -> None:
         bound = self._bound()
-        if not self.effort.spend() or bound >= _NEVER:
+        if not self.effort.spend() or bound >= NEVER:
             return
         if bound > moves_left or len(self.origins) + bound > self.most:
             self.cut = True
@@ -145,26 +135,18 @@ class Shortest:
         """No fewer moves will do. A move helps one host, and only the groups of its guest."""
         waiting = [guest for guest in self.leaving if guest not in self.origins]
         if any(guest in self.fixed for guest in waiting):
-            return _NEVER
+            return NEVER
         by_host = Counter(guest.host for guest in waiting)
         for host, lack in self._lacks().items():
             sizes = [guest.size for guest in self.board.residents[host] if self._free_to_move(guest)]
-            needed = max(_fewest([size[resource] for size in sizes], amount) for resource, amount in enumerate(lack))
+            needed = max(fewest([size[resource] for size in sizes], amount) for resource, amount in enumerate(lack))
             by_host[host] = max(by_host[host], needed)
         by_group, counted = len(waiting), set(waiting)
         for tally, over in self._broken().items():
             sets = [guests for guests in tally.offenders() if all(map(self._free_to_move, guests))]
             if len(sets) < over and tally.apart:
-                return _NEVER
+                return NEVER
             by_group += sum(sorted(len(guests) * counted.isdisjoint(guests) for guests in sets)[:over])
             by_group = max(by_group, 1)
             counted.update(guest for guests in sets for guest in guests)
         return max(sum(by_host.values()), by_group)
-
-
-def _fewest(amounts: list[int], lack: int) -> int:
-    for count, amount in enumerate([0, *sorted(amounts, reverse=True)]):
-        lack -= amount
-        if lack <= 0:
-            return count
-    return _NEVER
