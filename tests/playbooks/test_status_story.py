@@ -57,16 +57,6 @@ def test_status_through_a_bad_night(cluster):
     outcome = cluster.play("status", fail_on_findings=True).failed("status: failed", "quorate_fail_on_findings")
     assert found(outcome) == [("running_twice", "db"), ("not_running", "job")]
 
-    cluster.hosts["h1"].power_off()
-    cluster.hosts["h1"].power_on()
-    outcome = cluster.play("status", fail_on_findings="running_twice, Host-Unknown").succeeded()
-    assert found(outcome) == [("not_running", "job"), ("stale_copy", "db")]
-
-    # The mends do mend.
-    cluster.play("restore", target="h1").succeeded()
-    cluster.play("start").succeeded()
-    assert found(cluster.play("status", fail_on_findings=True).succeeded()) == []
-
 
 def test_status_asks_the_voters_also_those_that_run_no_guests(cluster):
     (cluster.folder / "voters").mkdir()

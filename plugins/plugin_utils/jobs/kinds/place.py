@@ -8,7 +8,7 @@ from ...runtime.variables import Variables
 from .. import marks, reconcile, shared_rules, view, wishes
 from ..progress import step_in_place, unplaced, with_unplaced
 from ..records import MEASURED, Record, policy_of
-from ..run import Run
+from ..run import Run, Stage
 from ..words import listed
 from .base import Job, known
 
@@ -25,6 +25,9 @@ class Place(Job):
 
     def check_input(self, run: Run) -> None:
         known(run.options.target, "quorate_target", "instance in the inventory called", run.declared.requests)
+
+    def stages(self) -> list[Stage]:
+        return [*super().stages(), _drop_emptied_groups]
 
     def plan(self, run: Run) -> Record:
         _follow_renames(run)
@@ -89,6 +92,12 @@ class Place(Job):
 
 def _targeted(run: Run) -> dict[str, Record]:
     return {name: run.declared.requests[name] for name in run.options.target or run.declared.requests}
+
+
+def _drop_emptied_groups(run: Run) -> None:
+    """A group that has left the inventory goes with its last member, and not in the next run."""
+    if run.writes:
+        shared_rules.record(run)
 
 
 def _is_absent(request: Record) -> bool:

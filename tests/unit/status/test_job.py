@@ -1,0 +1,150 @@
+import copy
+import json
+import re
+from contextlib import suppress
+
+import pytest
+
+from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from support.simulation import Killed, Simulation, kill, vm
+
+
+@pytest.fixture
+def sim(tmp_path):
+    made = Simulation(tmp_path, instances=[vm("db", home="h1"), vm("web", home="h2")])
+    made.play("place").succeeded()
+    return made
+
+
+def found(result):
+    return [(one["kind"], one["subject"]) for one in result.artifact["findings"]]
+
+
+def guests_on(sim, host):
+    return sim.machines[host].guests
+
+
+def test_a_sound_cluster_has_no_findings_and_status_writes_nothing(sim):
+    events = sim.at(None, kill)
+    result = sim.play("status", fail_on_findings=True).succeeded(changed=False)
+    assert (found(result), events) == ([], [])
+    assert "No findings." in result.text
+
+
+def test_an_edit_is_audited_before_it_is_applied(sim):
+    sim.host_vars["h1"]["quorate_host"] = {"memory_mb": 512}
+    assert found(sim.play("status").succeeded()) == [("overcommitted", "h1")]
+
+
+def test_it_names_the_host_that_cannot_be_lost(sim):
+    for host in ("h1", "h3"):
+        sim.host_vars[host]["quorate_host"] = {"memory_mb": 1024 if host == "h1" else 512}
+    assert found(sim.play("status")) == [("no_spare_capacity", "h2")]
+
+
+def test_a_guest_that_runs_twice_is_shown_on_both_hosts(sim):
+    guests_on(sim, "h3").update(copy.deepcopy(guests_on(sim, "h1")))
+    sim.check = lambda: None
+    result = sim.play("status").succeeded()
+    assert found(result) == [("running_twice", "db")]
+    assert re.search(r"^h1 .* db$", result.text, re.M) and re.search(r"^h3 .* db \(on h3\)$", result.text, re.M)
+
+
+def test_a_guest_that_was_undefined_by_hand_is_missing(sim):
+    guests_on(sim, "h1").clear()
+    assert found(sim.play("status")) == [("instance_missing", "db")]
+
+
+def test_a_host_of_another_inventory_is_unknown(sim):
+    result = sim.play("status", hosts=["h2", "h3"]).succeeded()
+    assert found(result) == [("host_unknown", "h1")] and "is not in this inventory" in result.text
+
+
+def test_a_fenced_host_is_not_silent_and_its_copies_are_stale_once_it_is_back(sim):
+    sim.machines["h1"].cut = True
+    sim.play("evacuate", target="h1").succeeded()
+    assert found(sim.play("status")) == []
+    sim.world.power_on("h1")
+    sim.machines["h1"].cut = False
+    assert found(sim.play("status")) == [("stale_copy", "db")]
+    sim.play("restore", target="h1").succeeded()
+    assert found(sim.play("status")) == []
+
+
+def test_a_guest_that_crashed_is_a_finding_until_start_mends_it(sim):
+    sim.guest("db")["running"] = False
+    assert found(sim.play("status")) == [("not_running", "db")]
+    sim.play("start").succeeded()
+    assert found(sim.play("status")) == []
+
+
+def test_what_was_stopped_on_purpose_is_no_finding(sim):
+    sim.vars["instances"] = [vm("db", on_drain="stop"), vm("web", state="stopped")]
+    sim.play("place").succeeded()
+    sim.play("drain", target="h1").succeeded()
+    assert sim.where() == {} and found(sim.play("status")) == []
+
+
+def test_a_step_that_a_dead_run_left_open_is_a_finding_once_nobody_holds_the_lease(sim):
+    sim.at("after send", kill)
+    with suppress(Killed):
+        sim.play("migrate", target="db", destination="h3")
+    sim.machines["h3"].cut = True
+    assert found(sim.play("status")) == [("host_unknown", "h3")]
+    with connect({"quorate_ledger": str(sim.ledger_path)}) as ledger:
+        ledger.release(ledger.lease().token)
+    assert found(sim.play("status")) == [("host_unknown", "h3"), ("step_open", "db")]
+
+
+@pytest.mark.parametrize(("name", "destination"), [("db", "h3"), ("web", "h1")])
+def test_a_move_between_two_hosts_answers_raises_no_false_alarm(sim, name, destination):
+    reply = sim._reply
+
+    def overtaken(turn, host, errand):
+        answer, sim._reply = reply(turn, host, errand), reply
+        sim.play("migrate", target=name, destination=destination).succeeded(changed=True)
+        return answer
+
+    sim._reply = overtaken
+    result = sim.play("status").succeeded()
+    assert found(result) == [] and re.search(rf"^{destination} .*\b{name}$", result.text, re.M)
+
+
+@pytest.mark.parametrize(
+    ("given", "ok"), [("Yes", False), ("off", True), ("", True), (["overcommitted"], True), ("Host-Unknown,", False)]
+)
+def test_findings_fail_the_job_only_when_asked(sim, given, ok):
+    sim.machines["h3"].cut = True
+    result = sim.play("status", fail_on_findings=given)
+    assert (result.ok, found(result)) == (ok, [("host_unknown", "h3")])
+
+
+def test_bad_input_is_named_and_a_page_that_cannot_be_written_still_leaves_the_table(sim):
+    sim.play("status", fail_on_findings="hosts_down").failed("quorate_fail_on_findings", "host_unknown")
+    sim.play("status", report=str(sim.folder)).failed("quorate_report", "HOST", "No findings.")
+
+
+def test_a_lost_ledger_is_refused_rather_than_shown_as_an_empty_cluster(sim):
+    sim.ledger_path.unlink()
+    sim.play("status").failed("adopt")
+
+
+def content_of(sim):
+    """Every record. A lease's number must rise for ever, so it counts as one digit."""
+    with connect({"quorate_ledger": str(sim.ledger_path)}) as ledger:
+        tables = ledger.store.read(None, []).tables
+    text = "".join(name + text for records in tables.values() for name, (text, _revision) in records.items())
+    return re.sub(r'("(?:number|counter|token)":)\d+', r"\g<1>0", text)
+
+
+def test_after_a_thousand_creates_and_deletes_the_ledger_holds_no_more_than_after_a_hundred(sim, batch=50):
+    kept, sizes = sim.vars["instances"], {}
+    for first in range(0, 1000, batch):
+        names = [f"vm{number:03}" for number in range(first, first + batch)]
+        wanted = [vm(name, memory_mb=16, vcpus=1, groups=[name]) for name in names]
+        groups = {name: {"policy": "anti-affinity"} for name in names}
+        sim.play("place", instances=kept + wanted, groups=groups).succeeded(changed=True)
+        sim.play("place", instances=kept + [{"name": name, "state": "absent"} for name in names], confirm=names)
+        assert sim.where().keys() == {"db", "web"} and not sim.table("groups")
+        sizes[first + batch] = len(content_of(sim))
+    assert sizes[1000] <= sizes[100], json.dumps(sizes)
