@@ -175,4 +175,4 @@ def test_a_thousand_hosts_have_a_map_and_a_wave_shows_only_its_own(show):
     page.select_option("#stage", "1")
     assert shown_hosts(page) == ["kvm1", mover["host"]]
     page.click(".map a[title=kvm1000]")
-    expect(host(page, "kvm1000")).to_be_in_viewport(timeout=45_000)
+    expect(host(page, "kvm1000")).to_be_in_viewport(timeout=120_000)

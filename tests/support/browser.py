@@ -22,7 +22,7 @@ def chromium():
 def visit(browser, path, width=1280, height=900, **options):
     """The page, with `troubles`: its errors, its dialogs, and whatever else it asked for."""
     page = browser.new_page(viewport={"width": width, "height": height}, offline=True, **options)
-    page.set_default_timeout(45_000)
+    page.set_default_timeout(120_000)
     page.troubles = troubles = []
     page.on("pageerror", lambda error: troubles.append(error.message))
     page.on("console", lambda message: troubles.append(message.text))

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from ...module_utils.errors import QuorateError
 from ..planning import api
 from ..reporting import page, recorder
-from . import lease, reconcile, view
+from . import findings, lease, reconcile, view
+from .progress import empty_plan
 from .records import Record
 from .run import Run
 
@@ -28,7 +29,7 @@ def close(run: Run) -> None:
         if run.token and run.surveyed:
             run.save()
             recorder.record_job(run.ledger, run.token, _report(run))
-        elif run.check and run.job.writes and run.options.report and progress.plan:
+        elif run.check and run.job.writes and run.options.report and (progress.plan or is_complete(run)):
             _draw_plan(run, run.options.report)
     with _as_problem(run):
         lease.give_back(run)
@@ -79,9 +80,9 @@ def _draw_plan(run: Run, path: str) -> None:
         path,
         cluster=run.ledger.cluster,
         fleet=fleet,
-        findings=api.audit_fleet(fleet)["findings"],
+        findings=[*api.audit_fleet(fleet)["findings"], *findings.of_hosts(run), *findings.of_instances(run)],
         history=recorder.read_recorded(run.ledger).history(),
-        plan=run.job.artifact(run)["plan"],
+        plan=run.job.artifact(run).get("plan") or empty_plan(),
         requests=run.job.requests(),
     )
     run.progress.note(f"The plan is drawn in {path}.")

@@ -129,6 +129,26 @@ def test_a_lost_ledger_is_refused_rather_than_shown_as_an_empty_cluster(sim):
     sim.play("status").failed("adopt")
 
 
+@pytest.mark.parametrize(
+    ("job", "variables", "words"),
+    [
+        ("place", {"instances": [vm("new")]}, "create, wave 1"),
+        ("migrate", {"target": "db", "destination": "h3"}, "to h3, wave 1"),
+        ("drain", {"target": "h1,h2,h3"}, "Left undone"),
+        ("evacuate", {"target": "h1"}, "from h1, wave 1"),
+        ("rolling", {}, "to empty h1"),
+        ("restore", {"target": "h1"}, "no steps"),
+        ("forget", {"target": "db"}, "no steps"),
+        *((job, {}, "no steps") for job in ("adopt", "rebalance", "start")),
+    ],
+)
+def test_any_job_draws_its_plan_in_a_check(sim, job, variables, words):
+    sim.machines["h1"].cut, sim.machines["h2"].cut = job == "evacuate", job == "migrate"
+    result = sim.play(job, check=True, report=str(sim.folder / "plan.html"), **variables)
+    assert "The plan is drawn" in result.text and words in (page := (sim.folder / "plan.html").read_text())
+    assert ("Silent hosts" in page) == sim.machines["h2"].cut
+
+
 def content_of(sim):
     """Every record. A lease's number must rise for ever, so it counts as one digit."""
     with connect({"quorate_ledger": str(sim.ledger_path)}) as ledger:

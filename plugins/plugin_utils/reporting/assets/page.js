@@ -32,7 +32,11 @@ function light({ chosen = [], places = hostsOf(chosen), words = hint }) {
 
 function showOnly(places) {
   for (const host of hosts) host.hidden = Boolean(places) && !places.has(host);
-  for (const rack of all(".rack")) rack.hidden = !rack.querySelector(".host:not([hidden])");
+  for (const rack of all(".rack")) {
+    const count = all(".host:not([hidden])", rack).length;
+    rack.hidden = !count;
+    rack.style.setProperty("--hosts", count);
+  }
 }
 
 function keep(choice) {
