@@ -44,7 +44,10 @@ class Place(Job):
         return self._with_updates(run, with_unplaced(plan, self._wishes.refused))
 
     def accept(self, run: Run) -> None:
-        shared_rules.record(run)
+        """A batch of which nothing can be done leaves no record, even if a partial result is allowed."""
+        plan = run.progress.plan
+        if plan and (plan["complete"] or plan["waves"]):
+            shared_rules.record(run)
 
     def record_after(self, run: Run, step: Record, record: Record) -> Record:
         action, request = step["action"], self._wishes.asked.get(step["instance"])
@@ -85,7 +88,7 @@ class Place(Job):
             elif (after["keys"], after["state"]) != (record["keys"], record["state"]):
                 reason = trouble.message if trouble else f"its host {record['host']} does not answer"
                 blocked.append(unplaced(name, f"its new keys cannot be applied: {reason}"))
-        over_quota = not plan["waves"] and any("quota" in entry["reason"].lower() for entry in plan["unplaced"])
+        over_quota = not plan["waves"] and any(one["reason"].startswith("Over the quota") for one in plan["unplaced"])
         waves = [*plan["waves"], updates] if updates and not over_quota else plan["waves"]
         return with_unplaced({**plan, "waves": waves}, blocked)
 
