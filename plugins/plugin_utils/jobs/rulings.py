@@ -60,8 +60,10 @@ def rule(step: Record, source: Side, target: Side, attempt: Attempt, runs_elsewh
         return Ruling(OPEN)
     if runs_elsewhere or (source.runs and target.runs and step["action"] in ("migrate", "restart")):
         return Ruling(UNDONE)  # someone has acted by hand; touch nothing, and let the hosts tell where it is
-    if source.in_transit or target.in_transit:
-        return Ruling(OPEN, tuple((SOURCE if source.in_transit else TARGET, look) for look in LOOKS))
+    if source.in_transit:
+        return Ruling(OPEN, tuple((SOURCE, look) for look in LOOKS))
+    if target.in_transit:  # with its source at rest, it waits for a migration that will never go on
+        return Ruling(OPEN, (*((TARGET, look) for look in LOOKS), (TARGET, "discard")))
     if step["action"] == "migrate":
         return _move(step, source, target, attempt)
     if target.state == "fenced":

@@ -87,6 +87,7 @@ class Guest:
 
     def speed_up(self, host):
         self._lab.on(host, ["virsh", "migrate-setspeed", self.name, "10000"])
+        self._lab.on(host, ["virsh", "blockjob", self.name, "vda", "--bandwidth", "10000"], check=False)  # if under way
 
     def moved_live(self, source, target):
         self.wait_counting(target)

@@ -10,8 +10,8 @@ from typing import Any
 
 from ...errors import QuorateError
 from ..base import Order
-from . import dock, images, lvm, power
-from .connection import Domain, is_active, libvirt, plain_errors, without_prompts
+from . import dock, images, links, lvm, power
+from .connection import Connection, Domain, is_active, libvirt, plain_errors, without_prompts
 from .definition import Definition
 from .mobility import Mobility
 from .observation import held_back, is_leaving
@@ -71,6 +71,7 @@ class Departure:
         self._flags = {*site.settings.get("migration_flags", ()), *settings.get("migration_flags", ())}
         self._live = self._domain.isActive() and not order.get("cold")
         self._cargo = self._checked_cargo()
+        self._links = links.Links(links.qemu_pid(self._domain.name()) if self._live else None)
 
     def _checked_cargo(self) -> list[dict[str, Any]]:
         site, domain, volumes = self._site, self._domain, lvm.volumes()
@@ -94,12 +95,16 @@ class Departure:
         power.set_autostart(domain, False)  # or a reboot in mid-move could start a second copy
         if self._live:
             self._watch(self._send_live)
-        elif self._cargo or stored(domain, secrets=True).locked_screens:
+            if not self._cargo:
+                site.forget("departures", uuid)
+        elif self._cargo:
             self._watch(self._check_dock)  # before the guest is stopped in vain
             power.stop(site, domain)
             self._watch(self._send_cold)
         else:
             power.stop(site, domain)
+            if stored(domain, secrets=True).locked_screens:
+                self._watch(self._send_definition)
 
     def _watch(self, work: Callable[[], None]) -> None:
         """Calls to a silent peer block, so they run in a thread that need not end."""
@@ -128,6 +133,7 @@ class Departure:
             worker.join(0.2)
             if not worker.is_alive():
                 return None
+            self._links.limit_new()
             if self._is_overtaken():
                 return "another run has taken over"
             if time.monotonic() > deadline:
@@ -142,13 +148,24 @@ class Departure:
             worker.join(0.2)
 
     @contextmanager
-    def _carrier(self) -> Iterator[dock.Carrier]:
+    def _connection(self) -> Iterator[Connection]:
         target = libvirt.open(self._daemon_uri)
         try:
-            yield dock.Carrier(target, self._order["uuid"], self._cancelled)
+            yield target
         finally:
             with suppress(libvirt.libvirtError):
                 target.close()
+
+    @contextmanager
+    def _carrier(self) -> Iterator[dock.Carrier]:
+        with self._connection() as target:
+            yield dock.Carrier(target, self._order["uuid"], self._cancelled)
+
+    def _send_definition(self) -> None:
+        """With its passwords, which the controller's copy lacks."""
+        with self._connection() as target:
+            if not self._cancelled.is_set():
+                target.defineXML(str(stored(self._domain, secrets=True)))
 
     def _check_dock(self) -> None:
         with self._carrier():
