@@ -13,6 +13,8 @@ from support.checkout import COLLECTIONS
 from support.etcd import EtcdCluster
 
 sys.path.insert(0, str(COLLECTIONS))
+from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs.books import Books
+from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs.records import new_instance
 from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
 
 INSTANCES = 100_000
@@ -21,21 +23,19 @@ MAX_MIB = 1024
 
 
 def record(index):
-    return {
-        "uuid": str(uuid.UUID(int=index)),
-        "host": f"kvm{index % 10_000}",
-        "inventory": "production/east.yml",
-        "state": "running",
-        "wanted": "running",
-        "token": {"number": index, "nonce": f"{index:016x}"},
-        "digest": f"{index:064x}",
-        "instance": {
+    """As a job records a libvirt guest."""
+    return new_instance(str(uuid.UUID(int=index)), f"kvm{index % 10_000}", "production/east.yml") | {
+        "token": index,
+        "digest": f"{index:032x}",
+        "addresses": [f"10.{index >> 16}.{index >> 8 & 255}.{index & 255}"],
+        "keys": {"groups": [f"group-{index // 5}"], "image": "/srv/images/debian-12.qcow2"},
+        "facts": {
             "vcpus": 4,
             "memory_mb": 8192,
             "disk_gb": 40,
-            "groups": [f"group-{index // 5}"],
             "storage": "nfs",
-            "image": "/srv/images/debian-12.qcow2",
+            "arch": "x86_64",
+            "needs": ["bridge:br0", "machine:pc-q35-7.2", "path:/usr/bin/qemu-system-x86_64"],
         },
     }
 
@@ -50,7 +50,7 @@ def fill(address):
 def snapshot(address):
     start = time.perf_counter()
     with connect({"quorate_ledger": address}) as ledger:
-        instances = ledger.read("hosts", "instances", "groups", "quotas", "steps").tables["instances"]
+        instances = Books(ledger).instances
     seconds = time.perf_counter() - start
     assert len(instances) == INSTANCES and instances["vm-77777"] == record(77777)
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -44,11 +44,16 @@ class Story:
         local = {"hosts": "localhost", "gather_facts": False}
         listing = {"quorate.cluster.server_group_info": {}, "register": "found"}
         listing["failed_when"] = "found.server_groups | items2dict('name', 'members') != quorate_expected"
+        audit = {"quorate.cluster.fleet_info": {}, "register": "known"}
+        audit["failed_when"] = (
+            f"known.fleet.instances | length != {len(self.asked)} or 'group_broken' in"
+            " (known.fleet | quorate.cluster.audit_fleet).findings | map(attribute='kind')"
+        )
         playbook = self.cluster.folder / "boot.yml"
         plays = [
             local | {"tasks": [{"quorate.cluster.server_group": group} for group in self.groups]},
             {"import_playbook": "quorate.cluster.place"},
-            local | {"tasks": [listing]},
+            local | {"tasks": [listing, audit]},
         ]
         playbook.write_text(json.dumps(plays))
         self.play(playbook, expected=members).succeeded()

@@ -27,13 +27,13 @@ def test_unreachable_full_damaged_newer_and_old(tmp_path):
         nowhere = f"etcd://127.0.0.1:{free_ports(1)[0]}"
         stopped(cluster.play("place", ledger=nowhere), "is unreachable", "bring a majority")
 
-        # With a ledger larger than any file of Ansible's, a limit on file sizes acts as its disk being full.
-        size = 1 << 22
-        ledger.swap("statuses", {"padding": {"text": "x" * size}}, {})
+        # Once the ledger is larger than any file of Ansible's, a limit on file sizes acts as its disk being full.
+        ledger.swap("statuses", {"padding": {"text": "x" * (1 << 22)}}, {})
+        bulky = instance("bulky", spec={"command": ["sh", "-c", "sleep 3600", "x" * 60_000]})  # its step needs room
         limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (cluster.ledger.stat().st_size, limits[1]))
         try:
-            full = cluster.start("place")
+            full = cluster.start("place", instances=[bulky])
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         stopped(full.wait(), "its disk is full")

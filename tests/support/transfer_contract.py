@@ -134,14 +134,16 @@ class TransferContract:
             transfer(there, source).move()
         assert fatal >= 3
 
-    def test_a_dead_runs_lease_and_steps_travel(self, source, there):
+    def test_open_steps_go_into_a_backup_and_hold_a_move_up(self, source, there):
         hasty = Ledger(source.store, source.cluster, lease_seconds=1)
         token = hasty.acquire(DRAIN)
         hasty.write(token, [("steps", "vm-1", {"action": "migrate"})])
         wait_until(lambda: source.lease().expired, "the lease to expire")
-        transfer(source, there).move()
+        transfer(source, there).copy()
         assert (there.lease().token, there.lease().expired) == (token, True)
         assert list(there.read("steps").tables["steps"]) == ["vm-1"]
+        transfer(source, there, lambda _lease: source.release(token)).move()
+        assert there.lease() is None
 
     def test_damage_does_not_reach_a_backup(self, source, there):
         transfer(source, there).copy()

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import secrets
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..errors import Refusal
@@ -30,18 +30,23 @@ class Copied:
 
 @dataclass(frozen=True)
 class _Contents:
-    """All of a store, at one revision."""
+    """A store's records, at one revision."""
 
     head: Head
     texts: dict[tuple[str, str], str]
 
     @classmethod
-    def of(cls, store: Store) -> _Contents:
-        view = store.read(None, ())
+    def of(cls, store: Store, tables: Sequence[str] | None = None) -> _Contents:
+        view = store.read(tables, ())
         texts = {(table, name): text for table, rows in view.tables.items() for name, (text, _) in rows.items()}
         for own in (IDENTITY, HEARTBEAT, PROBE):
             texts.pop(own, None)
         return cls(read_head(store.label, view), texts)
+
+    def busy(self, open_work: Sequence[str] = ()) -> LeaseState | None:
+        """The lease, unless it has expired and the tables in `open_work` are empty."""
+        lease = self.head.lease
+        return lease if lease and (not lease.expired or any(table in open_work for table, _ in self.texts)) else None
 
     def changes_to(self, wanted: _Contents) -> list[Change]:
         changed = [Change(*key, text) for key, text in wanted.texts.items() if self.texts.get(key) != text]
@@ -65,7 +70,7 @@ class Transfer:
 
     def copy(self, *, check: bool = False) -> Copied:
         """Writes nothing to the source."""
-        wanted, identity = self._read_source(check)
+        wanted, identity = self._read_source(check, moving=False)
         identity.check_usable(self._source.label, self._cluster)
         found = self._read_target(identity)
         finished = replace(identity, copy="unused")
@@ -77,7 +82,7 @@ class Transfer:
 
     def move(self, *, check: bool = False) -> Copied:
         while True:
-            wanted, identity = self._read_source(check)
+            wanted, identity = self._read_source(check, moving=True)
             if identity.moved_to == self._target.label:
                 return self._open_target(wanted, identity, check)
             identity.check_usable(self._source.label, self._cluster)
@@ -106,14 +111,16 @@ class Transfer:
             self._write(found, wanted, replace(sealed, copy=None, moved_to=None))
         return Copied(sealed.id, wanted.counts(), changed=True)
 
-    def _read_source(self, check: bool) -> tuple[_Contents, Identity]:
-        """An expired lease is copied with the rest: the next job takes it over, and settles its steps."""
-        label = self._source.label
+    def _read_source(self, check: bool, moving: bool) -> tuple[_Contents, Identity]:
+        """An expired lease with open steps is that of a dead run, or of one in a long step.
+
+        A backup takes it along, for the next job to settle. A move waits, as it would cut that run off.
+        """
+        label, steps = self._source.label, ["steps"] if moving else []
         contents = _Contents.of(self._source)
-        while not check and (lease := _busy(contents.head)):
-            while lease:
+        while not check and contents.busy(steps):
+            while lease := _Contents.of(self._source, [OWN_TABLE, *steps]).busy(steps):
                 self._wait_for(lease)
-                lease = _busy(read_head(label, self._source.read([OWN_TABLE], ())))
             contents = _Contents.of(self._source)
         identity = contents.head.identity
         if identity is None:
@@ -131,7 +138,7 @@ class Transfer:
         if present is None:
             return found
         present.check_cluster(label, self._cluster)
-        if lease := _busy(found.head):
+        if lease := found.busy():
             raise Refusal(f"The ledger {label} is in use by {describe(lease.holder)}; nothing is copied over it")
         loss = _loss(present, source)
         if loss and not self._overwrite:
@@ -166,10 +173,6 @@ class Transfer:
             if revision is None:
                 raise LedgerError(self._target.label, "was changed by another run during the copy; copy again")
             expect = [(*IDENTITY, revision)]
-
-
-def _busy(head: Head) -> LeaseState | None:
-    return head.lease if head.lease and not head.lease.expired else None
 
 
 def _loss(present: Identity, source: Identity) -> str | None:
