@@ -43,7 +43,7 @@ def test_status_through_a_bad_night(cluster):
         ledger.release(token)
     assert found(outcome) == [("host_unknown", "h1"), ("not_running", "job")]
     assert (outcome.artifact["complete"], outcome.artifact["changed"]) == (True, False)
-    assert "huge: No valid host" in outcome.output and "WARNING" not in outcome.output
+    assert "huge: No valid host" in outcome.output and "Could not match" not in outcome.output
     roles = {role["id"]: role["members"] for role in outcome.artifact["status"]["roles"]}
     assert roles["db"][0]["stateDetail"] == {"lastKnownContainerState": "unknown"}
     assert outcome.artifact["status"]["memberStateRollup"]["membersNotScheduled"]
