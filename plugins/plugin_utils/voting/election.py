@@ -173,7 +173,7 @@ def settle(run: Run, term: Term, followers: Collection[str], rejoin: bool = Fals
             mend = "" if rejoin else f". Run master_rejoin -e quorate_target={host}"
             run.faults.append(f"{master} serves, but {host} does not follow it: {cause}{mend}")
         elif run.sights[host].replicates or run.sights[host].unfit:
-            run.update(host, follows=master, running=True, connected=True, unfit=None)
+            run.update(host, follows=master, replicates=True, running=True, connected=True, unfit=None)
             run.deeds.append(f"{host} follows {master}" + (f" ({how})." if (how := replies[host]["how"]) else "."))
 
 

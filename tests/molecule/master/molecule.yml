@@ -8,4 +8,4 @@ ansible:
       ansible_playbook:
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
 scenario:
-  test_sequence: [destroy, create, converge, idempotence, side_effect, verify, destroy]
+  test_sequence: [create, converge, idempotence, side_effect, verify, destroy]
