@@ -32,7 +32,10 @@ def shown(value: Any) -> str:
         return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in cut) + '"'
     if isinstance(value, int) and abs(value) > 10**30:
         return "a number of over 30 digits"
-    return reprlib.repr(value)
+    try:
+        return reprlib.repr(value)
+    except ValueError:  # it holds a number that Python refuses to print
+        return "a value with a very long number"
 
 
 def is_empty(value: Any) -> bool:

@@ -31,7 +31,10 @@ def record(data: Any, place: str, schema: Schema) -> dict[str, Any]:
     for key, value in (data if type(data) is dict else values.mapping(data, place)).items():
         read = schema.get(key)
         if read is None:
-            raise InputError(place, f"unknown key {values.shown(key)}; {values.suggestion(str(key), schema)}")
+            raise InputError(
+                place,
+                f"unknown key {values.shown(key)}; {values.suggestion(key if isinstance(key, str) else '', schema)}",
+            )
         if value is None or (type(value) is str and not value.strip()):
             continue
         if not isinstance(read, Alias):

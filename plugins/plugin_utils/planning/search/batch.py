@@ -5,8 +5,10 @@ from __future__ import annotations
 from ..effort import Effort
 from ..rules.board import Board
 from ..rules.guest import NOWHERE, Guest, by_priority, shortfall, tiers
+from .backtracking import backtrack
 from .bounds import hostless, surplus
 from .choice import Chooser
+from .completion import complete
 from .exact import is_left_out, optimise
 from .greedy import fill
 from .polish import polish
@@ -15,8 +17,12 @@ from .strategies import ByFit, ByLoad
 
 _FEW_GUESTS = 12
 _FEW_CHOICES = 600  # guests times hosts
+_MODEST_CHOICES = 1_500
+_FEW_ON_A_HOST = 5
+_BACKTRACKING_EFFORT = 80_000
+_COMPLETION_EFFORT_EACH = 20_000
 _EXACT_EFFORT = 40_000
-_REPAIR_EFFORT_EACH = 20_000
+_REPAIR_EFFORT_EACH = 40_000
 _REPAIR_EFFORT_MOST = 12_000_000
 _SALVAGE_SHARE = 20  # once the batch cannot be whole, a small part of the effort goes into saving the most
 
@@ -67,16 +73,34 @@ def _pack(chooser: Chooser, guests: list[Guest], left: list[Guest], patience: fl
         board.arrange(first_try)
         return True
     units = int(min(_REPAIR_EFFORT_EACH * len(guests), _REPAIR_EFFORT_MOST) * patience)
+    whole = False if dropped else _search_completely(chooser, guests, patience)
+    if whole:
+        return False
     tries = [(shortfall(left), first_try)]
     rounds = [[guests]] + ([tiers(guests)] if len(tiers(guests)) > 1 else [])
     for number, parts in enumerate(rounds):
-        effort = units // _SALVAGE_SHARE if dropped or number else units
+        effort = units // _SALVAGE_SHARE if whole is False or number else units
         left = _pack_tightly(chooser, parts, set() if number else dropped, effort)
         if not left:
             return False
         tries.append((shortfall(left), {guest: board.lift(guest) for guest in guests}))
     board.arrange(min(tries, key=lambda found: found[0])[1])
-    return bool(dropped)
+    return whole is False
+
+
+def _search_completely(chooser: Chooser, guests: list[Guest], patience: float) -> bool | None:
+    """For a batch of modest size: True if it is now placed, False if it cannot be, and None if that is open."""
+    board = chooser.board
+    if len(guests) * len(board.hosts) > _MODEST_CHOICES:
+        return None
+    if any(guest.tallies or len(guest.allowed) < len(board.hosts) for guest in guests):
+        choices = {guest: [host for *_, host in sorted(chooser.ranked(guest, guest.allowed))] for guest in guests}
+        effort = Effort(int(_BACKTRACKING_EFFORT * patience))
+        if (placed := backtrack(board, choices, board.admits, effort)) or not effort.spent:
+            return placed
+    if len(guests) > _FEW_ON_A_HOST * len(board.hosts):
+        return None
+    return complete(board, guests, int(_COMPLETION_EFFORT_EACH * len(guests) * patience))
 
 
 def _pack_tightly(chooser: Chooser, parts: list[list[Guest]], dropped: set[Guest], units: int) -> list[Guest]:
