@@ -66,6 +66,7 @@ class Action(ActionBase):
     def call_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any] | Silence:
         """Run a module of this collection on the task's host. Its own failure is a result with `failed`."""
         self._ask_for_keepalive()
+        self._aim_at_delegate()
         try:
             result = self._execute_module(f"quorate.cluster.{name}", arguments, task_vars=self.variables.raw)
         except AnsibleError as error:
@@ -80,6 +81,16 @@ class Action(ActionBase):
 
     def say(self, text: str) -> None:
         Display().display(text)
+
+    def _aim_at_delegate(self) -> None:
+        """In a delegate's variables Ansible leaves inventory_hostname as the task's host, which may be the dead one."""
+        delegate = self._task.delegate_to
+        if raw := self.variables.raw.get("ansible_delegated_vars", {}).get(delegate):
+            own = Variables({**raw, "inventory_hostname": delegate}, self._templar)
+            if python := own.get("ansible_python_interpreter"):
+                raw["ansible_python_interpreter"] = python
+            if self._connection.transport == "ssh" and (address := own.get("ansible_host")):
+                self._connection.set_option("host", str(address))
 
     def _ask_for_keepalive(self) -> None:
         if self._connection.transport == "ssh":
