@@ -6,7 +6,8 @@
       loop: "{{ __quorate.errands[inventory_hostname].instances }}"
       loop_control:
         loop_var: quorate_new_instance
-        label: "{{ quorate_new_instance.name | default(inventory_hostname) }}"
+        # Hosts run an include side by side only if its label is the same for all.
+        label: "{{ quorate_new_instance.name | default(__quorate.title) }}"
       vars:
         quorate_batch: "{{ __quorate.errands[inventory_hostname].batch }}"
 

@@ -1,0 +1,61 @@
+"""A real Linux guest and a UEFI guest, from their creation to their deletion."""
+
+from lab.harness import LinuxGuest, write_counter_image, write_linux_image
+
+IMAGES = "/var/lib/libvirt/images"
+NVRAM = "/var/lib/libvirt/qemu/nvram"
+
+
+def test_create_move_resize_rebuild_and_delete(make_lab):
+    lab = make_lab(hosts=2)
+    for release in "12":
+        write_linux_image(lab.shared / f"linux-{release}.img", release)
+    web = {"vcpus": 1, "memory_mb": 192, "disk_gb": 1, "image": "linux-1.img", "network": lab.network, "home": "h1"}
+    web["spec"] = {"max_vcpus": 2, "max_memory_mb": 256}
+    efi = {"vcpus": 1, "memory_mb": 128, "image": write_counter_image(lab.shared / "counter.img"), "hosts": "h1"}
+    efi["spec"] = {"firmware": "uefi"}
+    lab.vars["quorate_instances"] = {"web": web, "efi": efi}
+    lab.vars["quorate_address_pools"] = [{"network": lab.network, "range": "192.0.2.80-192.0.2.89"}]
+    linux = LinuxGuest(lab, "192.0.2.80")
+
+    def place(**variables):
+        return lab.play("place", variables=variables)
+
+    def place_twice(**variables):
+        assert place(**variables).succeeded().artifact["changed"]
+        after = linux.ask()
+        assert not place(**variables).succeeded().artifact["changed"]
+        assert linux.ask() == after
+        return after
+
+    place().succeeded()
+    assert lab.files("h1", NVRAM) == ["efi_VARS.fd"]
+    lab.on("h1", "virsh suspend efi")  # its firmware would keep a core busy
+    born = linux.write("kept")
+    assert (born["name"], born["release"], born["word"]) == ("web", "1", "kept")
+
+    lab.play("migrate", variables={"quorate_target": "web"}).succeeded()
+    assert linux.ask() == born
+    assert lab.guest("web").running_on() == lab.guest("web").defined_on() == ["h2"]
+    assert [name[:3] for name in lab.files("h1", IMAGES)] == ["efi"]
+
+    web.update(vcpus=2, memory_mb=256, disk_gb=2)
+    grown = place_twice()
+    assert grown == born | {"vcpus": 2, "memory_mb": born["memory_mb"] + 64, "disk_gb": 2}
+
+    web.update(memory_mb=320, spec={})
+    efi["state"] = "absent"
+    place().failed("web: ", "efi: ", "quorate_confirm")
+    assert linux.ask() == grown and lab.guest("efi").defined_on() == ["h1"]
+    restarted = place_twice(quorate_confirm="web, efi")
+    assert restarted["boot"] != grown["boot"] and restarted["memory_mb"] > grown["memory_mb"]
+    assert restarted["word"] == "kept"
+    assert lab.guest("efi").defined_on() == lab.files("h1", NVRAM) == lab.files("h1", IMAGES) == []
+
+    web["image"] = "linux-2.img"
+    old_files = lab.files("h2", IMAGES)
+    place().failed("web: ", "quorate_confirm")
+    assert linux.ask() == restarted
+    rebuilt = place_twice(quorate_confirm="web")
+    assert (rebuilt["release"], rebuilt["word"], rebuilt["disk_gb"], rebuilt["vcpus"]) == ("2", "", 2, 2)
+    assert len(lab.files("h2", IMAGES)) == 2 and not set(old_files) & set(lab.files("h2", IMAGES))
