@@ -1,11 +1,7 @@
 """The master jobs under real Ansible, without root. The Molecule scenario has the plain failover."""
 
-import os
 import subprocess
-import sys
 
-from support import playbook
-from support.checkout import ROOT
 from support.voters import Voters
 
 ASK = """
@@ -75,17 +71,3 @@ def test_bad_input_is_refused_with_an_artifact(tmp_path):
     outcome = Voters(tmp_path).play("master_switchover", candidate="n22").failed("did you mean n2?")
     assert (outcome.artifact["complete"], outcome.artifact["changed"]) == (False, False)
     assert not list(tmp_path.glob("*/state"))
-
-
-def test_the_molecule_scenario(tmp_path):
-    environment = {
-        **os.environ,
-        **playbook.environment(tmp_path),
-        "ARTIFACT_FILE": str(tmp_path / "artifact.json"),
-        "MOLECULE_GLOB": "tests/molecule/*/molecule.yml",
-        "MOLECULE_EPHEMERAL_DIRECTORY": str(tmp_path / "molecule"),
-    }
-    command = [sys.executable, "-m", "molecule", "test", "--scenario-name", "master"]
-    done = subprocess.run(command, cwd=ROOT, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "n3 took over from n1" in done.stdout + done.stderr

@@ -7,7 +7,9 @@ from support import playbook
 from support.checkout import ROOT
 
 
-@pytest.mark.parametrize(("scenario", "words"), [("instances", "evacuate: nothing to do")])
+@pytest.mark.parametrize(
+    ("scenario", "words"), [("instances", "evacuate: nothing to do"), ("master", "n3 took over from n1")]
+)
 def test_scenario(tmp_path, scenario, words):
     environment = {
         **playbook.environment(tmp_path),

@@ -21,18 +21,19 @@ _LOCK_TRIES = 20
 
 def main(settings: dict[str, Any], arguments: list[str]) -> int:
     if arguments not in ([], ["start"], ["check"]):
-        print("usage: guard [start|check]", file=sys.stderr)
+        _complain("usage: guard [start|check]")
         return 2
     for _attempt in range(_LOCK_TRIES):
         try:
-            print(admit(assemble(settings), lambda: _ask_and_tell(settings), start=arguments != ["check"]))
+            reason = admit(assemble(settings), lambda: _ask_and_tell(settings), start=arguments != ["check"])
         except LockTimeout:  # its holder may be starting the service, and so be waiting for this very check
             continue
         except (QuorateError, OSError) as error:
-            print(error, file=sys.stderr)
+            _complain(error)
             return UNDECIDED if isinstance(error, Undecided) else REFUSED
+        sys.stdout.write(f"{reason}\n")
         return ALLOWED
-    print("a job is acting on this host", file=sys.stderr)
+    _complain("a job is acting on this host")
     return UNDECIDED
 
 
@@ -55,5 +56,9 @@ def ask_peers(settings: dict[str, Any]) -> tuple[dict[str, Record], dict[str, st
 def _ask_and_tell(settings: dict[str, Any]) -> dict[str, Record]:
     records, faults = ask_peers(settings)
     for peer, fault in sorted(faults.items()):
-        print(f"no vote from {peer}: {fault}", file=sys.stderr)
+        _complain(f"no vote from {peer}: {fault}")
     return records
+
+
+def _complain(problem: object) -> None:
+    sys.stderr.write(f"{problem}\n")

@@ -116,7 +116,8 @@ class Voter:
             return {}
         try:
             how = self.service.rejoin(leader, order["recopy"]) if order["rejoin"] else self.service.follow(leader)
-            self.store.write(record._replace(follows=record.master, upstream=self.service.look().upstream))
+            upstream = self.service.look().upstream
+            self.store.write(record._replace(follows=record.master, upstream=upstream, permit=None))
         except QuorateError as error:
             return {"follow_fault": str(error)}
         return {"how": how}

@@ -83,8 +83,12 @@ def _foretell(run: Run, candidate: str, why: str, rivals: list[str]) -> None:
     run.changed, run.chosen = True, candidate
     run.headline = f"Would {'keep' if candidate in run.serving() else 'promote'} {candidate}: {why}."
     for host in rivals:
-        fenced = f"Would fence {host}; this check assumes that the fence succeeds."
-        run.deeds.append(fenced if host in run.silent else f"Would stop {host}.")
+        if host not in run.silent:
+            run.deeds.append(f"Would stop {host}.")
+        elif host in run.job.confirmed_fenced:
+            run.deeds.append(f"Would take your word that {host} is off.")
+        else:
+            run.deeds.append(f"Would fence {host}; this check assumes that the fence succeeds.")
     if run.job.address:
         run.deeds.append(f"Would put {run.job.address} on {candidate}.")
     if followers := followers_of(run, candidate):

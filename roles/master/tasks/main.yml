@@ -1,5 +1,5 @@
 ---
-- name: Read the inventory  # noqa: run-once[task]
+- name: Read the inventory
   quorate.cluster._master:
     stage: begin
     job: "{{ master_job }}"
@@ -10,7 +10,7 @@
   ansible.builtin.include_tasks: "{{ 'outsiders.yml' if __master_round.outsiders else 'round.yml' }}"
   when: __master_round.hosts | length > 0
 
-- name: End the job, once for all hosts  # noqa: run-once[task]
+- name: End the job, once for all hosts
   run_once: true
   block:
     - name: Sum up

@@ -1,5 +1,5 @@
 ---
-- name: Call on hosts outside the play  # noqa: run-once[task]
+- name: Call on hosts outside the play
   quorate.cluster._master:
     stage: act
     host: "{{ __master_outsider }}"

@@ -5,7 +5,7 @@
     host: "{{ inventory_hostname }}"
   when: inventory_hostname in __master_round.hosts
 
-- name: Weigh the replies  # noqa: run-once[task]
+- name: Weigh the replies
   quorate.cluster._master:
     stage: decide
   run_once: true

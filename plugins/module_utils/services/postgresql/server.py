@@ -106,10 +106,11 @@ class Server:
 
     def setting(self, name: str) -> str:
         """What the files say, whether the server runs or not."""
-        return self.run("postgres", "-C", name, "-D", self.data_dir, *self.start_options()).check().rstrip("\n")
+        arguments = ("-C", name, "-D", self.data_dir, *self.start_options())
+        return self.run("postgres", *arguments, timeout=LOOK_SECONDS).check().rstrip("\n")
 
     def control(self) -> dict[str, str]:
-        lines = self.run("pg_controldata", "-D", self.data_dir).check().splitlines()
+        lines = self.run("pg_controldata", "-D", self.data_dir, timeout=LOOK_SECONDS).check().splitlines()
         return {key: value.strip() for key, _colon, value in (line.partition(":") for line in lines)}
 
     def is_running(self) -> bool:
