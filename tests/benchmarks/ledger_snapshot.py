@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 import uuid
+import zlib
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -20,6 +21,7 @@ from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.conn
 INSTANCES = 100_000
 MAX_SECONDS = 5
 MAX_MIB = 1024
+CPU_FEATURES = [f"{zlib.crc32(bytes([number])):x}"[:7] for number in range(80)]  # as many as a host-model guest uses
 
 
 def record(index):
@@ -35,6 +37,7 @@ def record(index):
             "disk_gb": 40,
             "storage": "nfs",
             "arch": "x86_64",
+            "cpu_features": CPU_FEATURES,
             "needs": ["bridge:br0", "machine:pc-q35-7.2", "path:/usr/bin/qemu-system-x86_64"],
         },
     }
@@ -48,12 +51,12 @@ def fill(address):
 
 
 def snapshot(address):
-    start = time.perf_counter()
+    start, used = time.perf_counter(), time.process_time()
     with connect({"quorate_ledger": address}) as ledger:
         instances = Books(ledger).instances
-    seconds = time.perf_counter() - start
+    seconds, cpu = time.perf_counter() - start, time.process_time() - used
     assert len(instances) == INSTANCES and instances["vm-77777"] == record(77777)
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return seconds, cpu, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def measure(store, address):
@@ -61,11 +64,10 @@ def measure(store, address):
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         pool.apply(fill, [address])
         runs = sorted(pool.apply(snapshot, [address]) for _ in range(3))
-    seconds, mib = runs[1][0], max(mib for _, mib in runs)
+    (seconds, cpu, _), mib = runs[1], max(run[2] for run in runs)
     met = seconds <= MAX_SECONDS and mib <= MAX_MIB
-    print(
-        f"{store}: {INSTANCES} instances in {seconds:.2f} s (median of 3), {mib:.0f} MiB: {'met' if met else 'MISSED'}"
-    )
+    figures = f"{seconds:.2f} s ({cpu:.2f} s of its own CPU; median of 3), {mib:.0f} MiB"
+    print(f"{store}: {INSTANCES} instances in {figures}: {'met' if met else 'MISSED'}")
     return met
 
 

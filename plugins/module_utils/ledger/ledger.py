@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..errors import Refusal
+from ..memory import no_collection
 from .holder import describe
 from .records import HEARTBEAT, IDENTITY, LEASE, Head, Identity, LeaseState, Record, Token, decode, encode, read_head
 from .store import Change, Denied, Store, View, missing
@@ -59,6 +60,7 @@ class Ledger:
     def lease(self) -> LeaseState | None:
         return self._head().lease
 
+    @no_collection()
     def read(self, *tables: str) -> Snapshot:
         view = self._view(tables)[1]
         return Snapshot(view.revision, {table: self._records(view, table) for table in tables})

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import functools
-import gc
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ansible.errors import AnsibleFilterError
 from jinja2 import Undefined
 
 from ...module_utils.errors import InputError, QuorateError
+from ...module_utils.memory import no_collection
 from ...module_utils.values import suggestion
 
 MAX_DEPTH = 50
@@ -68,25 +67,13 @@ def as_filter(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **options: Any) -> Any:
         try:
             _check_call(function.__name__, signature, args, options)
-            with _no_collection():
+            with no_collection():
                 copies = plain(args)
             return function(*copies, **plain(options))
         except QuorateError as error:
             raise AnsibleFilterError(str(error)) from None
 
     return call
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """A copy makes no garbage, but the collector would walk it again and again as it grows."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _check_call(name: str, signature: inspect.Signature, args: tuple[Any, ...], options: dict[str, Any]) -> None:
