@@ -4,12 +4,26 @@
 
 from __future__ import annotations
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ..plugin_utils.planning import api
 from ..plugin_utils.runtime.boundary import as_filter
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A large fleet is millions of objects that all live to the end; to scan them often takes a third of the time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
 class FilterModule:
     def filters(self) -> dict[str, Any]:
-        return {planner.__name__: as_filter(planner) for planner in api.PLANNERS}
+        return {planner.__name__: _collecting_seldom()(as_filter(planner)) for planner in api.PLANNERS}

@@ -20,5 +20,6 @@ def bars(panels):
                 f'<text x="{LEFT + length + 6}" y="{y}">{round(figure, 2):,}</text>',
             ]
         y += ROW // 2
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y + 6}" font-family="sans-serif" font-size="13">'
+    font = 'font-family="sans-serif" font-size="13"'
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y + 6}" {font}>'
     return "\n".join([head, '<rect width="100%" height="100%" fill="white"/>', *parts, "</svg>\n"])

@@ -54,7 +54,8 @@ def test_a_member_on_a_dead_host_is_not_one_that_runs():
     members = on("h1", "a", 1, "g", on_drain="stop"), on("h2", "b", 1, "g")
     given = fleet([host("h1"), host("h2", state="down"), host("h3")], group("g", "anti-affinity"), *members)
     assert reasons(evacuate(given, ["h1"])) == {
-        "a": "Stopping it would leave 2 members of group g not running, and max_unavailable is 1; raise that, or waive g"
+        "a": "Stopping it would leave 2 members of group g not running, and max_unavailable is 1; "
+        "raise that, or waive g"
     }
     assert told(evacuate(given, ["h1", "h2"])) == ["restart b h3", "stop a h1"]
 
@@ -91,7 +92,8 @@ def test_a_rebalance_names_the_faults_that_remain():
     fault = "Group g (anti-affinity) allows 1 for each host, but has a, b on host h1"
     assert reasons(rebalance(given, max_moves=0)) == {
         **dict.fromkeys("ab", f"{fault}. It is sticky, so it moves only when it is named"),
-        "c": "Instance c is on h1, which is not among its allowed hosts. Mending that takes more moves than max_moves (0) allows",
+        "c": "Instance c is on h1, which is not among its allowed hosts. "
+        "Mending that takes more moves than max_moves (0) allows",
     }
 
 

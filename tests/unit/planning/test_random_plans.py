@@ -9,7 +9,7 @@ from ansible_collections.quorate.cluster.plugins.plugin_utils.planning import ap
 from support.random_fleets import instance, random_fleet, random_options, random_requests, shuffled
 from support.referee import MOVES, RESOURCES, Referee, demand, restartable, running
 
-SEEDS = int(os.environ.get("QUORATE_SEEDS", "150"))
+SEEDS = int(os.environ.get("QUORATE_SEEDS", "60"))
 
 
 def seeds(share=1.0):

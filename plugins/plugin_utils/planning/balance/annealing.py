@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from random import Random
 from typing import TypeVar
 
 from ..rules.board import Board, holds
 from .load import Block, Load, harms_no_wish
 
-_TRIALS_FOR_EACH_MOVE = 8_000
-_MOST_TRIALS = 200_000
-_HOT, _COLD = 0.06, 0.002  # as parts of what an average move gains
+_TRIALS_FOR_EACH_CHOICE = 40  # of a move of the budget, a block and a target
+_MOST_TRIALS = 360_000
+_ROUND_FOR_EACH_MOVE = 5_000
+_HOT, _COLD = 0.2, 0.008  # as parts of what an average move gains
 
 Change = list[tuple[Block, int]]
 _T = TypeVar("_T")
@@ -45,16 +47,19 @@ class _Annealing:
             self._put(block, host)
         least = now = load.unevenness()
         best = {block: block.host for block in self.moved}
-        trials = min(_MOST_TRIALS, _TRIALS_FOR_EACH_MOVE * self.budget) if start else 0
-        heat, cooling = _HOT * (before - now) / self.budget, (_COLD / _HOT) ** (1 / max(1, trials))
-        for _ in range(trials):
-            heat *= cooling
+        for heat in self._temperatures((before - now) / self.budget) if start else ():
             change = self._propose()
             if change and self._try(change, now - heat * math.log(1 - self.random.random())):
                 now = load.unevenness()
                 if now < least - 1e-12:
                     least, best = now, {block: block.host for block in self.moved}
         return best
+
+    def _temperatures(self, scale: float) -> Iterator[float]:
+        """A small budget freezes early into one set or another, so it is heated and cooled several times."""
+        trials = min(_MOST_TRIALS, _TRIALS_FOR_EACH_CHOICE * self.budget * len(self.blocks) * len(self.targets))
+        length = trials // max(1, trials // (_ROUND_FOR_EACH_MOVE * self.budget))
+        return (scale * _HOT * (_COLD / _HOT) ** (trial % length / length) for trial in range(trials))
 
     def _propose(self) -> Change:
         """Send a moved block elsewhere, exchange the targets of two, or move another in its stead."""

@@ -33,7 +33,7 @@ def movable_blocks(board: Board, hosts: list[int]) -> list[Block]:
     blocks, seen = [], set()
     for guest in (guest for host in hosts for guest in board.on(host)):
         if guest not in seen:
-            guests = block_of(guest)
+            guests = [mate for mate in block_of(guest) if mate not in seen]
             seen.update(guests)
             if all(may_give_way(board, mate) for mate in guests):
                 first, *others = (reach(board, mate.instance, mate.host) for mate in guests)

@@ -34,9 +34,8 @@ def migrate(fleet: Fleet, destinations: dict[str, list[str] | None], options: Op
         guests.append(aim(board, guest, explainer.named.get(guest)))
     relocation = Relocation(draft)
     left = guard.run(relocation.run, guests)
-    return finish(
-        draft, unplaced + [explainer.unplaced(guest, relocation.impossible and not guard.vetoes) for guest in left]
-    )
+    impossible = bool(unplaced) or (relocation.impossible and not guard.vetoes)
+    return finish(draft, unplaced + [explainer.unplaced(guest, impossible) for guest in left])
 
 
 def evacuate(fleet: Fleet, hosts: list[str], options: Options) -> Plan:
@@ -53,7 +52,8 @@ def empty(guard: Guard, hosts: list[int]) -> list[Unplaced]:
     relocation = Relocation(draft, partial(may_give_way, board))
     left = guard.run(relocation.run, moving)
     explainer = Explainer(board, guard.vetoes)
-    unplaced += [explainer.unplaced(guest, relocation.impossible and not guard.vetoes) for guest in left]
+    impossible = bool(unplaced) or (relocation.impossible and not guard.vetoes)
+    unplaced += [explainer.unplaced(guest, impossible) for guest in left]
     return unplaced + stop(draft, stopping)
 
 

@@ -35,7 +35,9 @@ def place(fleet: Fleet, requests: Records, options: Options) -> Plan:
     guard, placement = Guard(draft), _Placement(draft, asked)
     left = guard.run(placement.run, asked.changing + asked.new)
     explainer = Explainer(draft.board, guard.vetoes)
-    impossible = placement.relocation.impossible and not guard.vetoes and not asked.changing
+    # Of several changes, one might have made room for another in an order that was not tried.
+    proven = len(requests) == 1 if asked.changing else placement.relocation.impossible
+    impossible = bool(asked.refusals) or (proven and not guard.vetoes)
     return finish(draft, asked.refusals + [explainer.unplaced(guest, impossible) for guest in left])
 
 
@@ -70,7 +72,7 @@ class _Placement:
         while True:
             # A stop that is asked for would otherwise use up what max_unavailable allows a cold move.
             stopping = [guest for guest in waiting if _only_stops(guest)]
-            waiting = self._in_place([guest for guest in waiting if guest not in stopping])
+            waiting = self._in_place([guest for guest in waiting if not _only_stops(guest)])
             moving = [guest for guest in waiting if self._aim(guest)]
             left = set(self.relocation.run(moving + new))
             self._in_place(stopping)

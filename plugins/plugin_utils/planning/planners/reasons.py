@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
-from ...fleet.model import RESOURCES
+from ...fleet.model import RESOURCES, Size
 from ..rules.board import Board
 from ..rules.constraints import Rejection
 from ..rules.guest import NOWHERE, Guest
@@ -42,14 +44,23 @@ def refused(name: str, reason: str) -> Unplaced:
     return Unplaced(name, reason, {})
 
 
+class _Sieve:
+    """Hosts, parted by a test. Guests that put the same test share one."""
+
+    def __init__(self, hosts: Iterable[int], test: Callable[[int], Rejection | None]) -> None:
+        tested = {host: test(host) for host in hosts}
+        self.causes = {host: cause for host, cause in tested.items() if cause}
+        self.counts = Counter(self.causes.values())
+        self.passed = [host for host, cause in tested.items() if not cause]
+
+
 class Explainer:
     """`vetoes` holds, for each guest, the hosts that only keep_spare barred; `named`, the destinations asked for."""
 
     def __init__(self, board: Board, vetoes: dict[Guest, set[int]] | None = None) -> None:
         self.board, self.vetoes = board, vetoes or {}
         self.named: dict[Guest, list[int]] = {}
-        self._by_constraints: dict[Any, tuple[Counter[Rejection], list[int]]] = {}
-        self._by_kind: dict[Any, Counter[Rejection]] = {}
+        self._sieves: dict[Hashable, _Sieve] = {}
 
     def unplaced(self, guest: Guest, impossible: bool | None = None) -> Unplaced:
         """`impossible` is whether it is proven that no complete plan exists; None to say nothing of that."""
@@ -61,6 +72,7 @@ class Explainer:
         phrases = [f"{count} {cause.about(count)}" for cause, count in sorted(causes.items(), key=_commonest)]
         reason = "No valid host: " + (", ".join(phrases) or "the fleet has none")
         if impossible is not None:
+            impossible = (impossible and NO_ORDER not in causes) or not (guest.becomes or self._by_rules(guest).passed)
             reason += (
                 ". No complete plan exists" if impossible else ". No complete plan was found, though one may exist"
             )
@@ -68,53 +80,69 @@ class Explainer:
 
     def causes(self, guest: Guest) -> Counter[Rejection]:
         """A host that would take it now is counted under NO_ORDER."""
-        board = self.board
-        causes, hosts = self._constraints(guest)
+        board, source = self.board, guest.host
         piece = board.guest(guest.becomes) if guest.becomes else guest
-        kind = id(hosts), piece.size, guest if piece.tallies or guest.becomes or guest in self.vetoes else None
-        if kind not in self._by_kind:
-            with board.without([guest]) as places:
-                found = (self._by_company(guest, piece, host, places[guest]) for host in hosts)
-                self._by_kind[kind] = causes + Counter(found)
-        return self._by_kind[kind]
+        by_rules = self._by_rules(guest)
+        by_room = self._cached((by_rules, piece.size), by_rules.passed, partial(self._lack, piece.size, (0, 0, 0)))
+        if source == NOWHERE:
+            kind = guest if guest in self.vetoes else (piece.tallies, piece.instance.partition)
+            by_company = self._cached((by_room, kind), by_room.passed, partial(self._by_company, guest, piece, source))
+            return by_rules.counts + by_room.counts + by_company.counts
+        causes = by_rules.counts + by_room.counts
+        if counted := by_rules.causes.get(source) or by_room.causes.get(source):
+            causes[counted] -= 1
+        with board.without([guest]):
+            causes.update(self._by_company(guest, piece, source, host) for host in by_room.passed if host != source)
+        causes[self._in_place(guest, piece) if guest.becomes else _SOURCE] += 1
+        return +causes
 
-    def _constraints(self, guest: Guest) -> tuple[Counter[Rejection], list[int]]:
-        """The causes that do not depend on what else is placed, and the hosts that have none."""
-        board, instance = self.board, guest.becomes or guest.instance
+    def _cached(self, key: Hashable, hosts: Iterable[int], test: Callable[[int], Rejection | None]) -> _Sieve:
+        if key not in self._sieves:
+            self._sieves[key] = _Sieve(hosts, test)
+        return self._sieves[key]
+
+    def _by_rules(self, guest: Guest) -> _Sieve:
+        """The causes that do not depend on what else is placed."""
+        board, instance, named = self.board, guest.becomes or guest.instance, self.named.get(guest)
         source = None if guest.host == NOWHERE else guest.host
-        live = source is not None and moves_live(board, instance, source)
-        named = self.named.get(guest)
-        key = board.eligibility.demands(instance, source, live), source, bool(guest.becomes), named and tuple(named)
-        if key not in self._by_constraints:
-            causes: Counter[Rejection] = Counter()
-            hosts = []
-            for host in range(len(board.hosts)):
-                cause = None if guest.becomes and host == source else self._closed(host, source, named)
-                cause = cause or next(iter(board.eligibility.rejections(instance, host, source, live)), None)
-                if cause:
-                    causes[cause] += 1
-                else:
-                    hosts.append(host)
-            self._by_constraints[key] = causes, hosts
-        return self._by_constraints[key]
+        demands = board.eligibility.demands(
+            instance, source, source is not None and moves_live(board, instance, source)
+        )
 
-    def _closed(self, host: int, source: int | None, named: list[int] | None) -> Rejection | None:
+        def test(host: int) -> Rejection | None:
+            rejections = (test(value, board.hosts[host]) for test, value in demands)
+            return self._closed(host, named) or next(filter(None, rejections), None)
+
+        return self._cached((demands, named and tuple(named)), range(len(board.hosts)), test)
+
+    def _closed(self, host: int, named: list[int] | None) -> Rejection | None:
         board = self.board
-        if host == source:
-            return _SOURCE
         if named is not None and host not in named:
             return _NOT_NAMED
         if host not in board.closed:
             return None
-        return _STATES.get(board.state(host)) or (
-            _AVOIDED if board.hosts[host].name in board.options.avoid else _EMPTIED
-        )
+        avoided = board.hosts[host].name in board.options.avoid
+        return _STATES.get(board.state(host)) or (_AVOIDED if avoided else _EMPTIED)
 
-    def _by_company(self, guest: Guest, piece: Guest, host: int, source: int) -> Rejection:
-        board = self.board
-        for resource, (amount, room) in enumerate(zip(piece.size, board.free[host], strict=True)):
-            if amount > max(0, room) and (host != source or amount > guest.size[resource]):
-                return _LACKS[resource]
+    def _lack(self, size: Size, held: Size, host: int) -> Rejection | None:
+        amounts = zip(_LACKS, size, held, self.board.free[host], strict=True)
+        return next((cause for cause, amount, has, room in amounts if amount - has > max(0, room)), None)
+
+    def _in_place(self, guest: Guest, piece: Guest) -> Rejection:
+        """Why it cannot change on its own host."""
+        board, host = self.board, guest.host
+        broken = board.eligibility.unmet(guest.instance, host)
+        unmet = (
+            test(value, board.hosts[host])
+            for test, value in board.eligibility.unmet(piece.instance, host)
+            if (test, value) not in broken
+        )
+        if cause := next(unmet, None) or self._lack(piece.size, guest.size, host):
+            return cause
+        with board.without([guest]):
+            return self._by_company(guest, piece, host, host)
+
+    def _by_company(self, guest: Guest, piece: Guest, source: int, host: int) -> Rejection:
         for tally in piece.tallies:
             if not tally.admits(piece, host):
                 return tally.rejection()

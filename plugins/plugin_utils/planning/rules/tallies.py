@@ -41,6 +41,7 @@ class Tally(ABC):
         self.domain_of = scope.domain_of
         self.members: set[Guest] = set()
         self.present: dict[Domain, dict[str, set[Guest]]] = {}
+        self.crowd: dict[Domain, int] = {}
         self.excess = self.allowance = 0
         self._down = down
 
@@ -48,13 +49,16 @@ class Tally(ABC):
         self.members.add(guest)
         if self.counts(host):
             self.excess += self.worsens(guest, host)
-            self.present.setdefault(self.domain_of[host], {}).setdefault(guest.key, set()).add(guest)
+            domain = self.domain_of[host]
+            self.crowd[domain] = self.crowd.get(domain, 0) + 1
+            self.present.setdefault(domain, {}).setdefault(guest.key, set()).add(guest)
 
     def remove(self, guest: Guest, host: int) -> None:
         self.members.remove(guest)
         if self.counts(host):
             here = self.present[self.domain_of[host]]
             here[guest.key].remove(guest)
+            self.crowd[self.domain_of[host]] -= 1
             if not here[guest.key]:
                 del here[guest.key]
                 if not here:
@@ -127,7 +131,7 @@ class Together(Tally):
         return bool(self.present) and self.domain_of[host] not in self.present
 
     def strain(self, guest: Guest, host: int) -> int:
-        return len(self.members) - sum(map(len, self.present.get(self.domain_of[host], {}).values()))
+        return len(self.members) - self.crowd.get(self.domain_of[host], 0)
 
     def blockers(self, guest: Guest, host: int, weigh: Weigh) -> list[Guest]:
         lightest = sorted(self._clusters(), key=weigh)

@@ -40,8 +40,10 @@ def hostless(chooser: Chooser, guests: list[Guest]) -> set[Guest]:
 def surplus(board: Board, guests: list[Guest]) -> set[Guest]:
     """Lifted guests that must be left out for the sums to work: the lowest in priority, and of those the largest."""
     kept = sorted(guests, key=lambda guest: (-guest.instance.priority, board.bulk(guest.size)))
-    for tally in _binding(kept):
-        kept = _within_group(board, tally, kept)
+    dropped: set[Guest] = set()
+    for tally, members in _by_group(kept).items():
+        dropped |= _beyond_group(board, tally, [guest for guest in members if guest not in dropped])
+    kept = [guest for guest in kept if guest not in dropped]
     classes = [hosts for hosts, _ in Counter(guest.allowed for guest in kept).most_common(_CLASSES_COUNTED)]
     everywhere = board.eligibility.share(set().union(*{guest.allowed for guest in kept}))
     for hosts in sorted(dict.fromkeys([*classes, everywhere]), key=len):
@@ -57,39 +59,58 @@ def beyond_help(board: Board, guests: list[Guest]) -> bool:
     asked = total_size(guest for guest in guests if guest.host in board.closed)
     if not holds(board.open_room(), asked):
         return True
-    for tally in _binding(guests):
-        members = [guest for guest in guests if tally in guest.tallies]
+    for tally, members in _by_group(guests).items():
         if tally.apart and not tally.allowance:
             staying = {mate.key for mate in tally.members if mate.host not in board.closed}
-            domains = {domain for host, domain in enumerate(tally.domain_of) if host not in board.closed}
-            if len(staying.union(guest.key for guest in members)) > len(domains) * tally.group.max_per_scope:
+            needed = len(staying.union(guest.key for guest in members))
+            if needed > _places(board, tally, range(len(board.hosts)), needed, taken=False):
                 return True
     return False
 
 
-def _binding(guests: list[Guest]) -> list[Tally]:
-    return list(dict.fromkeys(tally for guest in guests for tally in guest.tallies if tally.binds))
+def _by_group(guests: list[Guest]) -> dict[Tally, list[Guest]]:
+    """For each group that binds."""
+    found: dict[Tally, list[Guest]] = {}
+    for guest in guests:
+        for tally in guest.tallies:
+            if tally.binds:
+                found.setdefault(tally, []).append(guest)
+    return found
 
 
-def _within_group(board: Board, tally: Tally, kept: list[Guest]) -> list[Guest]:
-    members = [guest for guest in kept if tally in guest.tallies]
+def _places(board: Board, tally: Tally, hosts: Iterable[int], enough: int, taken: bool) -> int:
+    """How many members the open hosts can have, less those `taken` already. It stops counting at `enough`."""
+    places, seen = 0, set()
+    for host in hosts:
+        domain = tally.domain_of[host]
+        if host not in board.closed and domain not in seen:
+            seen.add(domain)
+            places += max(0, tally.group.max_per_scope - taken * len(tally.present.get(domain, ())))
+            if places >= enough:
+                break
+    return places
+
+
+def _beyond_group(board: Board, tally: Tally, members: list[Guest]) -> set[Guest]:
     if len(members) < 2:
-        return kept
-    hosts = set().union(*{guest.allowed for guest in members}) - board.closed
+        return set()
+    first, *others = {guest.allowed for guest in members}
+    hosts = first.union(*others) if others else first
     if tally.apart:
-        domains = {tally.domain_of[host] for host in hosts}
-        places = sum(max(0, tally.group.max_per_scope - len(tally.present.get(domain, ()))) for domain in domains)
         present = {key for here in tally.present.values() for key in here}
         keys = list(dict.fromkeys(guest.key for guest in members if guest.key not in present))
-        beyond = set(keys[places + max(0, tally.allowance - tally.excess) :])
-        dropped = {guest for guest in members if guest.key in beyond}
-    elif tally.allowance or tally.excess:
-        return kept
-    else:
-        domains = set(tally.present or (tally.domain_of[host] for host in hosts))
-        rooms = {total_room(board.free[h] for h in tally.scope.hosts_in[d] if h in hosts) for d in domains}
-        dropped = _overflow(members, lambda size: any(holds(room, size) for room in rooms))
-    return [guest for guest in kept if guest not in dropped] if dropped else kept
+        places = _places(board, tally, hosts, len(keys), taken=True) + max(0, tally.allowance - tally.excess)
+        beyond = set(keys[places:])
+        return {guest for guest in members if guest.key in beyond}
+    if tally.allowance or tally.excess:
+        return set()
+
+    def fits(size: Size) -> bool:
+        domains = (tally.scope.hosts_in[domain] for domain in tally.present or tally.scope.hosts_in)
+        rooms = ([board.free[host] for host in some if host in hosts and host not in board.closed] for some in domains)
+        return any(holds(total_room(some), size) for some in rooms)
+
+    return set() if fits(total_size(members)) else _overflow(members, fits)
 
 
 def _within_hosts(board: Board, hosts: HostSet, kept: list[Guest]) -> list[Guest]:

@@ -44,7 +44,11 @@ class Chooser:
             return self.best_of(guest, guest.allowed)
         if not guest.tallies and guest.origin == NOWHERE and not instance.home and not instance.near:
             return queue_for(board, guest.allowed, self.strategy, guest.size).first(guest.size)
+        if self._ranked_for and self._ranked_for == self._situation(guest):
+            return self._from_ranking(guest)
         drawn_to = attractions(board, guest)
+        if len(drawn_to) > _PATIENCE:
+            return self._from_ranking(guest)
         if not drawn_to:
             return self._best_elsewhere(guest)
         best = self.best_of(guest, drawn_to)
@@ -70,7 +74,9 @@ class Chooser:
 
     def _best_elsewhere(self, guest: Guest) -> int:
         """Right among the hosts that it is not drawn to, where only anti-affinity and `near` tell one from another."""
-        if guest.instance.near or (self._ranked_for and self._ranking_holds(guest)):
+        if guest.instance.near or any(
+            t.apart and _PATIENCE < len(t.scope.hosts_in) <= len(t.present) for t in guest.tallies
+        ):
             return self._from_ranking(guest)
         least = [(tally, _least_regret(tally, guest)) for tally in guest.tallies if tally.apart or not tally.present]
         looked = 0
@@ -90,13 +96,14 @@ class Chooser:
             return host
         return self._from_ranking(guest)
 
-    def _ranking_holds(self, guest: Guest) -> bool:
-        """Whether nothing has happened since the last choice but that a guest of this kind took the host chosen."""
-        return self._ranked_for == (guest.kind(), len(self.board.changes), len(self.board.closed))
+    def _situation(self, guest: Guest, changes_ahead: int = 0) -> Any:
+        """A ranking holds while nothing happens but that guests of its kind take the hosts chosen for them."""
+        gathered = [len(tally.present) for tally in guest.tallies if not tally.apart]
+        return len(self.board.changes) + changes_ahead, len(self.board.closed), gathered, guest.kind()
 
     def _from_ranking(self, guest: Guest) -> int:
         """Rank all hosts once for a run of guests of one kind: for them, a host not chosen only gets worse."""
-        if not self._ranking_holds(guest):
+        if self._ranked_for != self._situation(guest):
             self._ranked = self.ranked(guest, guest.allowed)
             heapify(self._ranked)
         while self._ranked:
@@ -107,9 +114,9 @@ class Chooser:
                 heapreplace(self._ranked, fresh[0])
             else:
                 self._ranked[0] = fresh[0]
-                self._ranked_for = guest.kind(), len(self.board.changes) + 1, len(self.board.closed)
+                self._ranked_for = self._situation(guest, changes_ahead=1)
                 return fresh[0][2]
-        self._ranked_for = guest.kind(), len(self.board.changes), len(self.board.closed)
+        self._ranked_for = self._situation(guest)
         return NOWHERE
 
 

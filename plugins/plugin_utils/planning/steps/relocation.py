@@ -63,7 +63,7 @@ class Relocation:
 
         def hardest_first() -> list[Guest]:
             stuck = self._make_room(left, left, mark)
-            rest = [guest for guest in guests if guest not in left and guest.host == guest.origin]
+            rest = _unmoved(by_priority(set(guests).difference(left)))
             return self._make_room(guests, stuck + self.alone(rest), mark)
 
         def by_tiers() -> list[Guest]:

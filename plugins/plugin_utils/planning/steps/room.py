@@ -7,9 +7,9 @@ from itertools import islice
 
 from ..effort import Effort
 from ..rules.board import holds
-from ..rules.guest import Guest, by_name, linked, total_size
+from ..rules.guest import Guest, by_name, total_size
 from ..rules.mobility import reach
-from ..rules.tallies import ties
+from ..rules.tallies import Tally, ties
 from ..rules.wishes import has_wishes, regret
 from ..search.bounds import fewest
 from ..search.choice import attractions
@@ -23,12 +23,12 @@ _HOSTS_COMPARED = 12
 _EFFORT_OF_A_LOOK = 10
 
 
-def companions(guest: Guest) -> list[Guest]:
+def companions(guest: Guest, joins: Callable[[Tally], bool] = ties) -> list[Guest]:
     """Itself, and all that hard affinity ties to it."""
     found, seen, reached = {guest}, set(), [guest]
     while reached:
         for tally in reached.pop().tallies:
-            if ties(tally) and tally not in seen:
+            if tally not in seen and joins(tally):
                 seen.add(tally)
                 reached += tally.members - found
                 found |= tally.members
@@ -37,11 +37,13 @@ def companions(guest: Guest) -> list[Guest]:
 
 def block_of(guest: Guest) -> list[Guest]:
     """Itself, and those on its host that must go wherever it goes."""
-    if not any(map(ties, guest.tallies)):
+
+    def holds_here(tally: Tally) -> bool:
+        return ties(tally) and len(tally.scope.hosts_in[tally.domain_of[guest.host]]) == 1
+
+    if not any(map(holds_here, guest.tallies)):
         return [guest]
-    beside = [mate for mate in companions(guest) if mate.host == guest.host]
-    blocks = linked(beside, lambda tally: ties(tally) and len(tally.scope.hosts_in[tally.domain_of[guest.host]]) == 1)
-    return next(block for block in blocks if guest in block)
+    return [mate for mate in companions(guest, holds_here) if mate.host == guest.host]
 
 
 class Clearing:
