@@ -7,6 +7,7 @@ import json
 import time
 from typing import Any
 
+from ..module_utils.errors import present
 from ..plugin_utils.jobs.declared import fence_of
 from ..plugin_utils.jobs.errands import WORKSPACE, errand_key, reply_key
 from ..plugin_utils.runtime.action import Action, Silence
@@ -42,8 +43,7 @@ class ActionModule(Action):
         return json.loads(base64.b64decode(result["reply"]))
 
     def _switch(self, errand: dict[str, Any]) -> dict[str, Any]:
-        fence = fence_of(self.variables)
-        assert fence
+        fence = present(fence_of(self.variables))
         result = self.call_module(
             "fence", {"agent": fence["agent"], "options": fence["options"], "state": errand["state"]}
         )

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import TypeVar
+
+_Value = TypeVar("_Value")
+
 
 class QuorateError(Exception):
     """The message names the cause and the way out."""
@@ -23,3 +27,10 @@ class Refusal(QuorateError):
 class MissingLibrary(QuorateError):
     def __init__(self, library: str, purpose: str, mend: str) -> None:
         super().__init__(f"{purpose} needs the Python library {library}, which is missing; {mend}")
+
+
+def present(value: _Value | None) -> _Value:
+    """A value that earlier steps have set. Unlike `assert`, the check stays under `python -O`."""
+    if value is None:
+        raise AssertionError("a value is missing that an earlier step should have set")
+    return value

@@ -1,4 +1,4 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # Installs what the lab lacks on Debian 12, and starts no service. Needs root.
 set -euo pipefail
 HERE=$(dirname "$(readlink -f "$0")")

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..errors import Refusal
+from ..errors import Refusal, present
 from ..files import LockTimeout, boot_id, locked
 from . import records
 from .request import Request
@@ -53,7 +53,7 @@ class Stamp:
 
     def _check_claim(self, stamp: dict[str, Any]) -> None:
         request, token = self._request, stamp["token"]
-        assert request.token
+        claim = present(request.token)
         if stamp["cluster"] != request.cluster:
             raise Refused(
                 "other_ledger",
@@ -66,13 +66,13 @@ class Stamp:
                 f"{request.name} was stamped by another ledger; point quorate_ledger at that one,"
                 " or run quorate.cluster.adopt if it is lost",
             )
-        if token["number"] > request.token["number"]:
+        if token["number"] > claim["number"]:
             raise Refused(
                 "newer_token",
-                f"{request.name} has seen token {token['number']}, newer than this run's {request.token['number']}:"
+                f"{request.name} has seen token {token['number']}, newer than this run's {claim['number']}:"
                 " another run took over, or the ledger is an old copy, which quorate.cluster.adopt mends",
             )
-        if token != request.token and token not in request.known_tokens and not request.adopt:
+        if token != claim and token not in request.known_tokens and not request.adopt:
             raise Refused(
                 "foreign_token",
                 f"{request.name} holds token {token['number']}, which this ledger did not issue: a copy of the ledger"

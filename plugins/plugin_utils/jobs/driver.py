@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ...module_utils.errors import present
 from ..runtime.workspace import Workspace
 from . import ending, engine, summary
 from .errands import errand_key, reply_key
@@ -46,8 +47,7 @@ class Driver:
             engine.advance(self.run, {host: workspace.take(reply_key(host)) for host in turn.errands} if turn else {})
 
     def _hand_out(self, workspace: Workspace) -> Record:
-        turn = self.run.turn
-        assert turn
+        turn = present(self.run.turn)
         for host, errand in turn.errands.items():
             workspace.put(errand_key(host), errand)
         shown = {

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from functools import partial
 
+from ...module_utils.errors import present
 from . import calls
 from .records import Record, is_restartable
 from .run import Replies, Run, Turn
@@ -18,8 +19,8 @@ def content(name: str, record: Record, groups: dict[str, Record]) -> Record:
 
 def mark_of(run: Run, name: str, record: Record, serial: int) -> Record:
     """The token and the serial number say which step wrote it."""
-    assert run.token and run.identity
-    origin = {"cluster": run.identity.cluster, "ledger": run.identity.id, "token": run.token["number"]}
+    identity = present(run.identity)
+    origin = {"cluster": identity.cluster, "ledger": identity.id, "token": present(run.token)["number"]}
     return {**origin, "serial": serial, **content(name, record, run.books.groups)}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 
-from ...module_utils.errors import Refusal
+from ...module_utils.errors import Refusal, present
 from .records import Record, group_record
 from .run import Run
 from .words import listed
@@ -66,8 +66,7 @@ def record(run: Run) -> None:
 
 def _may_set(run: Run, what: str, name: str, keys: Record, known: Record | None) -> bool:
     if _quarrels(run, keys, known):
-        assert known
-        run.progress.note(f"{_quarrel(run, what, name, keys, known)}. This run went by the ledger.")
+        run.progress.note(f"{_quarrel(run, what, name, keys, present(known))}. This run went by the ledger.")
         return False
     return known is None or known["inventory"] == run.inventory
 

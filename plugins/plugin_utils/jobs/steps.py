@@ -5,6 +5,7 @@ from __future__ import annotations
 import uuid
 from typing import Any
 
+from ...module_utils.errors import present
 from . import addresses, host_records, marks, reconcile
 from .records import Record, is_restartable, new_instance
 from .run import Run
@@ -66,9 +67,8 @@ def order_for(run: Run, step: Record, side: str, op: str, definition: str | None
     if step["action"] == "migrate":
         order.update(cargo=step["cargo"], disks=side == "source")
     if op == "send":
-        assert guest
         target = run.hosts[step["target"]]
-        cold = step["after"]["keys"].get("move") == "cold" or guest["cold_only"] or not step["start"]
+        cold = step["after"]["keys"].get("move") == "cold" or present(guest)["cold_only"] or not step["start"]
         route = {"address": target.address, "settings": target.settings, "state_dir": target.state_dir}
         order.update(cold=bool(cold), target={"name": step["target"], **route})
     return order

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...module_utils.errors import Refusal
+from ...module_utils.errors import Refusal, present
 from ...module_utils.providers.needs import needs_of
 from . import calls, host_records, lease, marks, reconcile, settling
 from .books import Books
@@ -72,8 +72,7 @@ def _found_ledger(run: Run) -> None:
 
 
 def _claim(run: Run) -> Turn:
-    run.identity = run.ledger.identity()
-    assert run.identity
+    run.identity = present(run.ledger.identity())
     _load(run)
     requests = calls.requests(run, run.hosts, token=run.token)
     recorded = {str(record["token"]): record["token"] for record in run.books.hosts.values() if record["token"]}

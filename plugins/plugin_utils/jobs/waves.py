@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from functools import partial
 
+from ...module_utils.errors import present
 from . import hooks, reconcile, settling, steps
 from .progress import unplaced, with_unplaced
 from .records import Record
@@ -27,10 +28,10 @@ def consider(run: Run) -> bool:
 
 
 def carry_out(run: Run) -> None:
-    assert run.progress.plan
-    waves = [wave for wave in run.progress.plan["waves"] if wave]
+    plan = present(run.progress.plan)
+    waves = [wave for wave in plan["waves"] if wave]
     if waves:
-        run.progress.waived.update(run.progress.plan["waived"])
+        run.progress.waived.update(plan["waived"])
         ends = (host for wave in waves for step in wave for host in (step["source"], step["target"]))
         run.hosts_ahead = {host for host in ends if host in run.sightings}
         run.turns_ahead = sum(3 if any(step["action"] == "migrate" for step in wave) else 1 for wave in waves)

@@ -1,4 +1,4 @@
-#!/bin/busybox sh
+# shellcheck shell=sh
 # The whole user space of the lab's Linux guest. It takes its name and address from the cloud-init seed, answers over
 # HTTP, brings added CPUs online, and obeys the power button.
 /bin/busybox --install -s /bin

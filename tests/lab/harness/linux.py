@@ -38,7 +38,7 @@ def _write_user_space(root, release):
     for folder in ("bin", "modules"):
         (root / folder).mkdir(parents=True)
     shutil.copy("/bin/busybox", root / "bin")
-    shutil.copy(Path(__file__).with_name("linux-init.sh"), root / "init")
+    (root / "init").write_text("#!/bin/busybox sh\n" + Path(__file__).with_name("linux-init.sh").read_text())
     (root / "init").chmod(0o755)
     (root / "release").write_text(release)
     modules = {module.stem: module for module in (TOOLS / "kernel").rglob("*.ko")}

@@ -1,4 +1,4 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # The lab's namespaces. `Lab` copies this file into its folder, $LAB, and calls one function at a time:
 #   machines.sh FUNCTION [ARGUMENT...]
 # `run` starts the controller. Hosts nest in it, so the end of its pid 1 ends the whole lab.

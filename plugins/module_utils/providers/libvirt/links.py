@@ -11,6 +11,8 @@ import os
 import socket
 from contextlib import suppress
 
+from ...errors import present
+
 SILENCE_SECONDS = 20  # less than the 30 after which libvirt tells QEMU to close them
 _PIDFD_GETFD = 438  # the same on every architecture that KVM runs on
 
@@ -44,8 +46,7 @@ class Links:
                     self._limit(number)
 
     def _limit(self, number: int) -> None:
-        assert self._pid
-        libc, process = ctypes.CDLL(None), os.pidfd_open(self._pid)
+        libc, process = ctypes.CDLL(None), os.pidfd_open(present(self._pid))
         copy = libc.syscall(_PIDFD_GETFD, process, number, 0)
         os.close(process)
         if copy >= 0:

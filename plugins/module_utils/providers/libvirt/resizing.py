@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from ...errors import QuorateError
+from ...errors import QuorateError, present
 from ...values import GIB
 from ..base import Order
 from . import images, lvm, power, spec
@@ -78,13 +78,13 @@ def _growth(site: Site, domain: Domain, disk_gb: int) -> tuple[Disk, int] | None
 
 
 def _grow(site: Site, domain: Domain, disk: Disk, capacity: int) -> None:
-    assert disk.path
-    if disk.block and images.measure(disk.path, "raw").length < capacity:
-        lvm.extend(lvm.volumes()[disk.path], capacity)
+    path = present(disk.path)
+    if disk.block and images.measure(path, "raw").length < capacity:
+        lvm.extend(lvm.volumes()[path], capacity)
     if domain.isActive():
         domain.blockResize(disk.target, capacity, libvirt.VIR_DOMAIN_BLOCK_RESIZE_BYTES)
     else:
-        images.grow(disk.path, disk.format, capacity, site.timeout)
+        images.grow(path, disk.format, capacity, site.timeout)
 
 
 def _resize_live(site: Site, domain: Domain, vcpus: int, memory_mb: int) -> str | None:

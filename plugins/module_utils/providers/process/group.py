@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...errors import QuorateError
+from ...errors import QuorateError, present
 from ...files import boot_id
 
 # The shell becomes the command only after a line arrives, so no command runs before its pid is on disk.
@@ -111,12 +111,10 @@ def launch(
             env={**os.environ, **variables, "QUORATE_UUID": uuid},
             start_new_session=True,
         )
-    stat = _stat(child.pid)
-    assert child.stdin
-    assert stat
+    stat = present(_stat(child.pid))
     group = Group(child.pid, stat.started, boot_id(), uuid)
     threading.Thread(target=child.wait, daemon=True).start()
-    with child.stdin as gate:
+    with present(child.stdin) as gate:
         record(group)
         gate.write(b"\n")
     return group

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import partial
 
+from ....module_utils.errors import present
 from ...planning import api
 from .. import hooks, host_records, survey, view, waves
 from ..records import Record
@@ -50,8 +51,7 @@ def close_hosts(run: Run, hosts: Collection[str]) -> None:
 def _announce(run: Run) -> None:
     """The user's tasks run only for a drain that can finish, and that has something to do."""
     if "before_drain" in run.options.hooks and not run.check and waves.consider(run):
-        assert run.progress.plan
-        sources = {step["source"] for wave in run.progress.plan["waves"] for step in wave}
+        sources = {step["source"] for wave in present(run.progress.plan)["waves"] for step in wave}
         hosts = [host for host in run.options.target if host in sources or view.host_state(run, host) == "up"]
         if hosts:
             run.then(partial(hooks.on_hosts, "before_drain", hosts), survey.begin)
