@@ -82,8 +82,8 @@ class Provider(ABC):
         """Bring it to the sizes of `instance`, with a restart only if `may_restart`; then mark it."""
 
     @abstractmethod
-    def rebuild(self, order: Order) -> None:
-        """Build it anew from `instance`, keeping its identity and power state; then mark it."""
+    def rebuild(self, order: Order) -> Details | None:
+        """Build it anew from `instance`, keeping its identity and power state; then mark it. May list `kept_disks`."""
 
     @abstractmethod
     def delete(self, order: Order) -> Details:
@@ -102,10 +102,10 @@ class Provider(ABC):
 
     @abstractmethod
     def release(self, order: Order) -> None:
-        """A move, 4 of 4, on the source: drop what is left of it, with the copied `disks` if asked, unless it runs."""
+        """A move, 4 of 4, on the source: drop what is left of it, with the copied `disks` if asked, unless it runs.
+
+        On the target of a move that is `abandoned`, it drops the definition, and leaves the copies to `discard`.
+        """
 
     def discard(self, order: Order) -> None:  # noqa: B027
-        """Remove what an unfinished create, rebuild or receive left, but no disk that a guest uses.
-
-        With `stale`, the guest runs on its move's source, and a stopped definition that the move left here goes too.
-        """
+        """Remove what an unfinished create, rebuild or receive left, but no disk that a guest uses."""

@@ -65,7 +65,7 @@ def order_for(run: Run, step: Record, side: str, op: str, definition: str | None
     if op in ("restart", "receive", "arrive"):
         order.update(definition=definition)
     if step["action"] == "migrate":
-        order.update(cargo=step["cargo"], disks=side == "source")
+        order.update(cargo=step["cargo"], disks=side == "source", abandoned=op == "release" and side == "target")
     if op == "send":
         target = run.hosts[step["target"]]
         cold = step["after"]["keys"].get("move") == "cold" or present(guest)["cold_only"] or not step["start"]

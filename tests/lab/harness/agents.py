@@ -1,22 +1,54 @@
 """Drives the agents of lab hosts directly, for what would take a playbook many runs to reach."""
 
+import itertools
 import json
 
 from support.agent import Agent
 from support.checkout import COLLECTIONS
 
-_SERVE = f"""import json, sys
+# With `last_change`, the process dies just before it would write a record, remove a file or run a program once more.
+_SERVE = f"""import itertools, json, os, sys
 sys.path.insert(0, {str(COLLECTIONS)!r})
 from ansible_collections.quorate.cluster.plugins.module_utils.host.agent import handle
-json.dump(handle(json.load(sys.stdin)), sys.stdout)"""
+request, changes = json.load(sys.stdin), itertools.count()
+last = request.pop("last_change", None)
+def watch(event, arguments):
+    if event in ("os.rename", "os.remove", "os.symlink", "subprocess.Popen") and next(changes) == last:
+        os._exit(9)
+sys.addaudithook(watch)
+json.dump(handle(request), sys.stdout)"""
+
+
+class Killed(Exception):
+    pass
 
 
 def agent_of(lab, host, **settings):
     def transport(request):
-        return json.loads(lab.on(host, ["/usr/bin/python3", "-B", "-c", _SERVE], stdin=json.dumps(request)).stdout)
+        command = ["/usr/bin/python3", "-X", "pycache_prefix=/var/cache/python", "-c", _SERVE]
+        done = lab.on(host, command, stdin=json.dumps(request), check=False)
+        if done.returncode == 9:
+            raise Killed
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
 
     settings = lab.host_vars[host]["quorate_libvirt"] | settings
-    return Agent(host, "/var/lib/quorate", "libvirt", transport, settings=settings)
+    agent = Agent(host, "/var/lib/quorate", "libvirt", transport, settings=settings)
+    agent.claim()
+    return agent
+
+
+def kills(agent, op, guest, **keys):
+    """Gives the order again and again, killing it later each time, until it ends by itself. Yields after each kill."""
+    order = {"op": op, "uuid": guest["uuid"], "name": guest["name"], **keys}
+    for last_change in itertools.count():
+        try:
+            (result,) = agent.call(boot=agent.boot, orders=[order], last_change=last_change)["results"]
+        except Killed:
+            yield
+        else:
+            assert result["ok"] and last_change, result["error"]
+            return
 
 
 def depart(guest, source, target, **keys):

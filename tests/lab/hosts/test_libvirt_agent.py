@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from lab.harness import Lab, wait_until, write_counter_image
-from lab.harness.agents import agent_of, depart, move
+from lab.harness.agents import agent_of, depart, kills, move
 
 from support.agent import new_guest, token
 
@@ -78,6 +78,17 @@ def test_a_create_keeps_text_as_text_and_a_delete_takes_only_what_was_made(lab, 
 
     assert h1.do("delete", guest) == {"kept_disks": [theirs]}
     assert (h1.seen(guest), lab.files("h1", IMAGES), leftovers(lab, "h1")) == (None, ["their, <disk>.img"], [])
+
+
+def test_a_rebuild_of_a_guest_made_by_hand_keeps_its_old_disks_and_its_size(lab, h1):
+    lab.on("h1", f"truncate -s 2G {IMAGES}/data")
+    data = f"<disk type='file'><source file='{IMAGES}/data'/><target dev='vdb' bus='virtio'/></disk>"
+    counter = lab.guest("old", "h1", shared=False, devices=data, start=False)
+    guest = named(h1, "old")
+    assert h1.do("rebuild", guest, instance=small() | {"disk_gb": 3}) == {"kept_disks": [counter.disk]}
+    assert guest["disk_gb"] == h1.seen(guest)["disk_gb"] == 3
+    h1.do("delete", guest)
+    assert lab.files("h1", IMAGES) == ["data", "old.img"]
 
 
 def test_uefi_variables_and_the_tpm_travel_live_and_cold(lab, h1, h2):
@@ -173,6 +184,37 @@ def test_a_slow_migration_ends_at_the_timeout_and_when_overtaken(lab, h1, h2):
         assert h1.claim(token=token(2), known_tokens=[token(1)])["refused"] is None
         assert "another run has taken over" in moving.result()[1]["error"]
     stays()
+
+
+def test_a_kill_at_any_point_neither_leaks_nor_loses_a_disk(lab, h1):
+    guest, instance = new_guest("fragile"), small(disks=["1G"])
+
+    def has_its_disks_and_no_others():
+        h1.do("discard", guest)
+        named = lab.on("h1", "virsh dumpxml fragile", check=False).stdout
+        assert lab.files("h1", IMAGES) == sorted(re.findall(f"file='{IMAGES}/(.*?)'", named))
+        return bool(named)
+
+    for _kill in kills(h1, "create", guest, instance=instance):
+        if has_its_disks_and_no_others():
+            h1.do("delete", guest)
+    for _kill in kills(h1, "rebuild", guest, instance=instance):
+        assert has_its_disks_and_no_others()
+    for _kill in kills(h1, "delete", guest):
+        if not has_its_disks_and_no_others():
+            h1.do("create", guest, instance=instance)
+    assert lab.files("h1", IMAGES) == leftovers(lab, "h1") == []
+
+
+def test_a_definition_that_outlived_its_move_goes_with_its_copies_only_if_the_move_is_abandoned(lab, h1, h2):
+    guest = new_guest("doubled")
+    h1.do("create", guest, instance=small())
+    for abandoned, files_left in ((True, 0), (False, 1)):
+        order, _sent = depart(guest, h1, h2)
+        lab.on("h2", "virsh define /dev/stdin", stdin=order["definition"])
+        h2.do("release", guest, abandoned=abandoned)
+        h2.do("discard", guest)
+        assert (h2.seen(guest), len(lab.files("h2", IMAGES)), len(lab.files("h1", IMAGES))) == (None, files_left, 1)
 
 
 def test_what_ties_a_guest_to_its_host_is_told_beforehand(lab, h1):

@@ -130,6 +130,8 @@ def test_the_users_own_seed_files_pass_unchanged():
 
 
 def test_virt_install_gets_a_default_only_where_the_user_gave_nothing():
-    command = template.virt_install_command("qemu:///system", "id", "q35", ["--osinfo=debian12", "-w", "bridge=br0"])
+    command = template.virt_install_command(
+        "qemu:///system", "id", "q35", (1, 64), ["--osinfo=debian12", "-w", "bridge=br0"]
+    )
     assert not {"--os-variant", "--machine", "--network"} & set(command)
     assert command[command.index("--disk") + 1] == "none"

@@ -102,14 +102,11 @@ def _verify(site: Site, disks: dict[str, dict[str, Any]]) -> None:
 
 
 def discard(site: Site, order: Order) -> None:
-    """With `stale`, the guest is known to run on its source, and a definition that got here in spite of that goes."""
     uuid = order["uuid"]
     domain = site.find(uuid)
     with unless_gone():
         if domain and is_incoming(domain):
             power.switch_off(domain)
-        elif domain and order.get("stale") and not domain.isActive():
-            power.undefine(domain)
     _clear(site, uuid)
 
 

@@ -103,7 +103,8 @@ class Definition:
 
     @property
     def note(self) -> dict[str, Any]:
-        """What is kept with the guest: its `mark`, the files `made` for it, its `seed`, `address` and `balloon_mb`."""
+        """What is kept with the guest: its `mark`, `seed`, `address` and `balloon_mb`, the files `made` for it, and
+        after a rebuild the disks that were `counted` in its size."""
         text = self.root.findtext(f"metadata/{_NOTE}")
         note = records.unwrap(text, f"the quorate metadata of guest {self.name}") if text else {}
         return note if note.get("uuid") == self.uuid else {}  # a clone inherits the metadata, but not the disks

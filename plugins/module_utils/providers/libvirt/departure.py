@@ -49,8 +49,9 @@ def release(site: Site, order: Order) -> None:
     domain, departure = site.find(uuid), site.record("departures", uuid)
     if domain and is_active(domain):
         raise QuorateError(f"{order['name']} runs on {site.name}, so it is not removed from there")
-    if domain:  # so that what an unfinished step listed, and the guest uses, stays when the definition has gone
-        site.sweep(uuid)
+    if domain and not order.get("abandoned"):
+        site.sweep(uuid)  # while it is defined, so that disks which an unfinished step listed stay
+    if domain:
         power.undefine(domain)
     if departure and order.get("disks"):
         site.scrap(uuid, departure["copied"])

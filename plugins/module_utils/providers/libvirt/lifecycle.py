@@ -37,7 +37,10 @@ def _build(site: Site, order: Order) -> Definition:
     shop = Workshop(site, order, order["instance"].get("storage") or "local")
     capabilities, arguments = Capabilities(site.connection), shop.spec.get("virt_install_args", [])
     if arguments:
-        command = template.virt_install_command(site.uri, order["uuid"], capabilities.machine, arguments)
+        vcpus, memory_mb = (shop.spec.get(f"max_{key}", shop.instance[key]) for key in ("vcpus", "memory_mb"))
+        command = template.virt_install_command(
+            site.uri, order["uuid"], capabilities.machine, (vcpus, memory_mb), arguments
+        )
         definition = Definition(machine.run(command, site.timeout))
     else:
         definition = template.plain(capabilities)
@@ -101,11 +104,11 @@ def restart(site: Site, order: Order) -> None:
     power.establish(site, definition, order)
 
 
-def rebuild(site: Site, order: Order) -> None:
+def rebuild(site: Site, order: Order) -> Details:
     domain = site.get(order)
     old, was_running = stored(domain, secrets=True), domain.isActive()
     if order.get("mark") and old.note.get("mark") == order["mark"]:  # the mark is written with the new disk
-        return
+        return {}
     if domain.snapshotNum():
         raise QuorateError(f"{order['name']} has snapshots of its root disk; delete them with virsh snapshot-delete")
     try:
@@ -118,6 +121,8 @@ def rebuild(site: Site, order: Order) -> None:
         power.mark(site, domain, order)
     finally:
         site.sweep(order["uuid"])
+    replaced = {disk.path for disk in site.pools.disks(old)} - {disk.path for disk in site.pools.disks(new)}
+    return {"kept_disks": [path for path in replaced if path and os.path.exists(path)]}
 
 
 def _rebuilt(site: Site, domain: Domain, order: Order) -> Definition:
@@ -128,8 +133,8 @@ def _rebuilt(site: Site, domain: Domain, order: Order) -> Definition:
     if not root or not order["instance"].get("image"):
         raise QuorateError(f"{order['name']} cannot be rebuilt without an image and a root disk")
     shop = Workshop(site, order, root.shared.name if root.shared else "local")
-    others = sum(capacity_of(domain, disk) for disk in counted_disks(definition, disks) if disk is not root)
-    asked = (shop.instance.get("disk_gb") or 0) * GIB - others
+    others = [disk for disk in counted_disks(definition, disks) if disk is not root]
+    asked = (shop.instance.get("disk_gb") or 0) * GIB - sum(capacity_of(domain, disk) for disk in others)
     shareable = root.element.find("shareable") is not None
     path, kind = shop.root(max(asked, capacity_of(domain, root)), "raw" if shareable else "qcow2")
     template.point_disk(root.element, path, kind)
@@ -139,7 +144,7 @@ def _rebuilt(site: Site, domain: Domain, order: Order) -> Definition:
     shop.add_seed(definition)
     resizing.set_sizes(definition, shop.instance, shop.spec)
     still_made = [path for path in note.get("made", ()) if path not in (root.path, note.get("seed"))]
-    definition.annotate(made=shop.made + still_made, mark=order.get("mark"))
+    definition.annotate(made=shop.made + still_made, counted=[disk.target for disk in others], mark=order.get("mark"))
     return definition
 
 

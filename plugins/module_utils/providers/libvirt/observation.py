@@ -11,7 +11,7 @@ from ...host import machine
 from ...values import GIB
 from . import images, lvm, seed
 from .capabilities import Capabilities
-from .connection import Domain, libvirt, listed, unless_gone
+from .connection import Domain, is_active, libvirt, listed, unless_gone
 from .definition import Definition
 from .images import is_device
 from .mobility import Mobility
@@ -31,7 +31,8 @@ def capacity_of(domain: Domain, disk: Disk) -> int:
 def counted_disks(definition: Definition, disks: list[Disk]) -> list[Disk]:
     """Those that `disk_gb` stands for, the root disk first: the ones made for it, else its local ones, else all."""
     writable = [disk for disk in disks if disk.writable]
-    made = [disk for disk in writable if disk.path in definition.note.get("made", ())]
+    note = definition.note
+    made = [disk for disk in writable if disk.path in note.get("made", ()) or disk.target in note.get("counted", ())]
     whole = made and made[0] is writable[0]
     return made if whole else [disk for disk in writable if not disk.shared] or writable
 
@@ -49,19 +50,10 @@ def is_incoming(domain: Domain) -> bool:
 
 
 def is_leaving(domain: Domain) -> bool:
-    with unless_gone():
-        try:
-            operation = domain.jobStats().get(libvirt.VIR_DOMAIN_JOB_OPERATION)
-        except libvirt.libvirtError as error:
-            return error.get_error_code() == libvirt.VIR_ERR_OPERATION_TIMEOUT or _raise_if_active(domain, error)
-        return operation == libvirt.VIR_DOMAIN_JOB_OPERATION_MIGRATION_OUT
-    return False
-
-
-def _raise_if_active(domain: Domain, error: Exception) -> bool:
-    if domain.isActive():
-        raise error
-    return False
+    try:
+        return domain.jobStats().get(libvirt.VIR_DOMAIN_JOB_OPERATION) == libvirt.VIR_DOMAIN_JOB_OPERATION_MIGRATION_OUT
+    except libvirt.libvirtError:
+        return is_active(domain)  # too busy to say, so not known to be at rest
 
 
 def held_back(domain: Domain, now: Mobility, at_next_start: Mobility) -> str | None:

@@ -49,8 +49,8 @@ class LibvirtProvider(Provider):
     def resize(self, order: Order) -> None:
         resizing.resize(self._site, order)
 
-    def rebuild(self, order: Order) -> None:
-        lifecycle.rebuild(self._site, order)
+    def rebuild(self, order: Order) -> Details:
+        return lifecycle.rebuild(self._site, order)
 
     def delete(self, order: Order) -> Details:
         return lifecycle.delete(self._site, order)

@@ -46,8 +46,10 @@ def plain(capabilities: Capabilities) -> Definition:
     return definition
 
 
-def virt_install_command(uri: str, uuid: str, machine_type: str | None, arguments: list[str]) -> list[str]:
-    """It prints all but the name, sizes, disks and NICs. Given no disk, it makes no file and defines no pool."""
+def virt_install_command(
+    uri: str, uuid: str, machine_type: str | None, sizes: tuple[int, int], arguments: list[str]
+) -> list[str]:
+    """`sizes` are the most vCPUs and MiB. Given no disk, it makes no file and defines no pool."""
     defaults = {
         _OS_OPTIONS: ["--os-variant", "generic"],
         (*_OS_OPTIONS, "--machine", "--arch"): ["--machine", machine_type] if machine_type else [],
@@ -59,7 +61,7 @@ def virt_install_command(uri: str, uuid: str, machine_type: str | None, argument
     }
     given = set(options_in(arguments))
     command = ["virt-install", "--connect", uri, "--print-xml", "--dry-run", "--check", "all=off"]
-    command += ["--name", uuid, "--memory", "1024"]
+    command += ["--name", uuid, "--vcpus", str(sizes[0]), "--memory", str(sizes[1])]
     return (
         command
         + [word for options, words in defaults.items() if not given & set(options) for word in words]
