@@ -200,7 +200,8 @@ class Referee:
         if self.binds(name):
             if self.excess(name, after) > self.found[name]:
                 yield "more broken"
-            in_flight = self.excess(name, [*self.instances.values(), *arrivals])
+            stay = {new["name"] for step, _, new in own if step["source"] == step["target"] and name in new["groups"]}
+            in_flight = self.excess(name, [*(i for i in self.instances.values() if i["name"] not in stay), *arrivals])
             if group["policy"] == "anti-affinity" and in_flight and not self.found[name]:
                 yield "broken in flight"
         cold = {new["name"] for new in migrating if new.get("move") == "cold" and running(new)}

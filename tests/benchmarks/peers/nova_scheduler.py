@@ -36,7 +36,9 @@ class Scheduler:
             state = self.hosts[host["name"]] = host_manager.HostState(host["name"], host["name"], None)
             state.vcpus_total, state.cpu_allocation_ratio, state.free_ram_mb = host["vcpus"], 1.0, host["memory_mb"]
         self.groups = {
-            group["name"]: objects.InstanceGroup(policy=group["policy"], hosts=[], members=[], _rules={})
+            group["name"]: objects.InstanceGroup(
+                policy=group["policy"], policies=[group["policy"]], hosts=[], members=[], _rules={}
+            )
             for group in fleet["groups"]
         }
         for instance in fleet.get("instances", ()):
