@@ -6,7 +6,6 @@ import sys
 import tempfile
 import time
 import uuid
-import zlib
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -15,13 +14,23 @@ from support.etcd import EtcdCluster
 
 sys.path.insert(0, str(COLLECTIONS))
 from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs.books import Books
-from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs.records import new_instance
+from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs.records import facts_of, new_instance
 from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
 
 INSTANCES = 100_000
 MAX_SECONDS = 5
 MAX_MIB = 1024
-CPU_FEATURES = [f"{zlib.crc32(bytes([number])):x}"[:7] for number in range(80)]  # as many as a host-model guest uses
+GUEST = {
+    "vcpus": 4,
+    "memory_mb": 8192,
+    "disk_gb": 40,
+    "storage": "nfs",
+    "arch": "x86_64",
+    "cpu_features": [f"flag-{number:02}" for number in range(80)],  # as many as a host-model guest uses
+    "needs": ["bridge:br0", "machine:pc-q35-7.2", "path:/usr/bin/qemu-system-x86_64"],
+    "immovable": None,
+    "cold_only": None,
+}
 
 
 def record(index):
@@ -31,15 +40,7 @@ def record(index):
         "digest": f"{index:032x}",
         "addresses": [f"10.{index >> 16}.{index >> 8 & 255}.{index & 255}"],
         "keys": {"groups": [f"group-{index // 5}"], "image": "/srv/images/debian-12.qcow2"},
-        "facts": {
-            "vcpus": 4,
-            "memory_mb": 8192,
-            "disk_gb": 40,
-            "storage": "nfs",
-            "arch": "x86_64",
-            "cpu_features": CPU_FEATURES,
-            "needs": ["bridge:br0", "machine:pc-q35-7.2", "path:/usr/bin/qemu-system-x86_64"],
-        },
+        "facts": facts_of(GUEST),
     }
 
 

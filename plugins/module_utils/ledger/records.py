@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import json
-import sys
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .store import Change, LedgerError, View, damaged, too_new
 
 FORMAT = 1
-LONG_LIST = 8
 OWN_TABLE = "_ledger"
 IDENTITY = (OWN_TABLE, "identity")
 LEASE = (OWN_TABLE, "lease")
@@ -73,21 +70,9 @@ def encode(record: Record | None) -> str | None:
     return None if record is None else json.dumps(record, sort_keys=True, separators=(",", ":"))
 
 
-def _share_words(found: Record) -> Record:
-    """Every instance lists the same CPU features, which would otherwise take most of a snapshot's memory."""
-    for key, value in found.items():
-        if type(value) is list and len(value) > LONG_LIST:
-            with suppress(TypeError):  # not all are words
-                found[key] = list(map(sys.intern, value))
-    return found
-
-
-_DECODER = json.JSONDecoder(object_hook=_share_words)
-
-
 def decode(label: str, table: str, name: str, text: str) -> Record:
     try:
-        record = _DECODER.decode(text)
+        record = json.loads(text)
     except (ValueError, TypeError):
         record = None
     if not isinstance(record, dict):

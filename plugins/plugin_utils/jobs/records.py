@@ -1,6 +1,7 @@
 """The shapes of the ledger's records, and the fleet that they describe.
 
-hosts[name]       id, state, token, boot, observed, declared [[inventory, keys]], stale [uuid], strangers {name: [address]}
+hosts[name]       id, state, token, boot, observed, declared [[inventory, keys]], stale [uuid],
+                  strangers {name: [address]}
 instances[name]   uuid, host, inventory, token, state (wanted), seen, waits, returns_to, keys, facts, addresses, digest
 groups[name]      id, keys, inventory
 quotas[project]   keys, inventory
@@ -15,6 +16,7 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from ..fleet.model import RESOURCES, Instance
@@ -64,7 +66,9 @@ def new_instance(guest_uuid: str, host: str, inventory: str | None) -> Record:
 
 
 def facts_of(guest: Record) -> Record:
-    facts = {key: guest[key] for key in (*MEASURED, "arch", "cpu_features", "needs") if guest[key]}
+    facts = {key: guest[key] for key in (*MEASURED, "arch", "needs") if guest[key]}
+    if guest["cpu_features"]:  # as a list of some 80 words, they would take most of a snapshot's time and memory
+        facts["cpu_features"] = ",".join(guest["cpu_features"])
     if guest["immovable"] or guest["cold_only"]:
         facts["move"] = "never" if guest["immovable"] else "cold"
     return facts
@@ -82,12 +86,18 @@ def instance_entry(name: str, record: Record) -> Record:
     keys, facts = record["keys"], record["facts"]
     entry = {"name": name, "host": record["host"], "state": record["seen"], **keys, **facts}
     entry.pop("spec", None)
-    for key in ("cpu_features", "needs"):
-        if key in keys and key in facts:
-            entry[key] = sorted({*keys[key], *facts[key]})
+    if "cpu_features" in facts:
+        entry["cpu_features"] = list(_features(facts["cpu_features"], *keys.get("cpu_features", ())))
+    if "needs" in keys and "needs" in facts:
+        entry["needs"] = sorted({*keys["needs"], *facts["needs"]})
     if keys.get("move") == "never":
         entry["move"] = "never"
     return entry
+
+
+@lru_cache(maxsize=1024)
+def _features(observed: str, *asked: str) -> tuple[str, ...]:
+    return tuple(sorted({*observed.split(","), *asked}))
 
 
 def is_restartable(record: Record) -> bool:
