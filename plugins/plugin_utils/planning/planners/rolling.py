@@ -69,7 +69,7 @@ def _next_batch(guard: Guard, remaining: list[int], most: int) -> list[int]:
     draft = guard.draft
     batch = _grow(guard, remaining, most) or next(([host] for host in remaining if _try(guard, [host], 1)), [])
     steps = draft.undo(0)
-    if batch and _try(guard, batch, 1):
+    if len(batch) > 1 and _try(guard, batch, 5 * _QUICK):
         steps = draft.undo(0)
     effort, misses = Effort(_WHOLE_TRIAL_EFFORT), 0
     for host in reversed(remaining) if batch else ():

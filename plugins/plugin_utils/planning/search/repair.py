@@ -2,7 +2,7 @@
 
 A guest that finds no room takes the place of the lightest set that it can eject, and gets heavier. So those that are
 hard to place come to stay, and the pool is left with guests that fit the gaps. Whenever that stalls, a
-squeeze takes a turn.
+squeeze takes a turn, and then a few hosts are packed anew.
 """
 
 from __future__ import annotations
@@ -15,13 +15,15 @@ from ...fleet.model import Size
 from ..effort import Effort
 from ..rules.board import Board, holds
 from ..rules.guest import NOWHERE, Guest, by_name, shortfall, total_size
-from .choice import Chooser
+from .choice import Chooser, may_take
+from .greedy import fill
 from .squeeze import Squeeze
 from .strategies import Strategy
 
 _HOSTS_SAMPLED = 24
 _MOST_EJECTED = 3
 _STALL = 25
+_HOSTS_SHAKEN = 3
 _SQUEEZE_ROUNDS = 40
 
 
@@ -54,6 +56,7 @@ class _Repair:
                 self.best, self.least = list(self.pool), shortfall(self.pool)
             if not self.best or self.effort.spent:
                 break
+            self._shake()
         return self.best
 
     def _eject_until_stalled(self, patience: int) -> None:
@@ -74,6 +77,24 @@ class _Repair:
             return False
         self.pool.remove(guest)
         return True
+
+    def _shake(self) -> None:
+        """Large guests that strand a resource are too heavy to eject: send one elsewhere, and pack around it anew."""
+        board, random = self.board, self.random
+        hosts = self._sample(random.choice(self.pool))
+        if len(hosts) < 2:
+            return
+        wasteful = max(hosts, key=lambda host: max(board.scaled(board.free[host])[:2]) * (1 + random.random()))
+        large = sorted((guest for guest in board.on(wasteful) if guest in self.bulk), key=self.bulk.__getitem__)[-2:]
+        others = random.sample(hosts, min(len(hosts), _HOSTS_SHAKEN))
+        shaken = [g for host in dict.fromkeys((wasteful, *others)) for g in board.on(host) if g in self.bulk]
+        guests = self.pool + shaken
+        for guest in guests:
+            self.at_best[guest] = board.lift(guest)
+        if large and others[0] != wasteful and may_take(board, guest := random.choice(large), others[0]):
+            board.put(guest, others[0])
+        self.effort.spend(len(board.hosts) + len(self.bulk) // 16 + 30 * len(guests))
+        self.pool = fill(board, [guest for guest in guests if guest.host == NOWHERE], self.chooser.strategy)
 
     def _force(self, guest: Guest) -> None:
         self.at_best.setdefault(guest, NOWHERE)
