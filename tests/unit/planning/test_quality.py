@@ -86,7 +86,7 @@ def test_a_few_moves_take_away_most_of_the_unevenness():
     whole, part = planned(api.plan_rebalance, given), planned(api.plan_rebalance, given, 8)
     unevenness = [workloads.unevenness(given, moved) for moved in ({}, part["assignments"], whole["assignments"])]
     assert unevenness[1] < unevenness[0] / 3
-    assert unevenness[2] < 2
+    assert unevenness[2] < unevenness[0] / 5
 
 
 def test_a_reason_tells_a_proof_from_a_search_that_gave_up():

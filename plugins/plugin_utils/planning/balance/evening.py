@@ -1,10 +1,10 @@
-"""Evens the hosts' load: the best single move, again and again, while one is worth its cost."""
+"""Evens the hosts' load: the best move or exchange, again and again, while one is worth its cost."""
 
 from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, product
 
 from ..effort import Effort
 from ..planners.guard import Guard
@@ -29,7 +29,7 @@ def even_out(guard: Guard) -> None:
     if draft.mark() > mark and not guard.holds():
         draft.undo(mark)
         _Descent(guard, hosts, blocks, Effort(_CHECKED_MOVES)).run()
-    if guard.moves_left() <= 0:
+    if draft.mark() > mark and guard.moves_left() <= 1:  # an exchange takes two
         _choose_better(guard, hosts, blocks, mark, budget)
     straighten(draft, mark)
 
@@ -59,7 +59,7 @@ class _Descent:
         self.by_share = [sorted((share[host], host) for host in hosts) for share in self.load.share]
 
     def run(self) -> None:
-        while self._between_extremes() or self._sweep():
+        while self._between_extremes() or self._sweep() or self._exchanges():
             pass
 
     def _between_extremes(self) -> bool:
@@ -96,15 +96,46 @@ class _Descent:
                 worth = gain(block.size, block.host, target) / len(block.guests)
                 if worth and len(block.guests) <= self.budget:
                     ranked.append((-worth, block.guests[0].name, target, block))
-        return any(self._take(block, target) for *_, target, block in sorted(ranked))
+        return any(self._take([(block, target)]) for *_, target, block in sorted(ranked))
 
-    def _take(self, block: Block, target: int) -> bool:
-        draft, source = self.guard.draft, block.host
-        if not harms_no_wish(self.board, block, target) or not draft.move([(guest, target) for guest in block.guests]):
+    def _exchanges(self) -> bool:
+        """A host short of vCPUs and one short of memory are helped by no single move, but by trading guests."""
+        vcpus, memory = self.load.share
+        leaning = sorted(self.on, key=lambda host: (vcpus[host] - memory[host], host))
+        ends = min(len(leaning) // 2, max(_EXTREMES, len(leaning) // 10))
+        traded = False
+        for place in range(ends):
+            partners = leaning[::-1][:ends][max(0, place - _EXTREMES) : place + _EXTREMES]
+            traded |= self._exchange(leaning[place], partners)
+        return traded
+
+    def _exchange(self, host: int, partners: list[int]) -> bool:
+        ranked = []
+        for ours, theirs in product(self.on[host], [block for partner in partners for block in self.on[partner]]):
+            able = (
+                theirs.host in ours.hosts and host in theirs.hosts and len(ours.guests + theirs.guests) <= self.budget
+            )
+            if able and (worth := self.load.gain(ours.size, host, theirs.host, back=theirs.size)):
+                ranked.append(
+                    (-worth, ours.guests[0].name, theirs.guests[0].name, [(ours, theirs.host), (theirs, host)])
+                )
+        return any(self._take(moves) or self._take(moves[::-1]) for *_, moves in sorted(ranked))
+
+    def _take(self, moves: list[tuple[Block, int]]) -> bool:
+        draft, sources = self.guard.draft, [block.host for block, _ in moves]
+        mark = draft.mark()
+        done = all(
+            harms_no_wish(self.board, block, target) and draft.move([(guest, target) for guest in block.guests])
+            for block, target in moves
+        )
+        if not done or (self.checks and not (self.checks.spend() and self.guard.holds())):
+            draft.undo(mark)
             return False
-        if self.checks and not (self.checks.spend() and self.guard.holds()):
-            draft.undo(draft.mark() - 1)
-            return False
+        for (block, target), source in zip(moves, sources, strict=True):
+            self._note(block, source, target)
+        return True
+
+    def _note(self, block: Block, source: int, target: int) -> None:
         for tally in (tally for guest in block.guests for tally in guest.tallies):
             tally.allowance = min(tally.allowance, tally.excess)
         self.budget -= len(block.guests)
@@ -117,4 +148,3 @@ class _Descent:
         for ranked, share in zip(self.by_share, self.load.share, strict=True):
             for host in (source, target):
                 insort(ranked, (share[host], host))
-        return True

@@ -82,17 +82,18 @@ class Load:
             share[source] -= off
             share[target] += on
 
-    def gain(self, size: Size, source: int, target: int) -> float:
-        """By how much the move would lower the unevenness; 0 if it is not worth its cost."""
+    def gain(self, size: Size, source: int, target: int, back: Size = (0, 0, 0)) -> float:
+        """By how much the move, with any that comes `back`, would lower the unevenness; 0 if not worth its cost."""
         gain = narrowed = cost = 0.0
         for r in (0, 1):
-            share, off, on = self.share[r], size[r] * self.unit[r][source], size[r] * self.unit[r][target]
+            share, unit, net = self.share[r], self.unit[r], size[r] - back[r]
+            off, on = net * unit[source], net * unit[target]
             total = self.total[r] + on - off
             squares = self.squares[r] + on * (2 * share[target] + on) - off * (2 * share[source] - off)
             before = self.squares[r] - self.total[r] ** 2 / self.count
             after = squares - total * total / self.count
             narrowed += before - after
-            cost += off + on
+            cost += (size[r] + back[r]) * (unit[source] + unit[target])
             gain += math.sqrt(max(0.0, before) / self.count) - math.sqrt(max(0.0, after) / self.count)
         return gain if narrowed > _WORTH * cost and gain > 1e-9 else 0.0
 

@@ -29,6 +29,7 @@ class Shortest:
         self.origins: dict[Guest, int] = {}
         self.fixed: set[Guest] = set()  # moved already, or tried in an earlier branch
         self.best: list[list[Step]] | None = None
+        self.node_cost = 1 + (len(goal.leaving) + len(goal.hosts) + len(goal.groups)) // 4
         self.most = 0
         self.cut = False
 
@@ -52,7 +53,7 @@ class Shortest:
 
     def _descend(self, moves_left: int) -> None:
         bound = self._bound()
-        if not self.effort.spend() or bound >= NEVER:
+        if not self.effort.spend(self.node_cost) or bound >= NEVER:
             return
         if bound > moves_left or len(self.origins) + bound > self.most:
             self.cut = True
