@@ -132,6 +132,9 @@ def provider_in(world):
             return {"kept_disks": []}
 
         def receive(self, order):
+            self.discard(order)
+            if order["uuid"] in self.here.disks:
+                raise QuorateError("it has that disk already")
             self.here.disks[order["uuid"]] = None
             self.here.scraps.add(order["uuid"])
 
@@ -150,14 +153,16 @@ def provider_in(world):
         def release(self, order):
             if self.here.guests.get(order["uuid"], {}).get("running"):
                 raise QuorateError("it runs")
-            self.here.guests.pop(order["uuid"], None)
+            if self.here.guests.pop(order["uuid"], None) and not order.get("abandoned"):
+                self.here.scraps.discard(order["uuid"])
             if order["disks"]:
                 self.here.disks.pop(order["uuid"], None)
 
         def discard(self, order):
-            if order["uuid"] in self.here.scraps and order["uuid"] not in self.here.guests:
-                self.here.scraps.remove(order["uuid"])
-                del self.here.disks[order["uuid"]]
+            uuid, here = order["uuid"], self.here
+            if uuid in here.scraps and uuid not in here.guests:
+                del here.disks[uuid]
+            here.scraps.discard(uuid)
 
     return ModelProvider
 

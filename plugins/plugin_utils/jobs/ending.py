@@ -48,7 +48,7 @@ def has_failed(run: Run) -> bool:
 
 def artifact(run: Run) -> Record:
     outcome = {"job": run.job.name, "complete": is_complete(run), "changed": run.progress.changed}
-    return {**outcome, **run.job.artifact(run), "notes": run.progress.notes, "problems": run.progress.problems}
+    return {**outcome, **run.job.artifact(run), "notes": list(run.progress.notes), "problems": run.progress.problems}
 
 
 @contextmanager

@@ -89,14 +89,21 @@ def _follow_renames(run: Run) -> None:
         books.put("instances", name, _with_new_names(record, renamed))
     for name, step in list(books.steps.items()):
         ends = {end: renamed.get(step[end], step[end]) for end in ("source", "target")}
-        books.amend("steps", name, **ends, after=step["after"] and _with_new_names(step["after"], renamed))
+        books.amend("steps", name, **ends, after=_with_new_names(step["after"], renamed))
+    for key, progress in list(books.runs.items()):
+        lists = {part: _each(names, renamed) for part, names in progress.items() if isinstance(names, list)}
+        books.amend("runs", key, **lists)
     for old, new in renamed.items():
         run.progress.note(f"The host that was called {old} is now called {new}.")
 
 
-def _with_new_names(record: Record, renamed: dict[str, str]) -> Record:
-    def each(names: list[str]) -> list[str]:
-        return [renamed.get(name, name) for name in names]
+def _each(names: list[str], renamed: dict[str, str]) -> list[str]:
+    return [renamed.get(name, name) for name in names]
 
-    keys = {**record["keys"], **{key: each(record["keys"][key]) for key in ("hosts", "home") if key in record["keys"]}}
-    return {**record, "host": each([record["host"]])[0], "returns_to": each(record["returns_to"]), "keys": keys}
+
+def _with_new_names(record: Record, renamed: dict[str, str]) -> Record:
+    keys, host = dict(record["keys"]), record["host"]
+    keys.update({key: _each(keys[key], renamed) for key in ("hosts", "home") if key in keys})
+    if keys.get("near") in renamed:
+        keys["near"] = renamed[keys["near"]]
+    return {**record, "host": renamed.get(host, host), "returns_to": _each(record["returns_to"], renamed), "keys": keys}

@@ -6,9 +6,10 @@ from collections import defaultdict
 from functools import partial
 
 from ...module_utils.errors import present
-from . import calls
+from . import calls, reconcile
 from .records import Record, is_restartable
 from .run import Replies, Run, Turn
+from .words import listed
 
 
 def content(name: str, record: Record, groups: dict[str, Record]) -> Record:
@@ -30,23 +31,27 @@ def says(guest: Record, wanted: Record) -> bool:
 
 
 def disarm(run: Run) -> Turn | None:
-    """A guest that may be restarted elsewhere never autostarts, even if someone has switched that on since."""
-    if not run.token:
-        return None
+    """Neither a guest that may be restarted elsewhere nor a stale definition autostarts, whoever switched that on."""
     restartable = {record["uuid"] for record in run.books.instances.values() if is_restartable(record)}
     orders = defaultdict(list)
     for host, sighting in run.sightings.items():
+        stale = set(run.books.hosts[host]["stale"])
         for uuid, guest in sighting.guests.items():
-            if guest["autostart"] and uuid in restartable and guest["state"] != "in_transit":
+            if guest["autostart"] and (uuid in restartable or uuid in stale) and guest["state"] != "in_transit":
                 order = {"op": "mark", "uuid": uuid, "name": guest["name"], "mark": guest["mark"], "autostart": False}
                 orders[host].append(order)
-    if not orders:
-        return None
-    return Turn("hosts", "switch autostart off", calls.with_orders(run, orders), partial(_disarmed, dict(orders)))
+    if orders and run.token:
+        return Turn("hosts", "switch autostart off", calls.with_orders(run, orders), partial(_disarmed, dict(orders)))
+    if orders and run.job.writes:
+        run.progress.changed = True
+        names = listed(order["name"] for given in orders.values() for order in given)
+        run.progress.note(f"Autostart would go off, since it could start a second copy: {names}.")
+    return None
 
 
 def _disarmed(orders: dict[str, list[Record]], run: Run, replies: Replies) -> None:
     calls.absorb(run, replies)
+    reconcile.reconcile(run)
     for host, given in orders.items():
         for order, error in zip(given, calls.errors(replies[host], len(given)), strict=True):
             name = order["name"]
@@ -54,4 +59,4 @@ def _disarmed(orders: dict[str, list[Record]], run: Run, replies: Replies) -> No
                 run.progress.problems.append(f"{name} must not autostart on {host}, but that stays on: {error}")
             else:
                 run.progress.changed = True
-                run.progress.note(f"{name} no longer autostarts on {host}, since it may be restarted elsewhere.")
+                run.progress.note(f"{name} no longer autostarts on {host}, since that could start a second copy.")

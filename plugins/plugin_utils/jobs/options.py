@@ -28,7 +28,7 @@ RUN_VARIABLES = tuple(
 @dataclass(frozen=True)
 class Options:
     target: list[str]
-    confirm: list[str]
+    confirm: frozenset[str]
     confirm_fenced: list[str]
     allow_partial: bool
     all_inventories: bool
@@ -46,7 +46,7 @@ def read_options(variables: Variables) -> Options:
     api.check_options(planner, "quorate_")
     return Options(
         target=names(variables, "quorate_target"),
-        confirm=names(variables, "quorate_confirm"),
+        confirm=frozenset(names(variables, "quorate_confirm")),
         confirm_fenced=names(variables, "quorate_confirm_fenced"),
         allow_partial=flag(variables, "quorate_allow_partial"),
         all_inventories=flag(variables, "quorate_all_inventories"),

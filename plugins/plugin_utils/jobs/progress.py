@@ -47,7 +47,7 @@ class Progress:
     failures: dict[str, Failure] = field(default_factory=dict)
     steps_opened: int = 0
     changed: bool = False
-    notes: list[str] = field(default_factory=list)
+    notes: dict[str, None] = field(default_factory=dict)  # each once, in order
     problems: list[str] = field(default_factory=list)  # each one fails the job
 
     @property
@@ -59,8 +59,7 @@ class Progress:
         return self.plan["unplaced"] if self.plan else []
 
     def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
+        self.notes[text] = None
 
     def as_done(self, first_wave: int = 0) -> Record:
         """In the shape of a plan."""

@@ -18,8 +18,14 @@ def read_marks(run: Run) -> None:
     passed_over = {step["uuid"] for step in books.steps.values()}
     passed_over.update(uuid for record in books.hosts.values() for uuid in record["stale"] if uuid not in names)
     marks = {uuid: mark for uuid, found in copies.items() if uuid not in passed_over and (mark := _newest(run, found))}
+    # A clone carries its original's mark under another name. So does a renamed guest, but this ledger would know it.
+    renamed = {
+        uuid for uuid, mark in marks.items() if all(one["name"] != mark["name"] for one in copies[uuid].values())
+    }
+    clones = {uuid for uuid in renamed - names.keys() if run.identity and marks[uuid]["ledger"] == run.identity.id}
     recovered = []
-    for uuid, mark in sorted(marks.items(), key=lambda entry: (-entry[1]["token"], entry[0])):
+    for uuid in sorted(marks.keys() - clones, key=lambda uuid: (-marks[uuid]["token"], uuid in renamed, uuid)):
+        mark = marks[uuid]
         rivals = [books.instances[name] for name in (names.get(uuid), mark["name"]) if name in books.instances]
         if all(mark["token"] > rival["token"] for rival in rivals):
             _recover(run, uuid, mark, copies[uuid], names.get(uuid))

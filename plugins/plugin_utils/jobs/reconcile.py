@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from ..fleet.model import RESOURCES
+from . import host_records
 from .records import Record, facts_of
 from .run import Run, Trouble
 from .words import listed
@@ -46,8 +47,9 @@ def observed(run: Run, record: Record, host: str, guest: Record) -> Record:
         run.books.keep_definition(record["uuid"], guest["definition"])
         record = {**record, "digest": guest["digest"]}
     running = guest["state"] != "stopped"
-    now = {"host": host, "facts": facts_of(guest), "seen": "running" if running else "stopped"}
-    return {**record, **now, "waits": record["waits"] and not running, "addresses": guest["addresses"]}
+    now: Record = {"host": host, "facts": facts_of(guest), "seen": "running" if running else "stopped"}
+    now.update(waits=record["waits"] and not running, addresses=guest["addresses"], autostarts=guest["autostart"])
+    return {**record, **now}
 
 
 def _follow(run: Run, name: str, record: Record, found: Copies) -> None:
@@ -75,6 +77,8 @@ def _follow(run: Run, name: str, record: Record, found: Copies) -> None:
         host = fresh[0]
     if host != home:
         run.progress.note(f"{name} was found on {host}, not on {home}; the ledger follows.")
+        if home not in run.sightings:
+            host_records.may_hold_stale(run, home, record["uuid"])
     if host in found:
         run.books.put("instances", name, observed(run, record, host, found[host]))
 
@@ -92,7 +96,9 @@ def _open_step(run: Run, step: Record) -> Trouble:
     if waiting:
         way_out = f"bring {listed(waiting)} back, or run quorate.cluster.evacuate on it if it is dead"
         if set(waiting) <= run.fenced:
-            way_out = f"its newest disks may be on {listed(waiting)}; restore that host, or forget the instance"
+            way_out = (
+                f"it may have gone on to {listed(waiting)}, which is off; restore that host, or forget the instance"
+            )
     else:
         way_out = "run the job again in a moment"
     return Trouble("open_step", f"its {step['action']} on {' and '.join(ends)} is not settled; {way_out}", ends)

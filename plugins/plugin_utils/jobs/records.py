@@ -1,8 +1,9 @@
 """The shapes of the ledger's records, and the fleet that they describe.
 
 hosts[name]       id, state, token, boot, observed, declared [[inventory, keys]], stale [uuid],
-                  strangers {name: [address]}
-instances[name]   uuid, host, inventory, token, state (wanted), seen, waits, returns_to, keys, facts, addresses, digest
+                  strangers {name: [address]}, hook_due (after_restore has yet to succeed)
+instances[name]   uuid, host, inventory, token, state (wanted), seen, waits, autostarts, returns_to, keys, facts,
+                  addresses, digest
 groups[name]      id, keys, inventory
 quotas[project]   keys, inventory
 definitions[uuid] text

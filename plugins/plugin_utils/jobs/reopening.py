@@ -59,7 +59,7 @@ def plan_starts(run: Run, hosts: Collection[str]) -> tuple[list[list[Record]], l
     names = [
         name
         for name, record in run.books.instances.items()
-        if record["host"] in hosts and run.owns(record) and record["state"] == "running"
+        if record["host"] in hosts and run.owns(record) and (record["state"] == "running" or record["waits"])
     ]
     return starting.plan(run, names, assume_awake=hosts)
 

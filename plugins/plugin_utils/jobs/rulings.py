@@ -82,6 +82,8 @@ def _move(step: Record, source: Side, target: Side, attempt: Attempt) -> Ruling:
     if target.state == "fenced":
         return _move_to_dead_host(step, source)
     if attempt.fresh and send not in attempt.tried and not attempt.errors:
+        if not source.guest:  # someone has removed it since it was planned
+            return Ruling(UNDONE, _when(attempt.tried, TARGET, "discard"))
         return Ruling(OPEN, (*_when(step["cargo"], TARGET, "receive"), send))
     if not attempt.worked(send) and (TARGET, LOOKS[0]) not in attempt.tried:
         return Ruling(OPEN, ((TARGET, LOOKS[0]),))  # the target counts only as seen after the source came to rest
@@ -91,6 +93,8 @@ def _move(step: Record, source: Side, target: Side, attempt: Attempt) -> Ruling:
         return Ruling(DONE, (arrive, *_when(verified or copied, SOURCE, "release")))
     if source.state == "seen" and not source.guest:
         return Ruling(UNDONE)  # it is on neither host, so no disk is known to be the lesser
+    if target.guest and target.guest["autostart"] and attempt.failed((TARGET, "release")):
+        return Ruling(OPEN)  # the target's next boot would start it beside the source's
     return Ruling(UNDONE, (*_when(target.guest, TARGET, "release"), (TARGET, "discard"), *_resume(step, source)))
 
 
@@ -110,6 +114,8 @@ def _move_to_dead_host(step: Record, source: Side) -> Ruling:
         return Ruling(DONE)
     if step["local"] and not source.runs and (step["arriving"] or source.state == "fenced"):
         return Ruling(OPEN)  # it may have run on the target, whose disks would then be the newer
+    if step["autostart"] and step["arriving"]:
+        return Ruling(OPEN)  # the target may start it when it boots
     return Ruling(UNDONE, _resume(step, source))
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from . import calls, steps
 from .progress import Failure
 from .reconcile import all_copies
-from .records import Record
+from .records import Record, facts_of, is_restartable
 from .rulings import DONE, LOOKS, OPEN, SOURCE, TARGET, Action, Attempt, Ruling, Side, rule
 from .run import Replies, Run, Turn
 from .words import listed
@@ -59,13 +59,14 @@ def _ruling(run: Run, step: Record, attempt: Attempt, copies: dict[str, Record])
 
 
 def _found_by_name(run: Run, step: Record) -> Record:
-    """The user's create hook may have given the guest a UUID of its own."""
-    sighting = run.sightings.get(step["target"])
-    if step["hooked"] and sighting and step["uuid"] not in sighting.guests:
-        for uuid, guest in sighting.guests.items():
-            if guest["name"] == step["instance"] and not guest["mark"]:
-                run.books.amend("steps", step["instance"], uuid=uuid)
-    return run.books.steps[step["instance"]]
+    """The user's create hook may have given the guest a UUID of its own, and have it autostart."""
+    name, sighting = step["instance"], run.sightings.get(step["target"])
+    if step["hooked"] and sighting:
+        unmarked = (guest for guest in sighting.guests.values() if guest["name"] == name and not guest["mark"])
+        if guest := sighting.guests.get(step["uuid"]) or next(unmarked, None):
+            restartable = is_restartable({**step["after"], "facts": facts_of(guest)})
+            run.books.amend("steps", name, uuid=guest["uuid"], autostart=guest["autostart"] and not restartable)
+    return run.books.steps[name]
 
 
 def _turn(run: Run, attempts: Attempts, due: dict[str, list[tuple[str, Action]]]) -> Turn:
@@ -73,7 +74,7 @@ def _turn(run: Run, attempts: Attempts, due: dict[str, list[tuple[str, Action]]]
     needing = [run.books.steps[name]["uuid"] for name, op in every if op in ("restart", "receive", "arrive")]
     definitions = run.books.definitions(run.ledger, needing)
     for name, op in every:
-        if op == "arrive" and run.books.steps[name]["local"]:
+        if op == "arrive":
             run.books.amend("steps", name, arriving=True)
     if any(op in LOOKS[1:] for _name, op in every):
         time.sleep(LOOK_PAUSE_SECONDS)

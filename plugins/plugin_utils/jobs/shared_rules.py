@@ -53,15 +53,21 @@ def check_group_quotas(run: Run) -> None:
 
 def record(run: Run) -> None:
     """Only once a plan is accepted, so that a refused one leaves nothing behind."""
-    groups, quotas = merged(run)
-    with_members = {group for record in run.books.instances.values() for group in record["keys"].get("groups", ())}
-    for name in groups.keys() - run.declared.groups.keys() - with_members:
-        asked_for = any(name in request.get("groups", ()) for request in run.declared.requests.values())
-        if groups[name]["inventory"] == run.inventory and not asked_for:
-            del groups[name]
-    for table, records in (("groups", groups), ("quotas", quotas)):
+    for table, records in _to_record(run).items():
         for name in sorted({*records, *run.books.tables[table]}):
             run.progress.changed |= run.books.put(table, name, records.get(name))
+
+
+def are_recorded(run: Run) -> bool:
+    return all(records == run.books.tables[table] for table, records in _to_record(run).items())
+
+
+def _to_record(run: Run) -> dict[str, Table]:
+    groups, quotas = merged(run)
+    members = (*(record["keys"] for record in run.books.instances.values()), *run.declared.requests.values())
+    in_use = {*run.declared.groups, *(group for keys in members for group in keys.get("groups", ()))}
+    kept = {name: group for name, group in groups.items() if name in in_use or group["inventory"] != run.inventory}
+    return {"groups": kept, "quotas": quotas}
 
 
 def _may_set(run: Run, what: str, name: str, keys: Record, known: Record | None) -> bool:

@@ -8,7 +8,7 @@ from ...module_utils.providers.needs import needs_of
 from ...module_utils.values import MAX_NAME_LENGTH
 from ..ledger_access.coordinates import stored_coordinates
 from . import host_records, shared_rules
-from .records import Record, host_entry, instance_entry
+from .records import Record, host_entry, instance_entry, is_restartable
 from .run import Run
 
 COPIES_PROJECT = "(copies)"
@@ -80,6 +80,11 @@ def _hold(run: Run, name: str, record: Record, down: set[str], fenced: set[str])
         return str(run.progress.failures[name])
     if host in down and host not in fenced:
         return f"its host {host} is down; restore that host, or run quorate.cluster.evacuate on it"
+    if host in fenced and record.get("autostarts") and is_restartable(record) and name not in run.options.confirm:
+        return (
+            f"its autostart was last seen on, so a boot of {host} would start a second copy; make sure that {host}"
+            f" cannot start it, and run again with quorate_confirm={name}"
+        )
     if not run.owns(record) and not (run.job.saves_all and host in fenced):
         return (
             f"it belongs to the inventory {record['inventory']}; run the job from that one,"

@@ -7,7 +7,7 @@ from functools import partial
 
 from ...module_utils.errors import present
 from . import hooks, reconcile, settling, steps
-from .progress import unplaced, with_unplaced
+from .progress import Failure, unplaced, with_unplaced
 from .records import Record
 from .rulings import Attempt
 from .run import Run
@@ -15,7 +15,11 @@ from .words import counted, listed
 
 
 def decide(run: Run) -> None:
-    if consider(run) and not run.check:
+    if not consider(run):
+        return
+    if run.check:
+        run.progress.changed |= run.job.accepting_changes(run)
+    else:
         run.then(run.job.accept, carry_out)
 
 
@@ -46,10 +50,17 @@ def _plan(run: Run) -> Record:
     failed = []
     for name, failure in run.progress.failures.items():
         if name not in planned:
-            now = run.troubles[name].message if name in run.troubles else None if failure.final else reasons.get(name)
-            failed.append(unplaced(name, f"{failure}; now {now}" if now else str(failure)))
+            failed.append(unplaced(name, _why_it_stays(run, name, failure, reasons.get(name))))
     run.progress.plan = with_unplaced(plan, failed)
     return run.progress.plan
+
+
+def _why_it_stays(run: Run, name: str, failure: Failure, planners_reason: str | None) -> str:
+    if name in run.troubles:
+        return f"{failure}; now {run.troubles[name].message}"
+    if planners_reason and not failure.final:
+        return f"{failure}. With {listed(failure.shunned)} no longer allowed: {planners_reason}"
+    return str(failure)
 
 
 def _take(waves: list[list[Record]], run: Run) -> None:

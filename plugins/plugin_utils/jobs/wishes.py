@@ -103,6 +103,9 @@ class _Allotter:
             self._holders.update((address, name) for address in (*record["addresses"], record["keys"].get("address")))
         for name, request in run.declared.requests.items():
             address = request.get("address")
+            record = run.books.instances.get(name)
+            if record and record["keys"].get("address") == address:
+                continue  # it has it already, whoever else was seen to use it
             if address and request.get("state") != "absent" and self._holders.setdefault(address, name) != name:
                 raise InputError(
                     f"quorate_instances[{name}].address",

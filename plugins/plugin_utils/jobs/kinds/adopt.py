@@ -64,6 +64,9 @@ class Adopt(Job):
     def accept(self, run: Run) -> None:
         shared_rules.record(run)
 
+    def accepting_changes(self, run: Run) -> bool:
+        return not shared_rules.are_recorded(run)
+
     def newcomer(self, run: Run, step: Record) -> Record:
         host, guest = self._found[step["instance"]]
         request = run.declared.requests.get(step["instance"])

@@ -49,6 +49,10 @@ class Job:
         """The plan will be carried out; this comes before its first wave."""
         return None
 
+    def accepting_changes(self, run: Run) -> bool:
+        """Whether `accept` would change anything."""
+        return False
+
     def newcomer(self, run: Run, step: Record) -> Record | None:
         """The record of a guest that exists, and that this step brings into the ledger."""
         return None

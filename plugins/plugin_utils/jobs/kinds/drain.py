@@ -28,6 +28,9 @@ class Drain(Job):
     def accept(self, run: Run) -> None:
         close_hosts(run, run.options.target)
 
+    def accepting_changes(self, run: Run) -> bool:
+        return any(host_records.record_of(run, host)["state"] == "up" for host in run.options.target)
+
     def record_after(self, run: Run, step: Record, record: Record) -> Record:
         return displaced(super().record_after(run, step, record), step, run.options.target)
 

@@ -79,6 +79,10 @@ def _fence_where_it_helps(run: Run) -> None:
         needed.update(view.unseen_holders(run, run.books.instances[step["instance"]]["uuid"]))
     needed.update(step[end] for step in run.books.steps.values() for end in ("source", "target"))
     needed.update(host for host in run.options.confirm_fenced if host not in run.sightings)
+    for name, trouble in run.troubles.items():
+        if trouble.kind == "unseen_copy":  # a host that was never restored holds the instance up until it is off
+            holders = view.unseen_holders(run, run.books.instances[name]["uuid"])
+            needed.update(host for host in holders if run.books.hosts[host]["state"] == "maintenance")
     for host in dead:
         if host not in needed and view.host_state(run, host) == "unknown":
             run.progress.note(f"{host} is not fenced, since nothing on it can be restarted elsewhere.")

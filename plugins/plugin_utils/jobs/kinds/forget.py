@@ -43,9 +43,15 @@ class Forget(Job):
         for host in hosts:
             if host in run.sightings:
                 raise Refusal(f"{host} still answers, and would be recorded again; take it out of quorate_hosts first")
+            others = {inventory for inventory, _keys in books.hosts[host]["declared"]} - {run.inventory}
+            if others and not run.options.all_inventories:
+                raise Refusal(
+                    f"The inventory {min(others)} has listed {host} too; if no inventory uses it any more,"
+                    " run again with quorate_all_inventories=true"
+                )
             held = {name for name, record in placed.items() if record["host"] == host}
             held.update(name for name, step in books.steps.items() if host in (step["source"], step["target"]))
-            if left := held - instances - set(run.options.confirm):
+            if left := held - instances - run.options.confirm:
                 raise Refusal(
                     f"{host} still holds {listed(left)}; drain or evacuate it first, or give them up with"
                     f" quorate_confirm={','.join(sorted(left))}"

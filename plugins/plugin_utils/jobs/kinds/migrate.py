@@ -24,7 +24,7 @@ class Migrate(Job):
     def plan(self, run: Run) -> Record:
         recorded = run.books.instances
         known(run.options.target, "quorate_target", "instance", recorded)
-        moved = {step["instance"] for step in run.progress.done}
+        moved = set() if self._destinations else {step["instance"] for step in run.progress.done}
         names = [
             name
             for name in run.options.target
@@ -34,4 +34,6 @@ class Migrate(Job):
 
     def record_after(self, run: Run, step: Record, record: Record) -> Record:
         """Where the user has sent it, it stays: no restore takes it back."""
-        return {**record, "returns_to": []}
+        if step["instance"] in run.options.target:
+            return {**record, "returns_to": []}
+        return super().record_after(run, step, record)

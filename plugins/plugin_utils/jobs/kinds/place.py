@@ -44,10 +44,13 @@ class Place(Job):
         return self._with_updates(run, with_unplaced(plan, self._wishes.refused))
 
     def accept(self, run: Run) -> None:
+        if self.accepting_changes(run):
+            shared_rules.record(run)
+
+    def accepting_changes(self, run: Run) -> bool:
         """A batch of which nothing can be done leaves no record, even if a partial result is allowed."""
         plan = run.progress.plan
-        if plan and (plan["complete"] or plan["waves"]):
-            shared_rules.record(run)
+        return bool(plan and (plan["complete"] or plan["waves"])) and not shared_rules.are_recorded(run)
 
     def record_after(self, run: Run, step: Record, record: Record) -> Record:
         action, request = step["action"], self._wishes.asked.get(step["instance"])
@@ -99,7 +102,7 @@ def _targeted(run: Run) -> dict[str, Record]:
 
 def _drop_emptied_groups(run: Run) -> None:
     """A group that has left the inventory goes with its last member, and not in the next run."""
-    if run.writes:
+    if run.progress.done:
         shared_rules.record(run)
 
 

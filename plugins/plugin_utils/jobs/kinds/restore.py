@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from functools import partial
 
+from ....module_utils.errors import present
 from ...planning import api
-from .. import hooks, reopening, survey, view, waves
+from .. import hooks, host_records, reopening, survey, view, waves
 from ..progress import empty_plan, with_unplaced
 from ..records import Record
 from ..run import Run, Stage, Turn
 from ..words import listed
 from .base import Job, target_hosts
+
+# The causes with which an instance's own keys bar a host. It need not return to one that they have come to exclude.
+_OWN_RULES = {"hosts", "zone", "cell", "where"}
 
 
 class Restore(Job):
@@ -37,7 +41,15 @@ class Restore(Job):
         return with_unplaced({**plan, "waves": [*starts, *plan["waves"]]}, unstarted)
 
     def accept(self, run: Run) -> Turn | None:
-        return reopening.reopen(reopening.awake(run, run.options.target), run)
+        hosts = reopening.awake(run, run.options.target)
+        has_work = run.progress.changed or present(run.progress.plan)["waves"] or self.accepting_changes(run)
+        if has_work and "after_restore" in run.options.hooks:
+            _set_hook_due(hosts, True, run)
+        return reopening.reopen(hosts, run)
+
+    def accepting_changes(self, run: Run) -> bool:
+        records = [host_records.record_of(run, host) for host in run.options.target]
+        return any(record["state"] != "up" or record["stale"] for record in records) or bool(_hook_due(run))
 
 
 def _wake(run: Run) -> Turn | None:
@@ -45,8 +57,19 @@ def _wake(run: Run) -> Turn | None:
 
 
 def _after(run: Run) -> None:
-    if run.progress.changed and not run.check:
-        run.then(partial(hooks.on_hosts, "after_restore", reopening.awake(run, run.options.target)))
+    """The ledger says where the hook is due, so a rerun makes up for one that failed or was never reached."""
+    if run.writes and (hosts := _hook_due(run)):
+        run.then(partial(hooks.on_hosts, "after_restore", hosts), survey.begin, partial(_set_hook_due, hosts, False))
+
+
+def _hook_due(run: Run) -> list[str]:
+    hosts = reopening.awake(run, run.options.target) if "after_restore" in run.options.hooks else []
+    return [host for host in hosts if host_records.record_of(run, host).get("hook_due")]
+
+
+def _set_hook_due(hosts: list[str], due: bool, run: Run) -> None:
+    for host in hosts:
+        run.books.put("hosts", host, {**host_records.record_of(run, host), "hook_due": due})
 
 
 def _plan_returns(run: Run, fleet: Record, hosts: list[str]) -> Record:
@@ -66,10 +89,11 @@ def _plan_returns(run: Run, fleet: Record, hosts: list[str]) -> Record:
         run.progress.note(f"Other inventories' instances stay away until restore runs from theirs: {listed(foreign)}.")
     while owed or homeward:
         plan = api.plan_migration(fleet, sorted({*owed, *homeward}), {**homeward, **owed}, **run.options.planner)
-        optional = [entry for entry in plan["unplaced"] if entry["instance"] in homeward]
+        optional = [one for one in plan["unplaced"] if one["instance"] in homeward or _OWN_RULES & set(one["rejected"])]
         for entry in optional:
-            run.progress.note(f"{entry['instance']} stays away from its home: {entry['reason']}.")
-            del homeward[entry["instance"]]
+            host = homeward.pop(entry["instance"], None) or owed.pop(entry["instance"])
+            if entry["instance"] not in run.progress.failures:
+                run.progress.note(f"{entry['instance']} stays away from {host}: {entry['reason']}.")
         if plan["unplaced"] and homeward and not optional:
             homeward.clear()  # they may be taking the room of those that must return
         elif not optional:

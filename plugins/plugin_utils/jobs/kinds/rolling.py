@@ -66,8 +66,8 @@ class Rolling(Job):
 
     def _resume(self, run: Run) -> None:
         hosts = sorted(run.options.target or run.hosts)
-        earlier = run.books.runs.get(_key(run))
-        if earlier and earlier["batch"] and not set(earlier["batch"]) <= set(hosts):
+        earlier = _earlier_round(run)
+        if earlier and not set(earlier["batch"]) <= set(hosts):
             raise Refusal(
                 f"An earlier rolling run stopped at {listed(earlier['batch'])}; include that in quorate_target"
             )
@@ -84,6 +84,7 @@ class Rolling(Job):
         self._set_silent_hosts_aside(run)
         note_strangers(run, self._waiting())
         if self._foresee(run) and not run.check:
+            run.progress.changed |= bool(self._round["batch"])
             run.then(self._phase if self._round["batch"] else self._next_batch)
 
     def _set_silent_hosts_aside(self, run: Run) -> None:
@@ -99,12 +100,12 @@ class Rolling(Job):
         return [host for host in self._round["hosts"] if host not in begun]
 
     def _plan_rest(self, run: Run) -> Record:
-        fleet = view.for_planning(run)
+        fleet, reopened = view.for_planning(run), set(self._reopened)
         for entry in fleet["hosts"]:
-            if entry["name"] in self._reopened:
+            if entry["name"] in reopened:
                 entry["state"] = "up"
         for entry in fleet["instances"]:
-            if entry["host"] in self._reopened and run.books.instances.get(entry["name"], {}).get("waits"):
+            if entry["host"] in reopened and run.books.instances.get(entry["name"], {}).get("waits"):
                 entry["state"] = "running"
         if not self._waiting():
             return {"complete": True, "batches": []}
@@ -178,6 +179,15 @@ class Rolling(Job):
 
 def _key(run: Run) -> str:
     return f"rolling {run.inventory}"
+
+
+def _earlier_round(run: Run) -> Record | None:
+    """Without the hosts that have left the inventory since, as one of them may never come back."""
+    earlier = run.books.runs.get(_key(run))
+    if earlier is None:
+        return None
+    batch = [host for host in earlier["batch"] if host in run.hosts]
+    return {**earlier, "batch": batch, "phase": earlier["phase"] if batch else PHASES[0]}
 
 
 def _is_drained(run: Run, batch: list[str]) -> bool:

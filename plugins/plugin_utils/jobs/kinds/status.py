@@ -85,7 +85,8 @@ class Status(Job):
 
     def _remark(self, run: Run, found: list[Finding]) -> None:
         progress = run.progress
-        progress.notes += self._votes.notes
+        for note in self._votes.notes:
+            progress.note(note)
         progress.problems += self._votes.errors
         if strangers := [name for record in run.books.hosts.values() for name in record["strangers"]]:
             progress.note(f"Not managed, but using capacity: {listed(strangers)}. quorate.cluster.adopt takes them in.")

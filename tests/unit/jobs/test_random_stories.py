@@ -1,0 +1,152 @@
+"""Seeded stories of jobs, edits, kills and faults. The model checks after every event that no guest runs twice or from
+an outdated disk; at the end the cluster is healed, and must come to what the inventory asks."""
+
+import os
+import random
+from contextlib import suppress
+
+import pytest
+
+from support.simulation import Killed, Simulation, kill, vm
+
+SEEDS = range(*map(int, os.environ.get("QUORATE_STORY_SEEDS", "0:16").split(":")))
+TURNS = 14
+OPERATIONS = ("create", "restart", "start", "stop", "mark", "resize", "receive", "send", "arrive", "release", "discard")
+EVENTS = [f"{when} {what}" for when in ("before", "after") for what in ("receive", "send", "arrive", "release")]
+
+
+class Story:
+    def __init__(self, folder, seed):
+        self.random = random.Random(seed)
+        self.sim = Simulation(folder, hosts=4, max_parallel=1, groups={"pair": {"policy": "anti-affinity"}})
+        self.hosts = sorted(self.sim.machines)
+        self.asked = {}
+        self.sim.vars["instances"] = self.asked
+        for _ in range(4):
+            self.add()
+        self.play("place").succeeded()
+        for name in self.asked:
+            self.sim.guest(name)["autostart"] = self.random.random() < 0.7
+        self.play("start").succeeded()
+
+    def play(self, job, **options):
+        print(f"--- {job} {options}")
+        result = self.sim.play(job, confirm=sorted(self.asked), **options)
+        print(result.text)
+        return result
+
+    def add(self):
+        pick, name = self.random.choice, f"i{len(self.asked)}"
+        kinds = [{}, {}, {"on_failure": "ignore"}, {"storage": "local", "disk_gb": 1}]
+        ways = [{}, {"move": "cold"}, {"move": "cold"}, {"on_drain": "stop"}]
+        groups = ["pair"] if len(self.asked) < 2 else []
+        self.asked[name] = vm(name, memory_mb=512, state="running", groups=groups, **pick(kinds), **pick(ways))
+        print("add", self.asked[name])
+
+    def edit(self):
+        edits = [{"vcpus": 2}, {"state": "stopped"}, {"state": "running"}, {"state": "absent"}, {"priority": 1}]
+        name, edit = self.random.choice(sorted(self.asked)), self.random.choice(edits)
+        if self.asked[name]["state"] != "absent":
+            print("edit", name, edit)
+            self.asked[name].update(edit)
+
+    def fault(self):
+        at_work = [step[end] for step in self.sim.table("steps").values() for end in ("source", "target") if step[end]]
+        host, kind = self.random.choice(at_work or self.hosts), self.random.choice(["off", "cut", "reboot", "failing"])
+        print("fault", host, kind)
+        machine = self.sim.machines[host]
+        machine.cut |= kind == "cut"
+        if kind in ("off", "reboot"):
+            self.sim.power_off(host)
+        if kind == "reboot":
+            self.sim.world.power_on(host)
+        if kind == "failing":
+            machine.failing.update(dict.fromkeys(self.random.sample(OPERATIONS, 3), "it is out of order"))
+
+    def mend(self, host=None):
+        host = host or self.random.choice(self.silent() or self.hosts)
+        print("mend", host)
+        self.sim.world.power_on(host)
+        self.sim.machines[host].cut = False
+        self.sim.machines[host].failing.clear()
+
+    def silent(self):
+        return [name for name, machine in self.sim.machines.items() if machine.cut or not machine.on]
+
+    def any_job(self):
+        pick = self.random.choice
+        jobs = [
+            *[("drain", {"target": pick(sorted(self.sim.where().values()) or self.hosts)})] * 4,
+            *[("restore", {"target": pick(self.hosts)})] * 2,
+            *[("evacuate", {"target": self.random.sample(self.silent(), k + 1)}) for k in range(len(self.silent()))]
+            * 4,
+            ("migrate", {"target": pick(sorted(self.asked)), "destination": pick(self.hosts)}),
+            ("rolling", {"target": self.hosts[:2]}),
+            *((job, {}) for job in ("place", "place", "start", "rebalance", "adopt", "status")),
+        ]
+        job, options = pick(jobs)
+        return job, {**options, "allow_partial": self.random.random() < 0.3}
+
+    def job(self):
+        job, options = self.any_job()
+        self.play(job, **options)
+
+    def checked_job(self):
+        job, options = self.any_job()
+        before = repr(self.sim.machines)
+        foreseen = self.play(job, check=True, **options)
+        assert repr(self.sim.machines) == before
+        calm = self.is_calm()
+        result = self.play(job, **options)
+        if calm:
+            assert (foreseen.ok, foreseen.artifact["changed"]) == (result.ok, result.artifact["changed"])
+
+    def troubled_job(self):
+        job, options = self.any_job()
+        actions = self.random.choice([[kill], [self.fault], [self.fault], [self.fault, kill]])
+        event = self.random.choice([self.random.randrange(3, 24), self.random.choice(EVENTS)])
+        print("at", event)
+        self.sim.at(event, lambda: [action() for action in actions])
+        with suppress(Killed):
+            self.play(job, **options)
+        self.sim.on_event = lambda what: None
+        if self.silent() and self.random.random() < 0.5:
+            self.play("evacuate", target=self.silent())
+
+    def lose_ledger(self):
+        if self.is_calm():
+            self.sim.ledger_path.unlink()
+            self.play("adopt").succeeded()
+
+    def is_calm(self):
+        return not (self.silent() or self.sim.table("steps") or any(one.failing for one in self.sim.machines.values()))
+
+    def tell(self):
+        turns = [self.add, self.edit, self.edit, self.fault, self.mend, self.mend, self.job, self.checked_job]
+        for _ in range(TURNS):
+            self.random.choice([*turns, self.lose_ledger, *[self.troubled_job] * 7])()
+            self.sim.check()
+
+    def heal(self):
+        for host in self.hosts:
+            self.mend(host)
+        self.sim.check()
+        self.play("restore", target=self.hosts, allow_partial=True)
+        self.play("place").succeeded()
+        self.play("place").succeeded(changed=False)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_healed_cluster_comes_to_what_is_asked(tmp_path, seed):
+    story = Story(tmp_path, seed)
+    story.tell()
+    story.heal()
+    sim, asked = story.sim, story.asked
+    assert sim.where().keys() == {name for name in asked if asked[name]["state"] == "running"}
+    assert {name: list(copies) for name, copies in sim.guests().items()} == {
+        name: [record["host"]] for name, record in sim.table("instances").items()
+    }
+    assert sim.guests().keys() == {name for name in asked if asked[name]["state"] != "absent"}
+    assert all(sim.guest(name)["definition"]["vcpus"] == asked[name]["vcpus"] for name in sim.guests())
+    assert not sim.table("steps")
+    assert {record["state"] for record in sim.table("hosts").values()} == {"up"}
