@@ -113,7 +113,7 @@ class Explainer:
             rejections = (test(value, board.hosts[host]) for test, value in demands)
             return self._closed(host, named) or next(filter(None, rejections), None)
 
-        return self._cached((demands, named and tuple(named)), range(len(board.hosts)), test)
+        return self._cached((demands, None if named is None else tuple(named)), range(len(board.hosts)), test)
 
     def _closed(self, host: int, named: list[int] | None) -> Rejection | None:
         board = self.board

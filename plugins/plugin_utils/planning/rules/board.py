@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -130,20 +130,34 @@ class Board:
         return [host for host in hosts.ordered if host not in self.closed]
 
     def open_room(self) -> Size:
-        return total_room([room for host, room in enumerate(self.free) if host not in self.closed])
+        rooms = self.free.copy()
+        for host in self.closed:
+            rooms[host] = 0, 0, 0
+        return total_room(rooms)
 
-    def with_room(self, hosts: frozenset[int], size: Size) -> list[int]:
+    def with_room(self, hosts: Container[int], size: Size) -> Iterator[int]:
         """The open ones that hold that much."""
         vcpus, memory, disk = size
-        found = (host for host, room in enumerate(self.free) if vcpus <= room[0] and memory <= room[1])
-        return [h for h in found if (not disk or disk <= self.free[h][2]) and h in hosts and h not in self.closed]
+        for host, room in enumerate(self.free):
+            if (
+                vcpus <= room[0]
+                and memory <= room[1]
+                and (disk <= room[2] or not disk)
+                and host in hosts
+                and host not in self.closed
+            ):
+                yield host
 
-    def by_lack(self, hosts: frozenset[int], size: Size) -> list[int]:
-        """The open ones, those that come nearest to holding that much first."""
+    def by_lack(self, hosts: frozenset[int], size: Size) -> Iterator[int]:
+        """The open ones, those that lack the least of that much first."""
         vcpus, memory, disk = size
-        held = [min(room[0] / vcpus, room[1] / memory, room[2] / disk if disk else 1, 1) for room in self.free]
-        ranked = sorted(range(len(held)), key=held.__getitem__, reverse=True)
-        return [host for host in ranked if host in hosts and host not in self.closed]
+        lack = [
+            (vcpus > v and 1 - v / vcpus) + (memory > m and 1 - m / memory) + (disk > d and disk and 1 - d / disk)
+            for v, m, d in self.free
+        ]
+        return (
+            host for host in sorted(range(len(lack)), key=lack.__getitem__) if host in hosts and host not in self.closed
+        )
 
     def on(self, host: int) -> list[Guest]:
         return by_name(self.residents[host])

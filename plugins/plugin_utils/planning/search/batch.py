@@ -66,7 +66,7 @@ def _solve_exactly(chooser: Chooser, guests: list[Guest], patience: float) -> bo
 def _pack(chooser: Chooser, guests: list[Guest], left: list[Guest], patience: float) -> bool:
     board = chooser.board
     first_try = {guest: board.lift(guest) for guest in guests}
-    dropped = hostless(chooser, guests)
+    dropped = hostless(chooser, left)
     if len(dropped) < len(left):
         dropped |= surplus(board, [guest for guest in guests if guest not in dropped])
     if shortfall(left) <= shortfall(dropped):

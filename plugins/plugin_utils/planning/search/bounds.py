@@ -106,6 +106,8 @@ def _beyond_group(board: Board, tally: Tally, members: list[Guest]) -> set[Guest
         return set()
 
     def fits(size: Size) -> bool:
+        if tally.group.scope == "host" and not tally.present:
+            return next(board.with_room(hosts, size), None) is not None
         domains = (tally.scope.hosts_in[domain] for domain in tally.present or tally.scope.hosts_in)
         rooms = ([board.free[host] for host in some if host in hosts and host not in board.closed] for some in domains)
         return any(holds(total_room(some), size) for some in rooms)

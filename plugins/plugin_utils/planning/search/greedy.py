@@ -88,7 +88,7 @@ def _anchors(chooser: Chooser, bundle: list[Guest]) -> Iterator[int]:
         and len(wishful) == len(kinds)
         and all(len(g.tallies) == 1 and g.allowed is lead.allowed for g in kinds)
     ):
-        domains = [[host] for host in {*board.by_lack(lead.allowed, whole)[:_ANCHORS_TRIED], *drawn_to}]
+        domains = [[host] for host in {*islice(board.by_lack(lead.allowed, whole), _ANCHORS_TRIED), *drawn_to}]
     ranked = []
     for hosts in domains:
         choices = chooser.ranked(lead, hosts)

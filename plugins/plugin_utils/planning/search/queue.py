@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from heapq import heapify, heappop, heappush, heapreplace
+from itertools import islice
 
 from ...fleet.model import Size
 from ..rules.board import Board
@@ -14,7 +15,7 @@ from .strategies import Rank, Strategy
 Entry = tuple[float, int]
 
 _MOST_QUEUES = 256
-_FEW = 24
+_FEW, _MANY = 8, 96
 
 
 def queue_for(board: Board, hosts: HostSet, strategy: Strategy, size: Size) -> Queue:
@@ -40,7 +41,8 @@ class Queue:
         if size != self._size:
             self._recall(size)
         heap, current, free, closed = self._heap, self._current, self._board.free, self._board.closed
-        found, passed, too_full = NOWHERE, [], 0
+        found, too_full = NOWHERE, 0
+        passed: list[Entry] = []
         while heap:
             entry = heap[0]
             host = entry[1]
@@ -52,7 +54,10 @@ class Queue:
                 heappush(self._aside[lacking], (-max(0, room[lacking]), heappop(heap)))
                 too_full += 1
                 # To set nearly all hosts aside, and recall them for the next size, costs more than one look at each.
-                if too_full == _FEW and len(roomy := self._board.with_room(self._hosts, size)) <= 4 * _FEW:
+                if (
+                    too_full == _FEW
+                    and len(roomy := list(islice(self._board.with_room(self._hosts, size), _MANY))) < _MANY
+                ):
                     seen = {host for _, host in passed}
                     ranked = sorted((host for host in roomy if host not in seen), key=current.__getitem__)
                     found = next((host for host in ranked if accept is None or accept(host)), NOWHERE)
@@ -86,10 +91,10 @@ class Queue:
 
     def _catch_up(self) -> None:
         changes, heap, current = self._board.changes, self._heap, self._current
-        if len(changes) + len(heap) - self._seen > 4 * len(current):
+        if len(changes) - self._seen > 16 * len(current) or len(heap) > 4 * len(current):
             self._rebuild()
             return
-        for host in changes[self._seen :]:
+        for host in set(changes[self._seen :]):
             if host in current:
                 entry = current[host] = self._rank(host), host
                 if heap and heap[0][1] == host:

@@ -67,7 +67,8 @@ class Squeeze:
         return list({guest.size: guest for guest in guests}.values())
 
     def _relieve(self, host: int) -> None:
-        ours, cost, swaps = self._choices(host), self._cost, []
+        ours, cost = self._choices(host), self._cost
+        swaps: list[tuple[float, int, Guest, Guest | None, int]] = []
         present = cost(host, _NOTHING, _NOTHING)
         for partner in self._sample(self.random.choice(ours), _PARTNERS) if ours else ():
             if partner == host or partner in self.board.closed:

@@ -26,8 +26,8 @@ class ByLoad:
     def __init__(self, board: Board, guests: list[Guest], name: str) -> None:
         vcpus, memory, _ = total_size(guests)
         count = max(1, len(guests))
-        # Rounded, so that like batches share their queues.
-        vcpus, memory = (1 << max(0, (total // count).bit_length() - 1) for total in (vcpus, memory))
+        # Rounded to a power of four, so that like batches share their queues.
+        vcpus, memory = (4 ** (max(0, (total // count).bit_length() - 1) // 2) for total in (vcpus, memory))
         self._shape = name, vcpus, memory
         free, usable, sign = board.free, board.usable, 0.5 if name == "pack" else -0.5
 

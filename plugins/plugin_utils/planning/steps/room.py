@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import islice
 
+from ...fleet.model import Size
 from ..effort import Effort
 from ..rules.board import holds
 from ..rules.guest import Guest, by_name, total_size
@@ -12,14 +14,14 @@ from ..rules.mobility import reach
 from ..rules.tallies import Tally, ties
 from ..rules.wishes import has_wishes, regret
 from ..search.bounds import fewest
-from ..search.choice import attractions
 from ..search.strategies import ByFit
 from .draft import Draft
 
 MayMove = Callable[[Guest], bool]
 
 _HOSTS_CLEARED = (12, 3, 2)  # how many are tried at each depth
-_HOSTS_COMPARED = 12
+_HOSTS_AT_A_TIME = 32
+_LARGEST_COMPARED = 200  # in a larger fleet, the most promising host that can be cleared is taken
 _EFFORT_OF_A_LOOK = 10
 
 
@@ -53,6 +55,7 @@ class Clearing:
         self.draft, self.board, self.effort = draft, draft.board, effort
         self.confined = {guest: guest.allowed - {guest.origin} for guest in asked}
         self.may_move = may_move
+        self.compares = len(self.board.hosts) <= _LARGEST_COMPARED
         self.strategy = ByFit(self.board, asked)
 
     def shift(self, guest: Guest, depth: int = 0) -> bool:
@@ -70,17 +73,19 @@ class Clearing:
         return first.intersection(*others) if others else first
 
     def _direct(self, block: list[Guest]) -> bool:
-        board, size = self.board, total_size(block)
-        hosts = board.with_room(self._hosts(block), size)
         self.effort.spend(_EFFORT_OF_A_LOOK)
-        if not hosts:
-            return False
+        roomy = self.board.with_room(self._hosts(block), total_size(block))
+        while hosts := list(islice(roomy, _HOSTS_AT_A_TIME)):
+            if self._to_best_of(block, hosts):
+                return True
+        return False
+
+    def _to_best_of(self, block: list[Guest], hosts: list[int]) -> bool:
+        board, size = self.board, total_size(block)
         hosts.sort(key=self.strategy.ranking(size))
         if any(map(has_wishes, block)):
             with board.without(block):
-                drawn_to = set().union(*(attractions(board, guest) for guest in block))
-                admitted = (host for host in hosts if all(board.groups_admit(guest, host) for guest in block))
-                hosts = [*islice(admitted, _HOSTS_COMPARED), *sorted(drawn_to.intersection(hosts))]
+                hosts = [host for host in hosts if all(board.groups_admit(guest, host) for guest in block)]
                 hosts.sort(key=lambda host: sum(regret(board, guest, host) for guest in block))
         return any(self.draft.move([(guest, host) for guest in block]) for host in hosts)
 
@@ -91,7 +96,7 @@ class Clearing:
                 break
             mark = draft.mark()
             if self._clear(block, host, depth) and draft.move([(guest, host) for guest in block]):
-                if depth:
+                if depth or not self.compares:
                     return True
                 cost = sum(step.guest not in self.confined or step.guest in block for step in draft.steps(mark))
                 best = (cost, draft.strides[mark:]) if best is None or cost < best[0] else best
@@ -100,25 +105,41 @@ class Clearing:
             draft.redo(best[1])
         return best is not None
 
-    def _promising(self, block: list[Guest], count: int) -> list[tuple[int, int]]:
+    def _promising(self, block: list[Guest], count: int) -> Iterator[tuple[int, int]]:
         """The hosts that lack the least, each with the fewest bystanders that it may cost."""
-        board, size, found = self.board, total_size(block), []
         self.effort.spend(2 * _EFFORT_OF_A_LOOK)
-        hosts = board.by_lack(self._hosts(block), size)[: 8 * count]
-        with board.without(block):
-            for host in hosts:
-                clashes = sum(not tally.admits(guest, host) for guest in block for tally in guest.tallies)
-                lack = self._lack(host, block)
-                movable = [other for other in board.residents[host] if other in self.confined or self.may_move(other)]
-                if holds(total_size(movable), lack) and (clashes or any(lack)):
-                    least = max(
-                        map(fewest, zip(*(g.size for g in movable if g not in self.confined), strict=True), lack),
-                        default=0,
-                    )
-                    found.append(
-                        (0 if any(g in self.confined for g in movable) else max(1, least), clashes, len(found), host)
-                    )
-        return [(least, host) for least, *_, host in sorted(found)[:count]]
+        hosts = self.board.by_lack(self._hosts(block), total_size(block))
+        lot = _HOSTS_AT_A_TIME if self.compares else 2
+        everywhere = range(len(self.board.hosts))
+        has_room = cache(lambda size: next(self.board.with_room(everywhere, size), None) is not None)
+
+        def by_lots() -> Iterator[tuple[int, int]]:
+            chained = []
+            for _ in range(1 + 16 * count // lot):
+                with self.board.without(block):
+                    found = [(cost, h) for h in islice(hosts, lot) if (cost := self._least_cost(block, h, has_room))]
+                found.sort(key=lambda entry: entry[0])
+                yield from ((cost[1], host) for cost, host in found if not cost[0])
+                chained += [(cost[1], host) for cost, host in found if cost[0]]
+            yield from chained
+
+        return islice(by_lots(), count)
+
+    def _least_cost(
+        self, block: list[Guest], host: int, has_room: Callable[[Size], bool]
+    ) -> tuple[bool, int, int] | None:
+        """Whether bystanders need room made in turn, their number, and clashes with groups. None if hopeless."""
+        clashes = sum(not tally.admits(guest, host) for guest in block for tally in guest.tallies)
+        lack = self._lack(host, block)
+        movable = [other for other in self.board.residents[host] if other in self.confined or self.may_move(other)]
+        if not holds(total_size(movable), lack) or not (clashes or any(lack)):
+            return None
+        light = [g for g in movable if has_room(total_size(block_of(g)) if g.tallies else g.size)]
+        chained = not holds(total_size(light), lack)
+        if any(other in self.confined for other in movable):
+            return chained, 0, clashes  # it was to move anyway
+        sizes = [other.size for other in (movable if chained else light)]
+        return chained, max(1, *(fewest((size[r] for size in sizes), amount) for r, amount in enumerate(lack))), clashes
 
     def _lack(self, host: int, block: list[Guest]) -> tuple[int, int, int]:
         size, room = total_size(block), self.board.free[host]
