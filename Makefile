@@ -1,11 +1,20 @@
 # Each target sets up what it needs under .cache. Only test-lab needs root.
 PYTHON ?= python3
 VENV ?= .cache/venv
+CHECKERS ?= .cache/checkers
 LINK := .cache/collections/ansible_collections/quorate/cluster
-INSTALL := $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
+PIP := -m pip --quiet --disable-pip-version-check
+INSTALL := $(VENV)/bin/python $(PIP) install
 ACTIVATE := PATH="$$(cd $(VENV)/bin && pwd):$$PATH" ANSIBLE_COLLECTIONS_PATH="$$PWD/.cache/collections" LC_ALL=C.UTF-8
 
-.PHONY: setup demo lint test test-lab bench
+# CORE=2.16 or CORE=newest runs the tests' playbooks on that ansible-core, which is installed with CORE_PYTHON.
+CORE_PYTHON ?= $(PYTHON)
+ifdef CORE
+CORE_READY := .cache/core-$(CORE)/ready
+ACTIVATE += ANSIBLE_BIN="$$PWD/.cache/core-$(CORE)/bin"
+endif
+
+.PHONY: setup demo lint sanity test test-lab bench
 
 setup: $(VENV)/has-tools $(LINK)
 
@@ -18,6 +27,22 @@ $(VENV)/has-tools: $(VENV)/has-ansible requirements-dev.txt
 	$(INSTALL) -r requirements-dev.txt
 	touch $@
 
+# The README's installation is tested in a new environment, from these files.
+$(VENV)/has-wheels: $(VENV)/has-ansible
+	$(VENV)/bin/python $(PIP) download --dest $(VENV)/wheels ansible-core -r requirements.txt
+	touch $@
+
+$(CHECKERS)/ready: tests/sanity/requirements.txt requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(PIP) install -r $<
+	touch $@
+
+.cache/core-%/ready: requirements.txt
+	$(CORE_PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python $(PIP) install '$(if $(filter newest,$*),ansible-core,ansible-core==$*.*)' -r $<
+	$(@D)/bin/python -m pip freeze | grep ansible-core
+	touch $@
+
 $(LINK):
 	mkdir -p $(@D)
 	ln -sfn ../../../.. $@
@@ -25,16 +50,20 @@ $(LINK):
 demo: $(VENV)/has-ansible
 	@$(VENV)/bin/python demo/run.py
 
-lint: setup
+lint: setup $(CHECKERS)/ready
 	$(ACTIVATE) ruff check .
 	$(ACTIVATE) ruff format --check .
 	$(ACTIVATE) mypy -p ansible_collections.quorate.cluster.plugins
-	$(ACTIVATE) ansible-lint </dev/null
+	$(ACTIVATE) ANSIBLE_HOME="$$PWD/.cache/ansible" ansible-lint </dev/null
+	LC_ALL=C.UTF-8 $(CHECKERS)/bin/python tests/sanity/run.py
 
-test: setup
-	$(ACTIVATE) pytest -n 2 --dist worksteal
+sanity: $(CHECKERS)/ready
+	LC_ALL=C.UTF-8 $(CHECKERS)/bin/python tests/sanity/run.py all
 
-test-lab: setup
+test: setup $(VENV)/has-wheels $(CORE_READY)
+	$(ACTIVATE) pytest -n 2 --dist worksteal tests/unit tests/playbooks tests/release
+
+test-lab: setup $(CORE_READY)
 	tests/lab/install.sh
 	$(ACTIVATE) pytest -n 2 --dist loadfile tests/lab
 

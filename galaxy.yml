@@ -9,11 +9,17 @@ authors:
 license:
   - GPL-3.0-or-later
 tags: [infrastructure, linux, cloud, database, libvirt, kvm]
+# Galaxy demands this key. The address is a placeholder, since the project has no public one yet.
 repository: https://example.org/quorate/cluster
 dependencies: {}
 build_ignore:
   - .*
+  - "*/.*"
+  - "*.db"
+  - "*.log"
   - "*.tar.gz"
+  - "*~"
+  - venv
   - Makefile
   - demo
   - pyproject.toml

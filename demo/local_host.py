@@ -13,6 +13,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+PYTHON = os.environ.get("HOST_PYTHON") or sys.executable
+
 
 class LocalHost:
     def __init__(self, folder: Path) -> None:
@@ -23,7 +25,7 @@ class LocalHost:
         """Returns the host's inventory variables."""
         self.folder.mkdir(parents=True)
         python, here, flag = (
-            shlex.quote(sys.executable),
+            shlex.quote(PYTHON),
             shlex.quote(os.path.abspath(__file__)),
             shlex.quote(str(self.folder / "cut")),
         )

@@ -1,7 +1,8 @@
 """Voters that share this machine, with a service made of files."""
 
 import json
-import sys
+
+from local_host import PYTHON
 
 from . import playbook
 from .fence_agent import Agent
@@ -32,7 +33,7 @@ class Voters:
         agent = Agent(self.folder / host / "bmc", first="[[ -e ../bmc-down ]] && exit 1; rm -f ../serving-*")
         self.host_vars[host] = {
             "ansible_connection": "local",
-            "ansible_python_interpreter": sys.executable,
+            "ansible_python_interpreter": PYTHON,
             "quorate_state_dir": str(self.folder / host / "state"),
             "quorate_fence": {"agent": agent.path, "options": {"password": "bmc-secret"}},
         }
@@ -44,7 +45,7 @@ class Voters:
         self.host_vars[host]["ansible_python_interpreter"] = str(self.folder / "no-python")
 
     def revive(self, host):
-        self.host_vars[host]["ansible_python_interpreter"] = sys.executable
+        self.host_vars[host]["ansible_python_interpreter"] = PYTHON
 
     def serving(self, name="db"):
         return sorted(path.parent.name for path in self.folder.glob(f"*/serving-{name}"))
