@@ -16,6 +16,9 @@ argument_specs:
       quorate_ledger:
         description: A file's path, C(host:/path) or C(etcd://a:2379,b:2379); by default C(~/.local/state/quorate/CLUSTER.db).
         type: raw
+      quorate_etcd:
+        description: For a ledger in etcd, its certificates, C(username), C(password) and C(timeout).
+        type: raw
       quorate_inventory:
         description: This inventory's name, as the owner of what it makes; by default its name in AWX, or its path.
         type: raw
