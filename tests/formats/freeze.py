@@ -1,0 +1,46 @@
+"""Writes a cluster as the jobs leave it: `PYTHONPATH=tests:demo python tests/formats/freeze.py FOLDER`.
+
+It has a record in every table of the ledger, and each host's stamp and marked guests. A rolling run has stopped in
+the middle of a move. No instance runs, so the sample names no process.
+"""
+
+import shutil
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from unittest.mock import patch
+
+import conftest  # noqa: F401  # puts the collection on the path
+
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.entries import read_entries
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.updates import Update
+from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.coordinates import Table
+from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.statuses import write_status
+from support.frozen import sample_cluster
+
+
+def live(folder):
+    sim = sample_cluster(folder)
+    sim.play("place").succeeded()
+    with connect({"quorate_ledger": str(sim.ledger_path)}) as ledger:
+        entries = read_entries([{"Node": "h1", "Coord": {"Vec": [0.001] * 8}}], "sample")
+        Table(ledger).write_all([Update.of(entry, entry.node, None) for entry in entries])
+        write_status(ledger, "spark", lambda status: {"roles": []}, None, False)
+    sim.at("after send", lambda: setattr(sim.machines["h3"], "cut", True))
+    sim.play("rolling", target="h1").failed()
+
+
+def main(target):
+    with tempfile.TemporaryDirectory() as name:
+        with patch("socket.gethostname", lambda: "bastion"), patch("getpass.getuser", lambda: "ops"):
+            live(Path(name))
+        with closing(sqlite3.connect(f"{name}/ledger.db")) as database:
+            database.execute("vacuum")
+        shutil.copytree(name, target, ignore=shutil.ignore_patterns("*lock*", "*.log", "last-call"))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
