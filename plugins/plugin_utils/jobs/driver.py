@@ -38,7 +38,7 @@ class Driver:
         turn = self.run.turn
         if turn and turn.kind == "hosts" and self.turns_left and turn.errands.keys() <= self.cast:
             return self._hand_out(workspace)
-        return {"ended": False, "kind": "hosts", "title": "nothing", "hosts": []}
+        return {"ended": False, "kind": "hosts", "title": "nothing"}
 
     def _advance(self, workspace: Workspace) -> None:
         turn = self.run.turn
@@ -54,7 +54,6 @@ class Driver:
             "ended": False,
             "kind": turn.kind,
             "title": turn.title,
-            "hosts": sorted(turn.errands),
             "cast": sorted(self.cast),
             "turns": self.turns_left,
             "rounds": max(self.run.rounds_ahead, 1),
@@ -70,5 +69,5 @@ class Driver:
 
 def ended(artifact: Record, lines: list[str], reasons: list[str]) -> Record:
     failure = " | ".join([lines[0], *reasons[:50]]) if reasons else ""
-    idle = {"kind": "hosts", "title": "nothing", "hosts": [], "cast": [], "turns": 0, "rounds": 0}
+    idle = {"kind": "hosts", "title": "nothing", "cast": [], "turns": 0, "rounds": 0}
     return {"ended": True, **idle, "artifact": artifact, "summary": lines, "failure": failure}

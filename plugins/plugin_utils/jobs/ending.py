@@ -56,8 +56,7 @@ def _as_problem(run: Run) -> Iterator[None]:
     try:
         yield
     except QuorateError as error:
-        if str(error) not in run.progress.problems:
-            run.progress.problems.append(str(error))
+        run.progress.problem(str(error))
 
 
 def _report(run: Run) -> Record:

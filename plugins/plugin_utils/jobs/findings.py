@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from ..status.figures import counted
 from ..status.findings import Finding, finding
 from . import view
 from .run import Run
-from .words import counted, listed
+from .words import listed
 
 _TROUBLES = {
     "running_twice": "running_twice",

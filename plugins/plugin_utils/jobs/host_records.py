@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...module_utils.errors import InputError
+from ...module_utils.errors import InputError, present
 from ..fleet import records as fleet_records
 from .records import Record, declared_keys, new_host
 from .run import Run
@@ -40,6 +40,20 @@ def may_hold_stale(run: Run, name: str, uuid: str) -> None:
     run.books.put("hosts", name, {**record, "stale": sorted({*record["stale"], uuid})})
 
 
+def keep_unheard_tokens(run: Run, name: str, stamp: Record | None) -> None:
+    """A claim may have reached a host that then fell silent, and the ledger forgets tokens long before it returns."""
+    record = run.books.hosts[name]
+    if stamp and stamp["token"] == run.token:
+        run.books.amend("hosts", name, token=run.token, unheard=[])
+    elif record["token"] and not record.get("unheard"):
+        since = [token for token in present(run.identity).issued if token["number"] > record["token"]["number"]]
+        run.books.amend("hosts", name, unheard=since)
+
+
+def unheard_tokens(run: Run, name: str) -> list[Record]:
+    return run.books.hosts.get(name, {}).get("unheard", [])
+
+
 def was_vouched_for(run: Run, name: str) -> bool:
     """It was off while adopt rebuilt the ledger, so it comes back with the stamp of the lost one."""
     record = run.books.hosts.get(name)
@@ -54,6 +68,7 @@ def _seen(run: Run, name: str, record: Record) -> Record:
         **record,
         "id": stamp.get("host_id", record["id"]),
         "token": stamp.get("token"),
+        "unheard": [],
         "boot": sighting.boot,
         # It is no longer known to be off, and takes nothing until it is restored.
         "state": "maintenance" if record["state"] == "down" else record["state"],

@@ -29,7 +29,7 @@ def take(run: Run, deadline: float | None = None, announced: Token | None = None
         if lease is None or lease.holder.get("job") in run.job.overtakes:
             _acquire(run, lease)
             continue
-        dead = _has_ended(lease.holder)
+        dead = has_ended(lease.holder)
         if lease.expired or dead:
             wait = min(max(deadline - time.time(), 0), LONGEST_LOOK_SECONDS)
             requests = calls.requests(run, run.hosts, wait_idle=wait, linger=0 if dead else LINGER_SECONDS)
@@ -66,19 +66,23 @@ def abandon(run: Run) -> None:
         run.ledger.release(token)
 
 
+def as_holder(run: Run) -> Record:
+    return {**run.holder, "boot": _this_boot()}
+
+
 def _decide(lease: LeaseState, deadline: float, run: Run, replies: Replies) -> None:
     busy = sorted(name for name, reply in replies.items() if reply.get("busy"))
     if busy and time.time() >= deadline:
         raise _held(lease, f", whose step still runs on {busy[0]}")
     if busy:
         run.say(f"Waiting for the cluster's lease, held by {describe(lease.holder)}, whose step runs on {busy[0]}")
-    elif (now := run.ledger.lease()) and now.token == lease.token and (now.expired or _has_ended(now.holder)):
+    elif (now := run.ledger.lease()) and now.token == lease.token and (now.expired or has_ended(now.holder)):
         _acquire(run, lease)
     run.then(partial(take, deadline=deadline, announced=lease.token))
 
 
 def _acquire(run: Run, replacing: LeaseState | None) -> None:
-    run.token = run.ledger.acquire({**run.holder, "boot": _this_boot()}, replacing.token if replacing else None)
+    run.token = run.ledger.acquire(as_holder(run), replacing.token if replacing else None)
     run.token_is_recorded = True
     if run.token and replacing:
         run.progress.note(f"This run took the lease over from {describe(replacing.holder)}.")
@@ -90,7 +94,7 @@ def _held(lease: LeaseState, detail: str = "") -> Refusal:
     )
 
 
-def _has_ended(holder: Record) -> bool:
+def has_ended(holder: Record) -> bool:
     """Known at once of a run on this controller. A wrong yes is safe too, as hosts refuse the older token."""
     if holder.get("controller") != socket.gethostname() or not holder.get("boot") or holder["boot"] != _this_boot():
         return False

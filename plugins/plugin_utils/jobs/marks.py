@@ -56,7 +56,7 @@ def _disarmed(orders: dict[str, list[Record]], run: Run, replies: Replies) -> No
         for order, error in zip(given, calls.errors(replies[host], len(given)), strict=True):
             name = order["name"]
             if error:
-                run.progress.problems.append(f"{name} must not autostart on {host}, but that stays on: {error}")
+                run.progress.problem(f"{name} must not autostart on {host}, but that stays on: {error}")
             else:
                 run.progress.changed = True
                 run.progress.note(f"{name} no longer autostarts on {host}, since that could start a second copy.")

@@ -61,6 +61,10 @@ class Progress:
     def note(self, text: str) -> None:
         self.notes[text] = None
 
+    def problem(self, text: str) -> None:
+        if text not in self.problems:
+            self.problems.append(text)
+
     def as_done(self, first_wave: int = 0) -> Record:
         """In the shape of a plan."""
         waves = [wave for wave in self.waves[first_wave:] if wave]

@@ -99,6 +99,8 @@ def _open_step(run: Run, step: Record) -> Trouble:
             way_out = (
                 f"it may have gone on to {listed(waiting)}, which is off; restore that host, or forget the instance"
             )
+    elif step["hooked"]:
+        way_out = "a create hook may still be making it; run the job again after quorate_step_timeout"
     else:
         way_out = "run the job again in a moment"
     return Trouble("open_step", f"its {step['action']} on {' and '.join(ends)} is not settled; {way_out}", ends)
@@ -127,9 +129,16 @@ def _sort_guests(run: Run, host: str, names: dict[str, str], in_flight: set[str]
 
 def _hold_unseen_copies(run: Run, names: dict[str, str]) -> None:
     """An instance starts only when no host that has a definition of it could be running it unseen."""
+    for uuid, hosts in _unseen_holders(run).items():
+        if uuid in names:
+            message = f"the silent host {listed(hosts)} has a definition of it too; bring it back, or evacuate it"
+            run.troubles.setdefault(names[uuid], Trouble("unseen_copy", message, unseen=tuple(hosts)))
+
+
+def _unseen_holders(run: Run) -> dict[str, list[str]]:
+    holders = defaultdict(list)
     for host, record in run.books.hosts.items():
-        if host in run.sightings or record["state"] == "down":
-            continue
-        for name in filter(None, map(names.get, record["stale"])):
-            message = f"the silent host {host} has a definition of it too; bring that host back, or evacuate it"
-            run.troubles.setdefault(name, Trouble("unseen_copy", message))
+        if host not in run.sightings and record["state"] != "down":
+            for uuid in record["stale"]:
+                holders[uuid].append(host)
+    return holders

@@ -1,7 +1,7 @@
 """The shapes of the ledger's records, and the fleet that they describe.
 
 hosts[name]       id, state, token, boot, observed, declared [[inventory, keys]], stale [uuid],
-                  strangers {name: [address]}, hook_due (after_restore has yet to succeed)
+                  strangers {name: [address]}, unheard [token], hook_due (after_restore has yet to succeed)
 instances[name]   uuid, host, inventory, token, state (wanted), seen, waits, autostarts, returns_to, keys, facts,
                   addresses, digest
 groups[name]      id, keys, inventory

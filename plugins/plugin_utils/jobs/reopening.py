@@ -56,12 +56,13 @@ def awake(run: Run, hosts: Collection[str]) -> list[str]:
 
 
 def plan_starts(run: Run, hosts: Collection[str]) -> tuple[list[list[Record]], list[Record]]:
+    among = set(hosts)
     names = [
         name
         for name, record in run.books.instances.items()
-        if record["host"] in hosts and run.owns(record) and (record["state"] == "running" or record["waits"])
+        if record["host"] in among and (record["state"] == "running" or record["waits"])
     ]
-    return starting.plan(run, names, assume_awake=hosts)
+    return starting.plan(run, starting.own(run, names), assume_awake=among)
 
 
 def reopen(hosts: Collection[str], run: Run) -> Turn | None:

@@ -50,6 +50,7 @@ class Trouble(NamedTuple):
     kind: str
     message: str
     also_on: tuple[str, ...] = ()
+    unseen: tuple[str, ...] = ()  # the silent hosts whose fence would end the trouble
 
 
 @dataclass

@@ -52,6 +52,8 @@ def _ruling(run: Run, step: Record, attempt: Attempt, copies: dict[str, Record])
             return Side("fenced")
         return Side("seen", copies.get(host)) if host in run.sightings else Side("silent")
 
+    if steps.may_be_in_anothers_hook(run, step):
+        return Ruling(OPEN)
     ends = steps.host_of(step, SOURCE), steps.host_of(step, TARGET)
     elsewhere = any(guest["state"] == "running" and host not in ends for host, guest in copies.items())
     source = side(ends[0]) if step["source"] else Side("seen")
@@ -154,4 +156,5 @@ def _foresee(run: Run) -> None:
         if step["action"] == "migrate" and guest and guest["state"] == "stopped":
             del run.sightings[loser].guests[step["uuid"]]
         (steps.close_done if outcome == DONE else steps.close_undone)(run, step)
+        run.progress.changed |= run.job.writes
         run.progress.note(f"A {step['action']} of {step['instance']} is open; the next job that acts settles it first.")

@@ -8,6 +8,15 @@ from collections.abc import Collection, Iterable
 from .progress import step_in_place, unplaced
 from .records import Record
 from .run import Run
+from .words import listed
+
+
+def own(run: Run, names: Iterable[str]) -> list[str]:
+    """Those that this run may start. It says which others stay stopped."""
+    records = {name: run.books.instances[name] for name in names}
+    if foreign := [name for name, record in records.items() if not run.owns(record) and record["seen"] == "stopped"]:
+        run.progress.note(f"Of other inventories, so left stopped without quorate_all_inventories: {listed(foreign)}.")
+    return [name for name, record in records.items() if run.owns(record)]
 
 
 def plan(run: Run, names: Iterable[str], assume_awake: Collection[str] = ()) -> tuple[list[list[Record]], list[Record]]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import time
 import uuid
 from typing import Any
 
 from ...module_utils.errors import present
-from . import addresses, host_records, marks, reconcile
+from . import addresses, host_records, lease, marks, reconcile
 from .records import Record, is_restartable, new_instance
 from .run import Run
 
@@ -36,8 +37,18 @@ def open_step(run: Run, planned: Record) -> Record:
         "arriving": False,
         "hooked": action == "create" and "create" in run.options.hooks,
     }
+    if step["hooked"]:
+        step["hook"] = {"holder": lease.as_holder(run), "until": time.time() + run.options.step_timeout}
     run.books.put("steps", name, step)
     return step
+
+
+def may_be_in_anothers_hook(run: Run, step: Record) -> bool:
+    """No host shows the user's tasks at work, and they outlast the lease."""
+    hook = step.get("hook")
+    if not hook or (run.token and run.token["number"] == step["mark"]["token"]):
+        return False
+    return step["target"] not in run.fenced and time.time() < hook["until"] and not lease.has_ended(hook["holder"])
 
 
 def _should_run(action: str, after: Record, guest: Record | None) -> bool:

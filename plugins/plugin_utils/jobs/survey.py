@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 from ...module_utils.errors import Refusal, present
 from ...module_utils.providers.needs import needs_of
 from . import calls, host_records, lease, marks, reconcile, settling
@@ -76,16 +78,23 @@ def _claim(run: Run) -> Turn:
     _load(run)
     requests = calls.requests(run, run.hosts, token=run.token)
     recorded = {str(record["token"]): record["token"] for record in run.books.hosts.values() if record["token"]}
+    leaving = defaultdict(list)  # a source that this inventory lacks may be any of its hosts, renamed
+    for step in run.books.steps.values():
+        if step["action"] == "migrate":
+            leaving[step["source"] if step["source"] in run.hosts else None].append(step["uuid"])
     for name, request in requests.items():
-        request["known_tokens"] = [*run.identity.issued, *recorded.values()]
+        request["known_tokens"] = [*run.identity.issued, *recorded.values(), *host_records.unheard_tokens(run, name)]
         request["adopt"] = run.job.rebuilds or host_records.was_vouched_for(run, name)
-        request["settle"] = [
-            step["uuid"]
-            for step in run.books.steps.values()
-            if step["action"] == "migrate" and (step["source"] == name or step["source"] not in run.hosts)
-        ]
+        request["settle"] = [*leaving[name], *leaving[None]]
     run.token_is_recorded = False
-    return Turn("hosts", "claim and look at every host", requests, _absorb_all)
+    return Turn("hosts", "claim and look at every host", requests, _absorb_claims)
+
+
+def _absorb_claims(run: Run, replies: Replies) -> None:
+    for name, reply in replies.items():
+        if name in run.books.hosts and not (reply.get("observation") or reply.get("refused")):
+            host_records.keep_unheard_tokens(run, name, reply.get("stamp"))
+    _absorb_all(run, replies)
 
 
 def _catch_up(run: Run) -> None:

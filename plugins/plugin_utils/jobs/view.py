@@ -74,7 +74,7 @@ def hosts_left(run: Run, name: str, instance: Record) -> list[str] | None:
 def _hold(run: Run, name: str, record: Record, down: set[str], fenced: set[str]) -> str | None:
     host = record["host"]
     trouble = run.troubles.get(name)
-    if trouble and not (trouble.kind == "unseen_copy" and set(unseen_holders(run, record["uuid"])) <= fenced):
+    if trouble and not (trouble.unseen and fenced.issuperset(trouble.unseen)):
         return trouble.message
     if hosts_left(run, name, record["keys"]) == []:
         return str(run.progress.failures[name])
@@ -91,14 +91,6 @@ def _hold(run: Run, name: str, record: Record, down: set[str], fenced: set[str])
             " or set quorate_all_inventories=true"
         )
     return None
-
-
-def unseen_holders(run: Run, uuid: str) -> list[str]:
-    return [
-        name
-        for name, record in run.books.hosts.items()
-        if uuid in record["stale"] and name not in run.sightings and record["state"] != "down"
-    ]
 
 
 def second_places(run: Run, policies: dict[str, str]) -> list[Record]:

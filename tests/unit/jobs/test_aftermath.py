@@ -5,6 +5,8 @@ from contextlib import suppress
 
 import pytest
 
+from ansible_collections.quorate.cluster.plugins.module_utils.host import agent
+from ansible_collections.quorate.cluster.plugins.module_utils.ledger import ledger
 from support.simulation import Killed, kill, vm
 
 UUID = "00000000-0000-0000-0000-00000000000{}".format
@@ -193,3 +195,47 @@ def test_a_check_foresees_a_change_that_takes_no_step(sim, job, options):
     sim.play("drain", target="h2").succeeded()
     for check, changed in ((True, True), (False, True), (True, False)):
         sim.play(job, check=check, **options).succeeded(changed=changed)
+
+
+@pytest.mark.parametrize("how", ["killed", "failing", "lost answer"])
+def test_a_host_that_returns_after_many_runs_is_known_by_a_token_that_was_never_recorded(sim, monkeypatch, how):
+    monkeypatch.setattr(ledger, "TOKENS_KEPT", 3)
+    sim.play("adopt").succeeded()
+    handle = agent.handle
+
+    def last_words(request):
+        reply = handle(request)
+        if request["name"] != "h1":
+            return reply
+        sim.machines["h1"].cut = how != "failing"
+        return kill() if how == "killed" else {**reply, "observation": None, "error": "libvirtd hangs"}
+
+    with monkeypatch.context() as patched, suppress(Killed):
+        patched.setattr(agent, "handle", last_words)
+        for _ in range(2):
+            sim.play("start").succeeded()
+    sim.machines["h1"].cut = True
+    for _ in range(5):
+        sim.play("start").succeeded()
+    sim.machines["h1"].cut = False
+    sim.play("start").succeeded()
+
+
+def test_restore_names_what_it_leaves_stopped_for_another_inventory(sim):
+    sim.play("place", instances=[vm("a", home="h1", on_drain="stop")], inventory="other").succeeded()
+    sim.play("drain", target="h1", all_inventories=True).succeeded()
+    assert "without quorate_all_inventories: a" in sim.play("restore", target="h1").succeeded().text
+
+
+def test_adopt_disarms_the_leftover_definition_of_what_it_takes_in(sim):
+    sim.world.add("h1", "a", UUID(1), running=False, autostart=True)
+    sim.world.add("h2", "a", UUID(1))
+    sim.play("adopt").succeeded()
+    assert not sim.guests()["a"]["h1"]["autostart"]
+    sim.play("adopt").succeeded(changed=False)
+
+
+def test_adopt_warns_of_sizes_that_place_would_change(sim):
+    sim.world.add("h1", "a", UUID(1))
+    text = sim.play("adopt", instances=[vm("a", memory_mb=2048)]).succeeded().text
+    assert "a has memory_mb 1024, but the inventory asks for 2048" in text

@@ -56,3 +56,27 @@ def test_a_run_that_pauses_at_any_point_places_no_member_beside_anothers(tmp_pat
         texts += [result.text for result in results.values()]
     for words in ("lost the cluster's lease to", "whose step still runs on h1", "No valid host"):
         assert any(words in text for text in texts), words
+
+
+def test_a_create_hook_that_outlasts_the_lease_keeps_its_name_and_place(tmp_path, hooks, pass_time):
+    sim = Simulation(tmp_path, hosts=1, groups=APART, lease_wait=0)
+    a, b = (vm(name, groups=["pair"]) for name in "ab")
+
+    def kickstart(hook, host, errand):
+        pass_time(120)
+        sim.play("place", instances=[a]).failed("create hook may still be making it")
+        sim.play("place", instances=[b]).failed("anti-affinity group pair")
+        sim.world.add(host, "a", errand["instances"][0]["uuid"])
+
+    sim.on_hook = kickstart
+    sim.play("place", alive=True, instances=[a], hooks=hooks("create")).failed("lost the cluster's lease")
+    pass_time(600)
+    sim.play("place", instances=[a]).succeeded(changed=True)
+    assert sim.table("instances").keys() == sim.guests().keys() == {"a"}
+
+
+def test_the_create_hook_of_a_run_that_has_ended_is_not_waited_for(sim, hooks):
+    sim.on_hook = lambda hook, host, errand: kill()
+    with suppress(Killed):
+        sim.play("place", instances=[vm("a")], hooks=hooks("create"))
+    sim.play("place", instances=[vm("a")]).succeeded()

@@ -1,5 +1,8 @@
-"""Seeded stories of jobs, edits, kills and faults. The model checks after every event that no guest runs twice or from
-an outdated disk; at the end the cluster is healed, and must come to what the inventory asks."""
+"""Seeded stories of jobs, edits, kills, pauses and faults.
+
+The model checks after every event that no guest runs twice or from an outdated disk. At the end the cluster is healed,
+and must come to what the inventory asks.
+"""
 
 import os
 import random
@@ -113,6 +116,19 @@ class Story:
         if self.silent() and self.random.random() < 0.5:
             self.play("evacuate", target=self.silent())
 
+    def paused_job(self):
+        """Another run takes it for dead, and it wakes when that one has ended."""
+        events = iter(range(self.random.randrange(1, 14), -1, -1))
+
+        def on_event(what):
+            if what.endswith("ledger") and not next(events):
+                self.sim.on_event = lambda what: None
+                self.random.choice([self.job, self.job, self.troubled_job])()
+
+        self.sim.on_event = on_event
+        self.job()
+        self.sim.on_event = lambda what: None
+
     def lose_ledger(self):
         if self.is_calm():
             self.sim.ledger_path.unlink()
@@ -124,7 +140,7 @@ class Story:
     def tell(self):
         turns = [self.add, self.edit, self.edit, self.fault, self.mend, self.mend, self.job, self.checked_job]
         for _ in range(TURNS):
-            self.random.choice([*turns, self.lose_ledger, *[self.troubled_job] * 7])()
+            self.random.choice([*turns, self.lose_ledger, *[self.paused_job] * 2, *[self.troubled_job] * 7])()
             self.sim.check()
 
     def heal(self):

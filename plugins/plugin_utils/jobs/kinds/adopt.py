@@ -8,11 +8,12 @@ from ....module_utils import values
 from ....module_utils.errors import InputError, Refusal
 from ... import fleet as fleets
 from ...runtime.variables import Variables
-from .. import host_records, rebuilding, reconcile, shared_rules, view
+from ...status.figures import counted
+from .. import host_records, marks, rebuilding, reconcile, shared_rules, view
 from ..progress import empty_plan, step_in_place, unplaced, with_unplaced
-from ..records import Record, facts_of, new_instance, policy_of
-from ..run import Run
-from ..words import counted, listed
+from ..records import MEASURED, Record, facts_of, new_instance, policy_of
+from ..run import Run, Stage
+from ..words import listed
 from .base import Job, known
 
 # Nobody has said that a local disk may be copied from host to host.
@@ -27,6 +28,10 @@ class Adopt(Job):
     def __init__(self, variables: Variables) -> None:
         self._found: dict[str, tuple[str, Record]] = {}
         self._new_hosts: list[str] = []
+
+    def stages(self) -> list[Stage]:
+        """What it takes in may have left a definition on another host."""
+        return [*super().stages(), reconcile.reconcile, marks.disarm]
 
     def before_lease(self, run: Run) -> None:
         off = {name for name, record in run.books.hosts.items() if record["state"] == "down"}
@@ -56,6 +61,7 @@ class Adopt(Job):
         asked = {name: guest for name, (_host, guest) in self._found.items() if name in run.declared.requests}
         requests = {name: {**facts_of(guest), **run.declared.requests[name]} for name, guest in asked.items()}
         fleets.read_requests(requests, fleets.read(view.as_it_is(run)), "quorate_instances")
+        _note_differences(run, asked)
         wave = [step_in_place("update", name, host) for name, (host, _guest) in self._found.items()]
         wave += [step_in_place("update", name, run.books.instances[name]["host"]) for name in _taken_over(run)]
         wave = [step for step in wave if step["instance"] not in run.progress.failures]
@@ -76,6 +82,17 @@ class Adopt(Job):
 
     def record_after(self, run: Run, step: Record, record: Record) -> Record:
         return {**record, "inventory": run.inventory} if step["instance"] in run.declared.requests else record
+
+
+def _note_differences(run: Run, guests: dict[str, Record]) -> None:
+    for name, guest in guests.items():
+        request = run.declared.requests[name]
+        for key in MEASURED:
+            if request.get(key, guest[key]) != guest[key]:
+                run.progress.note(
+                    f"{name} has {key} {guest[key]}, but the inventory asks for {request[key]}; mend the inventory"
+                    " before you run place, unless you mean that change."
+                )
 
 
 def _strangers(run: Run) -> dict[str, dict[str, dict[str, Record]]]:

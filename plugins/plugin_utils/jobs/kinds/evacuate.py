@@ -73,16 +73,13 @@ def _fence_where_it_helps(run: Run) -> None:
         if record["host"] in dead and record["host"] in run.sightings and record["state"] == "running":
             run.books.amend("instances", name, waits=True)  # it went down with its host
     plan = _plan(run, dead)
-    restarts = [step for wave in plan["waves"] for step in wave if step["action"] == "restart"]
-    needed = {step["source"] for step in restarts}
-    for step in restarts:
-        needed.update(view.unseen_holders(run, run.books.instances[step["instance"]]["uuid"]))
+    restarts = {step["instance"] for wave in plan["waves"] for step in wave if step["action"] == "restart"}
+    needed = {run.books.instances[name]["host"] for name in restarts}
     needed.update(step[end] for step in run.books.steps.values() for end in ("source", "target"))
     needed.update(host for host in run.options.confirm_fenced if host not in run.sightings)
     for name, trouble in run.troubles.items():
-        if trouble.kind == "unseen_copy":  # a host that was never restored holds the instance up until it is off
-            holders = view.unseen_holders(run, run.books.instances[name]["uuid"])
-            needed.update(host for host in holders if run.books.hosts[host]["state"] == "maintenance")
+        # A host that was never restored holds the instance up until it is off.
+        needed.update(one for one in trouble.unseen if name in restarts or run.books.hosts[one]["state"] != "up")
     for host in dead:
         if host not in needed and view.host_state(run, host) == "unknown":
             run.progress.note(f"{host} is not fenced, since nothing on it can be restarted elsewhere.")

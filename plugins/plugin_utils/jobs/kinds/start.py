@@ -17,24 +17,20 @@ class Start(Job):
     def plan(self, run: Run) -> Record:
         target = set(run.options.target)
         known(run.options.target, "quorate_target", "host or instance", {*run.hosts, *run.books.instances})
-        names, waiting, foreign = [], [], []
-        for name, record in run.books.instances.items():
-            should_run = record["state"] == "running" and (not target or record["host"] in target)
-            closed = host_records.record_of(run, record["host"])["state"] == "maintenance"
-            if not (should_run or name in target):
-                continue
-            if not run.owns(record):
-                foreign += [name] if record["seen"] == "stopped" else []
-            elif closed and name not in target:
-                waiting += [name] if record["seen"] == "stopped" else []
-            else:
+        wanted = [
+            name
+            for name, record in run.books.instances.items()
+            if name in target or (record["state"] == "running" and (not target or record["host"] in target))
+        ]
+        names, waiting = [], []
+        for name in starting.own(run, wanted):
+            record = run.books.instances[name]
+            if name in target or host_records.record_of(run, record["host"])["state"] != "maintenance":
                 names.append(name)
+            elif record["seen"] == "stopped":
+                waiting.append(name)
         if waiting:
             run.progress.note(f"On hosts in maintenance, and waiting for restore: {listed(waiting)}.")
-        if foreign:
-            run.progress.note(
-                f"Of other inventories, so left stopped without quorate_all_inventories: {listed(foreign)}."
-            )
         waves, unstarted = starting.plan(run, names)
         return with_unplaced({**empty_plan(), "waves": waves}, unstarted)
 
