@@ -74,9 +74,9 @@ class Guest:
         wait_until(lambda: self.counts(host)[-1:] not in (before, []), f"{self.name} to count on {host}")
 
     def start_slow_to_move(self, host):
-        """Start a guest with a local disk so that its migration takes a minute, until `speed_up`."""
+        """Start a guest with a local disk so that its migration takes two minutes, until `speed_up`."""
         with self._lab.path(host, self.disk).open("ab") as disk:
-            disk.write(b"x" * 64 * 2**20)
+            disk.write(b"x" * 128 * 2**20)
         self._lab.on(host, ["virsh", "start", self.name])
         self.slow_down(host)
         self.wait_counting(host)

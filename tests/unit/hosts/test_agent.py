@@ -4,13 +4,14 @@ import base64
 import json
 import shutil
 import subprocess
+import sys
 import threading
 
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.files import locked
 from support.agent import Agent, new_guest, token
-from support.checkout import ROOT
+from support.checkout import COLLECTIONS, ROOT
 
 STOPPED = {"instance": {"vcpus": 1, "memory_mb": 64, "spec": {"command": ["sleep", "60"]}}, "mark": {}, "start": False}
 
@@ -146,9 +147,11 @@ def test_the_first_format_of_a_state_folder_opens(host, tmp_path):
 
 def test_the_module_returns_the_reply(tmp_path):
     request = {"name": "h1", "state_dir": str(tmp_path), "provider": "process", "token": token(3)}
-    arguments = json.dumps({"request": " " + json.dumps(request)})
-    command = ["ansible", "localhost", "-m", "quorate.cluster._host", "-a", arguments]
-    output = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True).stdout
-    reply = json.loads(base64.b64decode(json.loads(output.partition("=>")[2])["reply"]))
+    arguments = json.dumps({"ANSIBLE_MODULE_ARGS": {"request": json.dumps(request)}})
+    command = [sys.executable, "-m", "ansible_collections.quorate.cluster.plugins.modules._host"]
+    output = subprocess.run(
+        command, input=arguments, cwd=COLLECTIONS, capture_output=True, text=True, check=True
+    ).stdout
+    reply = json.loads(base64.b64decode(json.loads(output)["reply"]))
     assert reply["stamp"]["token"] == token(3)
     assert reply["observation"]["host"]["vcpus"] >= 1
