@@ -65,7 +65,7 @@ EXAMPLES = r"""
     updates: "{{ samples | quorate.cluster.fit_coordinates }}"
   run_once: true
   register: stored
-  until: stored.discarded == 0
+  until: stored is failed or stored.discarded == 0
   retries: 20
   delay: 0
 

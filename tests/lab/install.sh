@@ -15,7 +15,9 @@ enabled_units() { find /etc/systemd/system -path '*.wants/*' -type l 2>/dev/null
 
 install_packages() {
   local package missing=() before
-  for package in $(sed 's/#.*//' "$HERE/packages.txt"); do installed "$package" || missing+=("$package"); done
+  while read -r package; do
+    installed "$package" || missing+=("$package")
+  done < <(sed 's/#.*//' "$HERE/packages.txt" | grep -oE '\S+')
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}"
   if [[ ! -e $POLICY ]]; then

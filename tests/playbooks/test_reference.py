@@ -43,13 +43,18 @@ def from_reference(kind, *names):
 
 
 def test_the_examples_run(tmp_path):
-    variables = {"samples": [{"source": "kvm1", "target": "kvm2", "rtt_ms": 1}]}
+    variables = {
+        "samples": [{"source": "kvm1", "target": "kvm2", "rtt_ms": 1}],
+        "quorate_groups": {"db": {"policy": "anti-affinity"}},  # the lookup knows no group of the ledger's
+    }
     tasks = [
         *from_reference("filter", *reference.names("filter")),
         *from_reference("lookup", *reference.names("lookup")),
         *from_page("status", "register: pending"),
         *from_page("status", "register: spark"),
-        *from_reference("module", "fleet_info", "cluster_status_info", "server_group_info", "coordinate"),
+        *from_reference("module", "fleet_info", "cluster_status_info", "server_group_info"),
+        {"ansible.builtin.add_host": {"name": "{{ item }}"}, "loop": ["kvm1", "kvm2"]},
+        *from_reference("module", "coordinate"),
     ]
     plays = [
         *from_page("placement", "plan_placement"),
