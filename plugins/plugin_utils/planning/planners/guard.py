@@ -14,7 +14,7 @@ from .spare import Losses
 Act = Callable[[list[Guest]], list[Guest]]
 
 _EFFORT = 600_000  # in instances, each counted once for a look at the fleet, and again for the loss of its host
-_EFFORT_OF_A_FAILURE = 3_000
+_EFFORT_OF_A_PROOF, _EFFORT_OF_A_SEARCH = 2_000, 30_000
 _LOOKS_AT_LEAST = 12
 _OTHER_HOSTS = 12
 
@@ -100,7 +100,7 @@ class Guard:
             if not self._short_before.get(host) and losses.stranded(host, salvage=False) and not self._was_short(host):
                 # The host that failed once is the likeliest to fail again.
                 self._suspects.insert(0, self._suspects.pop(position))
-                self._effort.spend(_EFFORT_OF_A_FAILURE)
+                self._effort.spend(_EFFORT_OF_A_PROOF if losses.proven else _EFFORT_OF_A_SEARCH)
                 return False
         return True
 

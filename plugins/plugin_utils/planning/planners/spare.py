@@ -18,6 +18,7 @@ from ..steps.relocation import Relocation
 class Losses:
     def __init__(self, fleet: Fleet) -> None:
         self.draft = Draft(fleet, Options())
+        self.proven = False  # that the last host cannot be lost; else a whole search was spent on it
 
     def stranded(self, host: int, salvage: bool = True) -> list[str]:
         """The restartable instances that would find no room if that host were down; more, without `salvage`."""
@@ -26,7 +27,9 @@ class Losses:
             return []
         with _lost(board, host):
             guests = [aim(board, guest) for guest in board.on(host) if _needs_room(guest)]
-            left = Relocation(self.draft, partial(may_give_way, board), thorough=False, salvage=salvage).run(guests)
+            relocation = Relocation(self.draft, partial(may_give_way, board), thorough=False, salvage=salvage)
+            left = relocation.run(guests)
+            self.proven = relocation.impossible
             self.draft.undo(0)
         return sorted(guest.name for guest in left)
 

@@ -54,6 +54,7 @@ class Relocation:
         hopeless = beyond_help(draft.board, guests) or (
             small and is_hopeless(draft.board, Goal(guests), self.bystander)
         )
+        self.impossible = hopeless
         if hopeless and not self.salvage:
             return guests
 
