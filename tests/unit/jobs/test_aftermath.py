@@ -239,3 +239,18 @@ def test_adopt_warns_of_sizes_that_place_would_change(sim):
     sim.world.add("h1", "a", UUID(1))
     text = sim.play("adopt", instances=[vm("a", memory_mb=2048)]).succeeded().text
     assert "a has memory_mb 1024, but the inventory asks for 2048" in text
+
+
+def test_a_restore_that_is_refused_says_how_to_have_the_host_back(sim):
+    sim.play("place", instances=[vm("a", home="h1")]).succeeded()
+    sim.play("drain", target="h1").succeeded()
+    sim.power_off(sim.where()["a"])
+    sim.play("restore", target="h1").failed("quorate_allow_partial=true", changed=False)
+    sim.play("restore", target="h1", allow_partial=True).succeeded(changed=True)
+
+
+def test_evacuate_says_that_it_knows_nothing_of_a_host_renamed_while_silent(sim):
+    sim.play("place", instances=[vm("a", home="h1")]).succeeded()
+    sim.power_off("h1")
+    sim.host_vars["new"] = sim.host_vars.pop("h1")
+    assert "give it its old name" in sim.play("evacuate", target="new").text

@@ -12,7 +12,7 @@ import pytest
 
 from support.simulation import Killed, Simulation, kill, vm
 
-SEEDS = range(*map(int, os.environ.get("QUORATE_STORY_SEEDS", "0:16").split(":")))
+SEEDS = range(*map(int, os.environ.get("QUORATE_STORY_SEEDS", "0:24").split(":")))
 TURNS = 14
 OPERATIONS = ("create", "restart", "start", "stop", "mark", "resize", "receive", "send", "arrive", "release", "discard")
 EVENTS = [f"{when} {what}" for when in ("before", "after") for what in ("receive", "send", "arrive", "release")]

@@ -81,7 +81,12 @@ def _fence_where_it_helps(run: Run) -> None:
         # A host that was never restored holds the instance up until it is off.
         needed.update(one for one in trouble.unseen if name in restarts or run.books.hosts[one]["state"] != "up")
     for host in dead:
-        if host not in needed and view.host_state(run, host) == "unknown":
+        if host not in run.books.hosts:
+            run.progress.note(
+                f"{host} has never answered a job, so the ledger knows no guest of it. If it was renamed while it was"
+                " silent, give it its old name in the inventory and run again."
+            )
+        elif host not in needed and view.host_state(run, host) == "unknown":
             run.progress.note(f"{host} is not fenced, since nothing on it can be restarted elsewhere.")
     run.then(partial(power.fence, needed.intersection(dead)), settling.recover, reconcile.reconcile)
 

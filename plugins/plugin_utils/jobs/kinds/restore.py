@@ -47,6 +47,11 @@ class Restore(Job):
             _set_hook_due(hosts, True, run)
         return reopening.reopen(hosts, run)
 
+    def advice(self, run: Run) -> list[str]:
+        if not run.progress.refused or present(run.progress.plan)["waves"] or not self.accepting_changes(run):
+            return []
+        return ["To take the hosts back without these instances, add -e quorate_allow_partial=true"]
+
     def accepting_changes(self, run: Run) -> bool:
         records = [host_records.record_of(run, host) for host in run.options.target]
         return any(record["state"] != "up" or record["stale"] for record in records) or bool(_hook_due(run))
