@@ -141,6 +141,7 @@ def provider_in(world):
         def send(self, order):
             uuid, there = order["uuid"], world.machines[order["target"]["name"]]
             guest = self.here.guests[uuid]
+            self.here.scraps.discard(uuid)
             guest["autostart"] = False
             guest["running"] &= not order["cold"]
             if not there.on or there.cut:

@@ -3,7 +3,7 @@
 hosts[name]       id, state, token, boot, observed, declared [[inventory, keys]], stale [uuid],
                   strangers {name: [address]}, unheard [token], hook_due (after_restore has yet to succeed)
 instances[name]   uuid, host, inventory, token, state (wanted), seen, waits, autostarts, returns_to, keys, facts,
-                  addresses, digest
+                  addresses, digest, old_disks_on [host]
 groups[name]      id, keys, inventory
 quotas[project]   keys, inventory
 definitions[uuid] text

@@ -107,6 +107,8 @@ def _absorb(attempts: Attempts, due: dict[str, list[tuple[str, Action]]], run: R
 def _conclude(run: Run, step: Record, outcome: str, attempt: Attempt, own: bool) -> None:
     if outcome != OPEN:
         (steps.close_done if outcome == DONE else steps.close_undone)(run, step)
+    if outcome == DONE and step["cargo"]:
+        _track_old_disks(run, step, released=attempt.worked((SOURCE, "release")))
     name, progress = step["instance"], run.progress
     errors = [
         f"{_VERBS.get(op, op)} failed on {steps.host_of(step, side)}: {error}"
@@ -130,6 +132,19 @@ def _conclude(run: Run, step: Record, outcome: str, attempt: Attempt, own: bool)
     failure.shunned.add(steps.host_of(step, TARGET))
     failure.tries += 1
     failure.final = not _is_worth_another_host(step, outcome, attempt) or failure.tries >= MAX_HOSTS_TRIED
+
+
+def _track_old_disks(run: Run, step: Record, released: bool) -> None:
+    """After a fault the source's copy may be the only sound one, so it stays. No move back would overwrite it."""
+    name = step["instance"]
+    hosts = {*run.books.instances[name].get("old_disks_on", ())} - {step["target"]}
+    if not released:
+        hosts.add(step["source"])
+        run.progress.note(
+            f"The old disks of {name} stay on {step['source']}, as its move did not end cleanly; remove them by hand"
+            " once you have seen that it is well."
+        )
+    run.books.amend("instances", name, old_disks_on=sorted(hosts))
 
 
 def _is_as_asked(run: Run, step: Record) -> bool:

@@ -254,3 +254,18 @@ def test_evacuate_says_that_it_knows_nothing_of_a_host_renamed_while_silent(sim)
     sim.power_off("h1")
     sim.host_vars["new"] = sim.host_vars.pop("h1")
     assert "give it its old name" in sim.play("evacuate", target="new").text
+
+
+@pytest.mark.parametrize("victim", ["h1", "h2"])
+def test_the_disks_that_a_broken_move_leaves_on_its_source_stay_and_block_no_restore(sim, victim):
+    sim.play("place", instances=[vm("a", home="h1", storage="local", disk_gb=1)]).succeeded()
+    killed(sim, "after send", "drain", target="h1", avoid="h3")
+    sim.power_off(victim)
+    assert "The old disks of a stay on h1" in sim.play("evacuate", target=victim).text
+    assert "a stays away from h1" in sim.play("restore", target="h1,h2").succeeded().text
+    assert sim.where() == {"a": "h2"}
+    sim.machines["h1"].disks.popitem()
+    sim.play("migrate", target="a", destination="h1").succeeded()
+    sim.play("drain", target="h1").succeeded()
+    sim.play("restore", target="h1").succeeded()
+    assert sim.where() == {"a": "h1"}

@@ -77,8 +77,8 @@ def _set_hook_due(hosts: list[str], due: bool, run: Run) -> None:
         run.books.put("hosts", host, {**host_records.record_of(run, host), "hook_due": due})
 
 
-def _plan_returns(run: Run, fleet: Record, hosts: list[str]) -> Record:
-    """What was moved off must come back. What only has its home here comes if it can."""
+def _comers(run: Run, fleet: Record, hosts: list[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Those that were moved off these hosts, and those that only have their home here, each with its host."""
     owed, homeward, foreign = {}, {}, []
     movable = {entry["name"] for entry in fleet["instances"] if entry.get("move") != "never"}
     for name, record in run.books.instances.items():
@@ -92,6 +92,19 @@ def _plan_returns(run: Run, fleet: Record, hosts: list[str]) -> Record:
             homeward[name] = at_home[0]
     if foreign:
         run.progress.note(f"Other inventories' instances stay away until restore runs from theirs: {listed(foreign)}.")
+    for name, host in {**homeward, **owed}.items():
+        if host in run.books.instances[name].get("old_disks_on", ()):
+            del (owed if name in owed else homeward)[name]
+            run.progress.note(
+                f"{name} stays away from {host}, where its old disks are in the way; remove them, and run"
+                f" quorate.cluster.migrate -e quorate_target={name} -e quorate_destination={host}"
+            )
+    return owed, homeward
+
+
+def _plan_returns(run: Run, fleet: Record, hosts: list[str]) -> Record:
+    """What was moved off must come back. The others come if they can."""
+    owed, homeward = _comers(run, fleet, hosts)
     while owed or homeward:
         plan = api.plan_migration(fleet, sorted({*owed, *homeward}), {**homeward, **owed}, **run.options.planner)
         optional = [one for one in plan["unplaced"] if one["instance"] in homeward or _OWN_RULES & set(one["rejected"])]
