@@ -42,6 +42,7 @@ class Relocation:
     salvage: bool = True
     patience: float = 1
     impossible: bool = False  # proven that the last batch cannot be placed whole
+    in_vain: int = 0
 
     def run(self, guests: list[Guest]) -> list[Guest]:
         """Returns who is left out."""
@@ -93,7 +94,7 @@ class Relocation:
         shadows = {_shadow(guest): guest.origin for guest in shadowed}
         with board.without(movers.values()):
             board.arrange(shadows)
-            self.impossible = assign(board, [*movers, *new], wishes=wishes, patience=self.patience) and not shadows
+            self.impossible = self._assign([*movers, *new], wishes) and not shadows
             board.arrange(dict.fromkeys(shadows, NOWHERE))
             targets = {guest: host for piece, guest in movers.items() if (host := board.lift(piece)) != guest.origin}
             births = {guest: board.lift(guest) for guest in new} if movers else {}
@@ -105,6 +106,12 @@ class Relocation:
         draft.create([guest for guest in new if guest.host != NOWHERE])
         left = [guest for guest in guests if guest.host == guest.origin or guest in stuck]
         return self._sweep(left) if movers else left
+
+    def _assign(self, guests: list[Guest], wishes: bool) -> bool:
+        """A planner may try many batches. Each search in vain halves the next one's effort, which bounds their sum."""
+        proven = assign(self.draft.board, guests, wishes=wishes, patience=self.patience / 2 ** min(6, self.in_vain))
+        self.in_vain += not proven and bool(_unmoved(guests))
+        return proven
 
     def _sweep(self, left: list[Guest]) -> list[Guest]:
         """Whatever came of search and order, nobody stays out who could simply go."""
