@@ -9,5 +9,6 @@
   loop_control:
     loop_var: __master_outsider
 
+# Under an import, ansible-core 2.16 could not work out the path by which this file was included.
 - name: Go on with the hosts in the play
-  ansible.builtin.import_tasks: round.yml
+  ansible.builtin.include_tasks: round.yml
