@@ -68,7 +68,7 @@ class LedgerContract:
         assert ledger.acquire(PLACE, replacing=token) is None
         for attempt in (
             lambda: ledger.write(token, [("hosts", "a", {})]),
-            lambda: ledger.renew(token),
+            lambda: ledger.write(token, ()),
             lambda: ledger.retire(token, [second]),
         ):
             with pytest.raises(LeaseLost, match="drain from inventory west by ops on bastion"):
@@ -131,6 +131,7 @@ class LedgerContract:
         with pytest.raises(Conflict):
             ledger.swap("coordinates", nodes, dict.fromkeys(nodes, 0))
         assert list(ledger.entries("coordinates")) == ["node127"]
+        assert ledger.entries("coordinates", "node0") == {}
         ledger.swap("coordinates", nodes, dict.fromkeys(nodes, 0) | {"node127": revision})
         assert ledger.read("coordinates").tables["coordinates"] == nodes
 

@@ -46,6 +46,11 @@ def before_each_commit(patch, act, *ledgers):
         patch.setattr(store, "commit", lambda *args, commit=store.commit: (act(), commit(*args))[1])
 
 
+def before_next_commit(patch, act, ledger):
+    pending = [act]
+    before_each_commit(patch, lambda: pending and pending.pop()(), ledger)
+
+
 class TransferContract:
     @pytest.fixture
     def source(self, here):
@@ -154,3 +159,16 @@ class TransferContract:
         assert contents(there) == expected
         transfer(there, source, overwrite=True).copy()
         assert contents(source) == expected
+
+    def test_a_job_that_wakes_behind_the_seal_writes_no_step(self, source, there, monkeypatch):
+        token = Ledger(source.store, source.cluster, lease_seconds=1).acquire(DRAIN)
+        wait_until(lambda: source.lease().expired, "the lease to expire")
+        before_next_commit(monkeypatch, transfer(source, there).move, source)
+        with pytest.raises(LedgerError, match="has moved to"):
+            source.write(token, [("steps", "vm-1", {"action": "migrate"})])
+        assert "steps" not in source.store.read(["steps"], ()).tables
+
+    def test_a_write_without_the_lease_is_not_lost_behind_the_seal(self, source, there, monkeypatch):
+        before_next_commit(monkeypatch, transfer(source, there).move, source)
+        with pytest.raises(LedgerError, match="has moved to"):
+            source.swap("statuses", {"late": {}}, {"late": 0})

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ..errors import Refusal
+from ..errors import Refusal, present
 from ..memory import no_collection
 from .holder import describe
 from .records import HEARTBEAT, IDENTITY, LEASE, Head, Identity, LeaseState, Record, Token, decode, encode, read_head
@@ -69,9 +69,9 @@ class Ledger:
         """Those of the named records that exist."""
         return self._records(self._view(keys=[(table, name) for name in names])[1], table)
 
-    def entries(self, table: str) -> dict[str, tuple[Record, int]]:
-        """Each record of a table, with the revision that `swap` expects."""
-        view = self._view([table])[1]
+    def entries(self, table: str, *names: str) -> dict[str, tuple[Record, int]]:
+        """The named records of a table, or else all, each with the revision that `swap` expects."""
+        view = self._view(() if names else [table], [(table, name) for name in names])[1]
         return {name: (record, view.tables[table][name][1]) for name, record in self._records(view, table).items()}
 
     def create(self, counter: int = 0) -> Identity:
@@ -85,14 +85,17 @@ class Ledger:
         """Make every later token's number higher than this one."""
         self._amend(lambda identity: replace(identity, counter=max(identity.counter, number)))
 
-    def acquire(self, holder: Record, replacing: Token | None = None) -> Token | None:
-        """Take the lease if it is free or still that of `replacing`. An expired lease is not free."""
+    def acquire(self, holder: Record, replacing: Token | None = None, *, if_expired: bool = False) -> Token | None:
+        """Take the lease if it is free or still that of `replacing`. An expired lease is not free.
+
+        With `if_expired`, a holder that has renewed it meanwhile keeps it.
+        """
         nonce = secrets.token_hex(8)
         while True:
             head = self._head()
             if head.lease and head.lease.token.get("nonce") == nonce:
                 return head.lease.token
-            if head.lease and head.lease.token != replacing:
+            if head.lease and (head.lease.token != replacing or (if_expired and not head.lease.expired)):
                 return None
             identity = self._required(head)
             self.store.verify()
@@ -102,24 +105,22 @@ class Ledger:
             if self.store.commit(head.unchanged(), [identity.as_change(), *self._renewal(token, holder)]):
                 return token
 
-    def renew(self, token: Token) -> None:
-        self.write(token, ())
-
     def write(self, token: Token, changes: Iterable[tuple[str, str, Record | None]]) -> None:
         """Apply changes in order and renew the lease. They are atomic as far as one commit of the store reaches."""
         encoded = [Change(table, name, encode(record)) for table, name, record in changes]
-        lease, revision = self._held(token)
-        renewal = self._renewal(token, lease.holder)
+        head = self._held(token)
+        renewal = self._renewal(token, present(head.lease).holder)
         for batch in self.store.batches(encoded, reserved=len(renewal)):
-            while (written := self.store.commit([(*LEASE, revision)], [*batch, *renewal])) is None:
-                revision = self._held(token)[1]
-            revision = written
+            # The identity is expected too, because a copy seals or replaces a ledger whose lease has expired.
+            while (written := self.store.commit(head.unchanged(), [*batch, *renewal])) is None:
+                head = self._held(token)
+            head = replace(head, lease_revision=written)
 
     def release(self, token: Token) -> None:
         """Give the lease up, if it is still this token's."""
         freed = [Change(*LEASE, None), Change(*HEARTBEAT, None)]
         with suppress(LeaseLost):
-            while self.store.commit([(*LEASE, self._held(token)[1])], freed) is None:
+            while self.store.commit(self._held(token).unchanged(), freed) is None:
                 pass
 
     def retire(self, token: Token, tokens: Sequence[Token]) -> None:
@@ -144,6 +145,7 @@ class Ledger:
             revision = self.store.commit([(table, name, expect[name]) for name in names], batch) or 0
             if not revision:
                 raise Conflict(f"Another run changed {table} in the ledger {self.label} meanwhile; read it again.")
+        self._head()  # refuses if a move has sealed the ledger meanwhile, and so may have left this write behind
         return revision
 
     def _renewal(self, token: Token, holder: Record) -> list[Change]:
@@ -152,19 +154,17 @@ class Ledger:
             Change(*HEARTBEAT, "{}", self._lease_seconds),
         ]
 
-    def _held(self, token: Token) -> tuple[LeaseState, int]:
+    def _held(self, token: Token) -> Head:
         head = self._head()
         self._required(head)
         if head.lease is None or head.lease.token != token:
             raise LeaseLost(head.lease)
-        return head.lease, head.lease_revision
+        return head
 
     def _amend(self, amend: Callable[[Identity], Identity], token: Token | None = None) -> None:
         while True:
-            head = self._head()
+            head = self._held(token) if token else self._head()
             identity = self._required(head)
-            if token and (head.lease is None or head.lease.token != token):
-                raise LeaseLost(head.lease)
             amended = amend(identity)
             if amended == identity or self.store.commit(head.unchanged(), [amended.as_change()]):
                 return

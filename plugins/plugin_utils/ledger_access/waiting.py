@@ -9,7 +9,6 @@ import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime, timezone
 from typing import Any
 
 from ...module_utils import values
@@ -17,10 +16,9 @@ from ...module_utils.errors import Refusal
 from ...module_utils.ledger.holder import describe
 from ...module_utils.ledger.ledger import LeaseLost, Ledger
 from ...module_utils.ledger.records import LeaseState, Token
+from ..reporting.recorder import now
 from ..runtime.identity import awx_job, inventory_name
 from ..runtime.variables import Variables
-
-__all__ = ["Patience", "brief_lease", "describe", "holder_of", "lease_wait"]
 
 DEFAULT_WAIT_SECONDS = 600
 
@@ -37,7 +35,7 @@ def holder_of(variables: Variables, job: str) -> dict[str, Any]:
         "user": variables.get("awx_user_name") or _user(),
         "controller": socket.gethostname(),
         "pid": os.getppid(),  # a task runs in a child of ansible-playbook
-        "started": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "started": now(),
     }
     return holder | ({"awx_job": number} if (number := awx_job(variables)) else {})
 
@@ -60,7 +58,7 @@ def _wait_for_lease(ledger: Ledger, holder: dict[str, Any], wait: float, say: Ca
         # Only the hosts could tell whether an open step still runs, and so keeps an expired lease alive.
         if lease and (not lease.expired or ledger.read("steps").tables["steps"]):
             patience.wait_for(lease)
-        elif token := ledger.acquire(holder, lease.token if lease else None):
+        elif token := ledger.acquire(holder, lease.token if lease else None, if_expired=True):
             return token
 
 

@@ -22,7 +22,7 @@ class Stored(NamedTuple):
 
 
 def read_status(ledger: Ledger, name: str) -> Stored:
-    record, revision = ledger.entries(TABLE).get(name, (None, 0))
+    record, revision = ledger.entries(TABLE, name).get(name, (None, 0))
     if record is None:
         return Stored()
     check_versions(TABLE, {name: record})

@@ -5,6 +5,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.ledger.ledger impo
 from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
 from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.waiting import brief_lease
 from support.ledger_contract import DRAIN, PLACE
+from support.transfer_contract import before_next_commit
 
 
 @pytest.fixture
@@ -33,3 +34,11 @@ def test_a_short_write_replaces_a_dead_run_unless_it_left_a_step_open(ledger):
     hasty.write(dead, [("steps", "web", None)])
     with brief_lease(ledger, PLACE, 0, print):
         assert ledger.lease().holder == PLACE
+
+
+def test_a_short_write_leaves_the_lease_to_a_run_that_wakes_in_time(ledger, monkeypatch):
+    job = Ledger(ledger.store, ledger.cluster, lease_seconds=1e-9).acquire(DRAIN)
+    before_next_commit(monkeypatch, lambda: ledger.write(job, [("steps", "web", {})]), ledger)
+    with pytest.raises(Refusal, match="held by drain"), brief_lease(ledger, PLACE, 0, print):
+        pass
+    assert ledger.lease().token == job
