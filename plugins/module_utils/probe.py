@@ -117,7 +117,7 @@ class _Probe(threading.Thread):
             left = self._deadline - time.monotonic()
             if left <= 0:
                 return
-            family, _, _, _, endpoint = routes[failures % len(routes)]
+            family, _kind, _protocol, _name, endpoint = routes[failures % len(routes)]
             try:
                 self._rtts.append(self._handshake(family, endpoint, min(left, HANDSHAKE_SECONDS)))
             except OSError as error:

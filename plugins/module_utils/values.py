@@ -92,7 +92,11 @@ def names(value: Any, place: str) -> list[str]:
 
 def number(value: Any, place: str, least: float = 0) -> float:
     found = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value.strip()) else value
-    if isinstance(found, bool) or not isinstance(found, (int, float)) or found != found:
+    if (
+        isinstance(found, bool)
+        or not isinstance(found, (int, float))
+        or (isinstance(found, float) and math.isnan(found))
+    ):
         raise InputError(place, f"{shown(value)} is not a number; write digits, such as 2")
     if found < least:
         raise InputError(place, f"{shown(value)} is too small; write at least {least:g}")

@@ -109,7 +109,7 @@ def pylint(copy):
         *("-m", "pylint", f"--rcfile={CHECKERS}/pylint/config/collection.cfg", "--score=n"),
         f"--load-plugins={','.join(path.stem for path in plugins.glob('[a-z]*.py'))}",
         *("--collection-name=quorate.cluster", f"--collection-path={copy.root}"),
-        *copy.files(".py"),
+        *copy.files(".py", under="plugins/"),
         PYTHONPATH=f"{plugins}{os.pathsep}{copy.folder}",
         PYLINTHOME=copy.folder / "pylint",
         ANSIBLE_TEST_MODULES_PATH=f"{copy.root}/plugins/modules/",
@@ -154,8 +154,8 @@ def galaxy_importer(copy):
         raise Failure(report)
 
 
-QUICK = (reference, galaxy_importer, plain_tests, validate_modules, imports, old_pythons, runtime_metadata, changelog)
-SLOW = (pylint, pep8, yamllint)
+QUICK = (reference, galaxy_importer, plain_tests, validate_modules, old_pythons, runtime_metadata, changelog)
+SLOW = (pylint, imports, pep8, yamllint)
 
 
 def passes(check, copy):

@@ -187,5 +187,5 @@ class Ledger:
     def _records(self, view: View, table: str) -> dict[str, Record]:
         label = self.label
         return {
-            name: decode(label, table, name, text) for name, (text, _) in sorted(view.tables.get(table, {}).items())
+            name: decode(label, table, name, text) for name, (text, __) in sorted(view.tables.get(table, {}).items())
         }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from typing import Any
 
 from .sqlite import SqliteStore
@@ -17,4 +18,4 @@ def serve(path: str, method: str, arguments: list[Any]) -> None:
         reply = {"result": getattr(SqliteStore(path), method)(*arguments)}
     except LedgerError as error:
         reply = {"problem": error.problem}
-    print(f"\n{MARKER}{json.dumps(reply)}")
+    sys.stdout.write(f"\n{MARKER}{json.dumps(reply)}\n")

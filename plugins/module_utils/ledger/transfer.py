@@ -38,7 +38,7 @@ class _Contents:
     @classmethod
     def of(cls, store: Store, tables: Sequence[str] | None = None) -> _Contents:
         view = store.read(tables, ())
-        texts = {(table, name): text for table, rows in view.tables.items() for name, (text, _) in rows.items()}
+        texts = {(table, name): text for table, rows in view.tables.items() for name, (text, __) in rows.items()}
         for own in (IDENTITY, HEARTBEAT, PROBE):
             texts.pop(own, None)
         return cls(read_head(store.label, view), texts)
@@ -46,7 +46,7 @@ class _Contents:
     def busy(self, open_work: Sequence[str] = ()) -> LeaseState | None:
         """The lease, unless it has expired and the tables in `open_work` are empty."""
         lease = self.head.lease
-        return lease if lease and (not lease.expired or any(table in open_work for table, _ in self.texts)) else None
+        return lease if lease and (not lease.expired or any(table in open_work for table, __ in self.texts)) else None
 
     def changes_to(self, wanted: _Contents) -> list[Change]:
         changed = [Change(*key, text) for key, text in wanted.texts.items() if self.texts.get(key) != text]

@@ -81,7 +81,7 @@ def _host_findings(
 ) -> Iterator[tuple[str, str, str]]:
     fitted = {entry.node for entry in entries}
     cut_off = by_node(links.unreachable)
-    causes = {target: cause for (_, target), cause in sorted(probes.failures.items(), reverse=True)}
+    causes = {target: cause for (__, target), cause in sorted(probes.failures.items(), reverse=True)}
     for host in sorted(hosts):
         if host in probes.silent:
             yield "host_unknown", host, f"{host} did not answer ({probes.silent[host]}), so it probed no peer."

@@ -102,7 +102,7 @@ class Map:
         fresh = _Node(entry.node, entry.datacenter)
         node = self._nodes.setdefault(fresh.full_name, fresh)
         if node is fresh:
-            for spelling in {node.name.lower(), node.full_name.lower()}:
+            for spelling in dict.fromkeys((node.name.lower(), node.full_name.lower())):
                 self._by_spelling.setdefault(spelling, []).append(node)
         if entry.coordinate:
             node.by_segment[entry.segment] = entry.coordinate

@@ -69,19 +69,19 @@ def closest(vectors: Sequence[Sequence[float]], heights: Sequence[float], count:
 
 def _first_guess(graph: Graph, island_sizes: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     """Landmark scaling of shortest paths, so that no site starts torn apart. Also each node's unit of length."""
-    neighbours: list[list[tuple[int, float]]] = [[] for _ in range(graph.size)]
+    neighbours: list[list[tuple[int, float]]] = [[] for __ in range(graph.size)]
     for a, b, rtt in zip(graph.a.tolist(), graph.b.tolist(), graph.rtt.tolist(), strict=True):
         neighbours[a].append((b, rtt))
         neighbours[b].append((a, rtt))
     chance = random.Random(0)  # unlike numpy's, this stream is the same in every release
-    points = np.array([[chance.random() - 0.5 for _ in range(graph.size)] for _ in range(DIMENSIONS)]) * 0.05
+    points = np.array([[chance.random() - 0.5 for __ in range(graph.size)] for __ in range(DIMENSIONS)]) * 0.05
     unit = np.empty(graph.size)
     start = 0
     for size in island_sizes:
         island = range(start, start + size)
-        every = np.array([rtt for node in island for _, rtt in neighbours[node]])
+        every = np.array([rtt for node in island for __, rtt in neighbours[node]])
         unit[island] = length = max(np.quantile(every, 0.75), every.mean())
-        landmarks = sorted(island, key=lambda _: chance.random())[:LANDMARKS]
+        landmarks = sorted(island, key=lambda __: chance.random())[:LANDMARKS]
         axes = _scaled(np.array([_shortest_paths(neighbours, island, mark) for mark in landmarks]) / length)
         points[: len(axes), island] += 0.6 * axes  # paths detour, and heights take a share
         start += size
@@ -107,7 +107,7 @@ def _scaled(paths: np.ndarray) -> np.ndarray:
     products = -(paths**2) / 2
     products -= products.mean(axis=0)
     products -= products.mean(axis=1, keepdims=True)
-    _, strengths, axes = np.linalg.svd(products, full_matrices=False)
+    __, strengths, axes = np.linalg.svd(products, full_matrices=False)
     landmarks, nodes = paths.shape
     return (axes * np.sqrt(strengths * math.sqrt(nodes / landmarks))[:, None])[:DIMENSIONS]
 

@@ -35,7 +35,7 @@ def _entries(data: Any, place: str, limit: int) -> Iterator[tuple[str, Any]]:
         yield from ((values.name(name, place), entry) for name, entry in data.items())
         return
     for index, entry in enumerate([data] if isinstance(data, Mapping) else data):
-        if type(entry) is dict and entry.get("name") is not None:
+        if entry.__class__ is dict and entry.get("name") is not None:
             yield values.name(entry["name"], f"{place}[{index}].name"), entry
         elif not values.is_empty(entry):
             misspelt = [key for key in values.mapping(entry, f"{place}[{index}]") if "nam" in str(key).lower()]

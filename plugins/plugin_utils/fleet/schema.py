@@ -28,14 +28,14 @@ Schema = dict[str, "Reader | Alias"]
 def record(data: Any, place: str, schema: Schema) -> dict[str, Any]:
     """The keys that were given, in the plain spelling. Lists come as tuples."""
     found: dict[str, Any] = {}
-    for key, value in (data if type(data) is dict else values.mapping(data, place)).items():
+    for key, value in (data if data.__class__ is dict else values.mapping(data, place)).items():
         read = schema.get(key)
         if read is None:
             raise InputError(
                 place,
                 f"unknown key {values.shown(key)}; {values.suggestion(key if isinstance(key, str) else '', schema)}",
             )
-        if value is None or (type(value) is str and not value.strip()):
+        if value is None or (value.__class__ is str and not value.strip()):
             continue
         if not isinstance(read, Alias):
             found[key] = read(value, f"{place}.{key}")
@@ -48,7 +48,7 @@ def record(data: Any, place: str, schema: Schema) -> dict[str, Any]:
 
 def _whole_from(least: int) -> Reader:
     def read(value: Any, place: str) -> int:
-        plain = type(value) is int and least <= value <= values.MAX_NUMBER
+        plain = value.__class__ is int and least <= value <= values.MAX_NUMBER
         return value if plain else values.whole(value, place, least)
 
     return read

@@ -93,7 +93,7 @@ def free_addresses(pools: list[Pool], network: str, taken: set[str]) -> Iterator
     gateways = {pool.gateway for pool in pools}
     for pool in pools_for(pools, network):
         spans = pool.span, _usable(pool.network), _usable(network)
-        number, last = max(first for first, _ in spans), min(last for _, last in spans)
+        number, last = max(first for first, __ in spans), min(last for __, last in spans)
         while number <= last:
             skip_to = max((end for start, end in pool.excluded if start <= number <= end), default=None)
             address = str(type(kind)(number, kind.version))

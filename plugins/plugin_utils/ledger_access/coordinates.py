@@ -112,5 +112,5 @@ class Table:
 
     def _read(self) -> None:
         entries = self._ledger.entries(TABLE)
-        self.nodes: dict[str, Stored] = {node: read_record(node, record) for node, (record, _) in entries.items()}
-        self._revisions: dict[str, int] = {node: revision for node, (_, revision) in entries.items()}
+        self.nodes: dict[str, Stored] = {node: read_record(node, record) for node, (record, __) in entries.items()}
+        self._revisions: dict[str, int] = {node: revision for node, (__, revision) in entries.items()}

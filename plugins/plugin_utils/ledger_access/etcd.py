@@ -38,7 +38,7 @@ class EtcdLocation(Location):
             return None
         if "@" in address:
             raise InputError(place, "holds a user or a password, which logs would show; move them to quorate_etcd")
-        members, _, root = _SCHEME.sub("", address).partition("/")
+        members, __, root = _SCHEME.sub("", address).partition("/")
         endpoints = tuple(_endpoint(member.strip(), place) for member in values.entries(members, place))
         if not endpoints:
             raise InputError(place, f"{values.shown(address)} names no member; write etcd://a:2379,b:2379")

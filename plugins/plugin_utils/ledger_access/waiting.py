@@ -37,7 +37,8 @@ def holder_of(variables: Variables, job: str) -> dict[str, Any]:
         "pid": os.getppid(),  # a task runs in a child of ansible-playbook
         "started": now(),
     }
-    return holder | ({"awx_job": number} if (number := awx_job(variables)) else {})
+    number = awx_job(variables)
+    return holder | ({"awx_job": number} if number else {})
 
 
 @contextmanager

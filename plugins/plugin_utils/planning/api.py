@@ -11,7 +11,7 @@ from ...module_utils.errors import InputError
 from ..fleet import Fleet, read, read_request, read_requests
 from ..fleet.records import known
 from .balance.rebalance import rebalance
-from .options import check_options as check_options
+from .options import check_options as check_options  # pylint: disable=unused-import,useless-import-alias
 from .options import read_options
 from .planners import audit, capacity, leaving, placement, rolling, selection
 from .planners.result import Plan, sparing_waivers

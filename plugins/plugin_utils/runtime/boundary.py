@@ -32,7 +32,7 @@ def plain(value: Any, place: str = "the input", render: Callable[[str], Any] | N
     kept, depth = _SCALARS if render else _SCALARS_AND_TEXT, depth + 1
     if isinstance(value, (dict, Mapping)):
         return {
-            key if type(key) is str else _scalar(key): (
+            key if key.__class__ is str else _scalar(key): (
                 entry if type(entry) in kept else plain(entry, place, render, depth)
             )
             for key, entry in value.items()

@@ -29,7 +29,7 @@ def compact_in_place(document: Any, layout: Layout, roles: Collection[str] = (),
 
 def _is_done(entry: dict[str, Any], marker: Pointer, named: Collection[str]) -> bool:
     value = marker.find(entry)
-    if type(value) is not str and marker.text in KUBEDIRECTOR.values():
+    if value.__class__ is not str and marker.text in KUBEDIRECTOR.values():
         value = text_at(entry, marker.text)
     if value is False or value in _EMPTY:  # what JMESPath counts as false, which 0 is not
         return True

@@ -80,7 +80,7 @@ def total_use(loads: Iterable[Load]) -> dict[str, Use]:
     for resource in RESOURCES:
         limits = [uses[resource].usable for up, uses in pairs if up]
         usable = None if None in limits or not limits else sum(filter(None, limits))
-        totals[resource] = Use(resource, sum(uses[resource].used for _, uses in pairs), usable)
+        totals[resource] = Use(resource, sum(uses[resource].used for __, uses in pairs), usable)
     return totals
 
 

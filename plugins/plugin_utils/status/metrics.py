@@ -59,14 +59,14 @@ def _host_families(loads: list[Load]) -> Iterator[Family]:
     yield (
         "host_info",
         "Where the host is.",
-        [({**at, **{s: load.host.domain(s) or "" for s in ("rack", "zone", "cell")}}, 1) for at, load, _ in hosts],
+        [({**at, **{s: load.host.domain(s) or "" for s in ("rack", "zone", "cell")}}, 1) for at, load, __ in hosts],
     )
     yield (
         "host_state",
         "1 for the state that the host is in.",
-        [({**at, "state": state}, load.host.state == state) for at, load, _ in hosts for state in HOST_STATES],
+        [({**at, "state": state}, load.host.state == state) for at, load, __ in hosts for state in HOST_STATES],
     )
-    counts = [(at, Counter(map(load.state_of, load.instances))) for at, load, _ in hosts]
+    counts = [(at, Counter(map(load.state_of, load.instances))) for at, load, __ in hosts]
     yield (
         "host_instances",
         "Instances on the host.",
@@ -75,10 +75,10 @@ def _host_families(loads: list[Load]) -> Iterator[Family]:
     yield (
         "host_unrestartable_instances",
         "Running instances that stay down if the host is lost.",
-        [(at, load.unprotected) for at, load, _ in hosts],
+        [(at, load.unprotected) for at, load, __ in hosts],
     )
     for resource, (unit, factor) in _UNITS.items():
-        of_it = [(at, uses[resource]) for at, _, uses in hosts]
+        of_it = [(at, uses[resource]) for at, __, uses in hosts]
         usable = [(at, use.usable * factor) for at, use in of_it if use.usable is not None]
         yield f"host_usable_{unit}", "What the host can give, with its ratio; absent if unlimited.", usable
         yield f"host_assigned_{unit}", "What is assigned on the host.", [(at, use.used * factor) for at, use in of_it]

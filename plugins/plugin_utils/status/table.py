@@ -40,7 +40,7 @@ def _hosts(loads: list[Load], findings: Sequence[Finding]) -> Iterator[str]:
     if len(loads) > MOST_HOSTS:
         loads = sorted(loads, key=lambda load: load.host.state == "up" and load.host.name not in named)
     rows = [(_HEADINGS, "INSTANCES"), *((_cells(load), _names(load)) for load in loads[:MOST_HOSTS])]
-    widths = [max(map(len, column)) + 2 for column in zip(*(cells for cells, _ in rows), strict=True)]
+    widths = [max(map(len, column)) + 2 for column in zip(*(cells for cells, __ in rows), strict=True)]
     for cells, names in rows:
         start = "".join(map(str.ljust, cells, widths))
         for line in textwrap.wrap(names, max(WIDTH - len(start), 40), break_long_words=False, break_on_hyphens=False):

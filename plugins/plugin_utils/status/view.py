@@ -31,7 +31,7 @@ def page_view(
 ) -> View:
     loads = loads_of(fleet)
     waves = course.waves_of(plan) if plan else []
-    drawing = Drawing(fleet, course.stays_of(fleet, [steps for steps, _ in waves], requests), findings)
+    drawing = Drawing(fleet, course.stays_of(fleet, [steps for steps, __ in waves], requests), findings)
     return {
         "headline": counted(len(findings), "finding") if findings else "no findings",
         "large": len(loads) > LARGE,
@@ -93,7 +93,7 @@ def _stands_alone(before: str, after: str) -> bool:
 
 
 def _plan(waves: list[tuple[list[course.Step], list[str]]]) -> View:
-    count = sum(len(steps) for steps, _ in waves)
+    count = sum(len(steps) for steps, __ in waves)
     return {
         "summary": f"{counted(count, 'step')} in {counted(len(waves), 'wave')}" if waves else "no steps",
         "waves": [

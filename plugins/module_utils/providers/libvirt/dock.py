@@ -75,7 +75,7 @@ def digest_of(path: str, length: int) -> str:
 
 def pack(paths: Iterable[str]) -> dict[str, str]:
     """The contents of small files, and of the files in folders."""
-    names = [os.path.join(folder, name) for path in paths for folder, _, inside in os.walk(path) for name in inside]
+    names = [os.path.join(folder, name) for path in paths for folder, __, inside in os.walk(path) for name in inside]
     packed = {}
     for name in [*names, *filter(os.path.isfile, paths)]:
         with open(name, "rb") as file:

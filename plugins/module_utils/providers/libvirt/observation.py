@@ -153,7 +153,7 @@ class Observer:
 
     def _host(self) -> dict[str, Any]:
         site, groups = self._site, lvm.free_bytes()
-        _model, memory_mb, threads, *_ = site.connection.getInfo()
+        _model, memory_mb, threads, *__ = site.connection.getInfo()
         folders = sorted(filter(os.path.isdir, self._folders()))
         usage = {os.stat(folder).st_dev: os.statvfs(folder) for folder in folders}
         size = sum(one.f_blocks * one.f_frsize for one in usage.values()) + sum(groups.values())

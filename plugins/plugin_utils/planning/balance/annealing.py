@@ -87,12 +87,12 @@ class _Annealing:
             spent += len(block.guests) * ((host != self.origin[block]) - (block.host != self.origin[block]))
         if spent > self.budget:
             return False
-        undo = [(block, block.host) for block, _ in change]
+        undo = [(block, block.host) for block, __ in change]
         for block, host in change:
             load.shift(block.size, block.host, host)
         if load.unevenness() <= limit and self._carry_out(change, undo):
             return True
-        for (block, host), (_, source) in zip(change, undo, strict=True):
+        for (block, host), (__, source) in zip(change, undo, strict=True):
             load.shift(block.size, host, source)
         return False
 

@@ -63,8 +63,8 @@ class _Descent:
             pass
 
     def _between_extremes(self) -> bool:
-        sources = {host for ranked in self.by_share for _, host in ranked[-_EXTREMES:]}
-        targets = {host for ranked in self.by_share for _, host in ranked[:_EXTREMES]}
+        sources = {host for ranked in self.by_share for __, host in ranked[-_EXTREMES:]}
+        targets = {host for ranked in self.by_share for __, host in ranked[:_EXTREMES]}
         return self._take_best(
             (block, target) for host in sorted(sources) for block in self.on[host] for target in sorted(targets)
         )
@@ -87,7 +87,7 @@ class _Descent:
     def _emptier(self, resource: int, source: int, allowed: frozenset[int]) -> Iterable[int]:
         ranked = self.by_share[resource]
         below = islice(ranked, bisect_left(ranked, (self.load.share[resource][source], source)))
-        return islice((host for _, host in below if host in allowed and host not in self.board.closed), _TARGETS)
+        return islice((host for __, host in below if host in allowed and host not in self.board.closed), _TARGETS)
 
     def _take_best(self, moves: Iterable[tuple[Block, int]]) -> bool:
         free, gain, ranked = self.board.free, self.load.gain, []
@@ -96,7 +96,7 @@ class _Descent:
                 worth = gain(block.size, block.host, target) / len(block.guests)
                 if worth and len(block.guests) <= self.budget:
                     ranked.append((-worth, block.guests[0].name, target, block))
-        return any(self._take([(block, target)]) for *_, target, block in sorted(ranked))
+        return any(self._take([(block, target)]) for *__, target, block in sorted(ranked))
 
     def _exchanges(self) -> bool:
         """A host short of vCPUs and one short of memory are helped by no single move, but by trading guests."""
@@ -119,10 +119,10 @@ class _Descent:
                 ranked.append(
                     (-worth, ours.guests[0].name, theirs.guests[0].name, [(ours, theirs.host), (theirs, host)])
                 )
-        return any(self._take(moves) or self._take(moves[::-1]) for *_, moves in sorted(ranked))
+        return any(self._take(moves) or self._take(moves[::-1]) for *__, moves in sorted(ranked))
 
     def _take(self, moves: list[tuple[Block, int]]) -> bool:
-        draft, sources = self.guard.draft, [block.host for block, _ in moves]
+        draft, sources = self.guard.draft, [block.host for block, __ in moves]
         mark = draft.mark()
         done = all(
             harms_no_wish(self.board, block, target) and draft.move([(guest, target) for guest in block.guests])

@@ -58,7 +58,7 @@ class Mending:
     def _goal(self) -> Goal:
         board = self.board
         resting = [host for host, found in enumerate(board.hosts) if found.state == "maintenance"]
-        leaving, *_ = sort_out(self.draft, [guest for host in resting for guest in board.on(host)])
+        leaving, *__ = sort_out(self.draft, [guest for host in resting for guest in board.on(host)])
         leaving += [aim(board, guest) for guest in faults.misplaced(board) if self.bystander(guest)]
         return Goal(by_name(set(leaving)), faults.overcommitted(board), dict.fromkeys(faults.broken(board), 0))
 

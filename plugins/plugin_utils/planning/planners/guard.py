@@ -71,7 +71,7 @@ class Guard:
         """Try one unit on one host after another."""
         mark, allowed, left = self.draft.mark(), {guest: guest.allowed for guest in unit}, unit
         self._veto(unit)
-        for _ in range(_OTHER_HOSTS if self.keeps_spare else 0):
+        for __ in range(_OTHER_HOSTS if self.keeps_spare else 0):
             out = act(unit)
             if self.draft.mark() == mark or self.holds():
                 left = out

@@ -39,7 +39,7 @@ class Board:
         self.down = {number for number, host in enumerate(self.hosts) if host.state == "down"}
         self.closed = {number for number, host in enumerate(self.hosts) if host.state != "up"}
         self.closed.update(self.eligibility.named(options.avoid))
-        self.residents: list[set[Guest]] = [set() for _ in self.hosts]
+        self.residents: list[set[Guest]] = [set() for __ in self.hosts]
         self.changes: list[int] = []  # each host whose room changed, for the indexes to catch up on
         self.indexes: dict[Any, Any] = {}
         self.tallies = self._tallies()

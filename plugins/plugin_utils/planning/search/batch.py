@@ -94,7 +94,7 @@ def _search_completely(chooser: Chooser, guests: list[Guest], patience: float) -
     if len(guests) * len(board.hosts) > _MODEST_CHOICES:
         return None
     if any(guest.tallies or len(guest.allowed) < len(board.hosts) for guest in guests):
-        choices = {guest: [host for *_, host in sorted(chooser.ranked(guest, guest.allowed))] for guest in guests}
+        choices = {guest: [host for *__, host in sorted(chooser.ranked(guest, guest.allowed))] for guest in guests}
         effort = Effort(int(_BACKTRACKING_EFFORT * patience))
         if (placed := backtrack(board, choices, board.admits, effort)) or not effort.spent:
             return placed

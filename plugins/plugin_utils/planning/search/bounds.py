@@ -44,7 +44,7 @@ def surplus(board: Board, guests: list[Guest]) -> set[Guest]:
     for tally, members in _by_group(kept).items():
         dropped |= _beyond_group(board, tally, [guest for guest in members if guest not in dropped])
     kept = [guest for guest in kept if guest not in dropped]
-    classes = [hosts for hosts, _ in Counter(guest.allowed for guest in kept).most_common(_CLASSES_COUNTED)]
+    classes = [hosts for hosts, __ in Counter(guest.allowed for guest in kept).most_common(_CLASSES_COUNTED)]
     everywhere = board.eligibility.share(set().union(*{guest.allowed for guest in kept}))
     for hosts in sorted(dict.fromkeys([*classes, everywhere]), key=len):
         kept = _within_hosts(board, hosts, kept)
@@ -123,7 +123,7 @@ def _within_hosts(board: Board, hosts: HostSet, kept: list[Guest]) -> list[Guest
     vcpus, memory, disk = (min(guest.size[resource] for guest in members) for resource in range(3))
     rooms = Counter(board.free[h] for h in board.open(hosts) if holds(board.free[h], (vcpus, memory, disk)))
     dropped: set[Guest] = set()
-    for size, _ in Counter(guest.size for guest in members).most_common(2 * _CLASSES_COUNTED):
+    for size, __ in Counter(guest.size for guest in members).most_common(2 * _CLASSES_COUNTED):
         places = sum(copies(room, size) * count for room, count in rooms.items())
         dropped.update([guest for guest in members if holds(guest.size, size) and guest not in dropped][places:])
     total = total_room(rooms.elements())

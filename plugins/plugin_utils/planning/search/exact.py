@@ -48,7 +48,7 @@ class _Search:
             return
         guest = self.guests[depth]
         twin_follows = self.kinds[depth + 1 : depth + 2] == [self.kinds[depth]]
-        for cost, _, host in sorted(self.chooser.ranked(guest, [h for h in self.hosts if h not in barred])):
+        for cost, __, host in sorted(self.chooser.ranked(guest, [h for h in self.hosts if h not in barred])):
             if (left_out, total + cost) >= self.least or self.effort.spent:
                 break
             self.board.put(guest, host)

@@ -93,7 +93,7 @@ def _anchors(chooser: Chooser, bundle: list[Guest]) -> Iterator[int]:
     for hosts in domains:
         choices = chooser.ranked(lead, hosts)
         if choices:
-            _, rank, host = min(choices)
+            __, rank, host = min(choices)
             barred = sum(not any(may_take(board, guest, other) for other in hosts) for guest in kinds)
             room = total_room([board.free[other] for other in hosts if other not in board.closed])
             share = min(there / need for there, need in zip(room, whole, strict=True) if need)

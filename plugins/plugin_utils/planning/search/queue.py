@@ -58,7 +58,7 @@ class Queue:
                     too_full == _FEW
                     and len(roomy := list(islice(self._board.with_room(self._hosts, size), _MANY))) < _MANY
                 ):
-                    seen = {host for _, host in passed}
+                    seen = {host for __, host in passed}
                     ranked = sorted((host for host in roomy if host not in seen), key=current.__getitem__)
                     found = next((host for host in ranked if accept is None or accept(host)), NOWHERE)
                     break

@@ -158,7 +158,7 @@ class _Repair:
         best, tried = None, set()
         self.effort.spend(2)
         for position in range(start, len(others)):
-            weight, _, other = others[position]
+            weight, __, other = others[position]
             if weight >= limit:
                 break
             size = other.size
@@ -179,7 +179,7 @@ def _cover_by_many(
 ) -> tuple[float, list[Guest]] | None:
     """For a large guest among small ones."""
     cost, taken = 0.0, []
-    for weight, _, other in others:
+    for weight, __, other in others:
         cost += weight
         if cost >= limit:
             break

@@ -36,7 +36,7 @@ class Squeeze:
         self._put(
             guest, min(hosts, key=lambda host: self._cost(host, _NOTHING, guest.size) * (1 + self.random.random()))
         )
-        for _ in range(rounds):
+        for __ in range(rounds):
             if not self.overfull or self.effort.spent:
                 break
             self._relieve(self.random.choice(self.overfull))
@@ -82,7 +82,7 @@ class Squeeze:
                     if gain > 0 and (gain := gain + there - cost(partner, comes, guest.size)) > 1e-12:
                         swaps.append((-gain, len(swaps), guest, other, partner))
         self.effort.spend(8)
-        if not any(self._swap(guest, other, partner) for _, _, guest, other, partner in sorted(swaps)):
+        if not any(self._swap(guest, other, partner) for __, __, guest, other, partner in sorted(swaps)):
             price = self.price.setdefault(host, list(self.board.scaled((1, 1, 1))))
             price[:] = [
                 old * 1.5 if room < 0 and old < 1e100 else old

@@ -24,7 +24,7 @@ class ByLoad:
     """`spread` and `pack`: by the share of vCPUs and memory in use, once a typical guest of the batch has come."""
 
     def __init__(self, board: Board, guests: list[Guest], name: str) -> None:
-        vcpus, memory, _ = total_size(guests)
+        vcpus, memory, __ = total_size(guests)
         count = max(1, len(guests))
         # Rounded to a power of four, so that like batches share their queues.
         vcpus, memory = (4 ** (max(0, (total // count).bit_length() - 1) // 2) for total in (vcpus, memory))

@@ -105,16 +105,16 @@ class Draft:
         board = self.board
         if any(to == g.host or why_fixed(board, g) or to not in reach(board, g.instance, g.host) for g, to in moves):
             return False
-        for host in {host for _, host in moves}:
+        for host in {host for __, host in moves}:
             if host in board.closed or not holds(board.free[host], total_size(g for g, to in moves if to == host)):
                 return False
-        if not any(guest.tallies for guest, _ in moves):
+        if not any(guest.tallies for guest, __ in moves):
             return True
-        if why_needed_up([guest for guest, _ in moves if moves_cold(board, guest.instance, guest.host)]):
+        if why_needed_up([guest for guest, __ in moves if moves_cold(board, guest.instance, guest.host)]):
             return False
         if len(moves) > 1 and not self._safe_in_flight(moves):
             return False
-        with board.without(guest for guest, _ in moves):
+        with board.without(guest for guest, __ in moves):
             for guest, host in moves:
                 if not board.groups_admit(guest, host):
                     return False
@@ -122,12 +122,14 @@ class Draft:
         return True
 
     def _safe_in_flight(self, moves: Moves) -> bool:
-        migrating = Counter(tally for guest, _ in moves if guest.host not in self.board.down for tally in guest.tallies)
+        migrating = Counter(
+            tally for guest, __ in moves if guest.host not in self.board.down for tally in guest.tallies
+        )
         if any(count > (tally.group.max_moving or count) for tally, count in migrating.items()):
             return False
-        for tally in {tally for guest, _ in moves for tally in guest.tallies if tally.binds and tally.apart}:
+        for tally in {tally for guest, __ in moves for tally in guest.tallies if tally.binds and tally.apart}:
             arrivals = [(tally.domain_of[host], guest.key) for guest, host in moves if tally in guest.tallies]
-            for domain in {domain for domain, _ in arrivals}:
+            for domain in {domain for domain, __ in arrivals}:
                 keys = {key for there, key in arrivals if there == domain}.union(tally.present.get(domain, ()))
                 if len(keys) > tally.group.max_per_scope and not tally.allowance:
                     return False

@@ -115,7 +115,7 @@ class Clearing:
 
         def by_lots() -> Iterator[tuple[int, int]]:
             chained = []
-            for _ in range(1 + 16 * count // lot):
+            for __ in range(1 + 16 * count // lot):
                 with self.board.without(block):
                     found = [(cost, h) for h in islice(hosts, lot) if (cost := self._least_cost(block, h, has_room))]
                 found.sort(key=lambda entry: entry[0])

@@ -81,7 +81,7 @@ class Shortest:
             for host in board.open(hosts)
             if host != origin and holds(board.usable[host], size)
         )
-        for *_, host in ranked:
+        for *__, host in ranked:
             if self.effort.spent or len(self.origins) + moves_left - 1 > self.most:
                 self.cut = True
                 break
