@@ -43,6 +43,7 @@ def environment(folder):
         "ANSIBLE_COLLECTIONS_PATH": str(COLLECTIONS),
         "ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).parent / "callback_plugins"),
         "ANSIBLE_PIPELINING": "true",
+        "ANSIBLE_INTERNAL_POLL_INTERVAL": "0.01",  # by default Ansible spins, and tests share few cores
         "ANSIBLE_NOCOLOR": "true",
     }
 
