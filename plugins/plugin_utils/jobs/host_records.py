@@ -121,5 +121,5 @@ def _with_new_names(record: Record, renamed: dict[str, str]) -> Record:
     keys.update({key: _each(keys[key], renamed) for key in ("hosts", "home") if key in keys})
     if keys.get("near") in renamed:
         keys["near"] = renamed[keys["near"]]
-    lists = {key: _each(record[key], renamed) for key in ("returns_to", "old_disks_on") if key in record}
+    lists: Record = {key: _each(record[key], renamed) for key in ("returns_to", "old_disks_on") if key in record}
     return {**record, "host": renamed.get(host, host), **lists, "keys": keys}
