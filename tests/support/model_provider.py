@@ -67,105 +67,108 @@ class World:
                 guest["running"] = guest["autostart"]
 
 
-def provider_in(world):
-    class ModelProvider(Provider):
-        @staticmethod
-        def check_spec(instance, place, creating):
-            return dict(instance.get("spec") or {})
+class ModelProvider(Provider):
+    world: World
 
-        @property
-        def here(self):
-            return world.machines[self.request.state_dir.rpartition("/")[2]]
+    @staticmethod
+    def check_spec(instance, place, creating):
+        return dict(instance.get("spec") or {})
 
-        def observe(self):
-            host = {"vcpus": 8, "memory_mb": 8192, "arch": "x86_64", "storage": ["nfs"], "offers": []}
-            host["networks"] = ["192.0.2.0/24"]
-            guests = [_describe(uuid, guest) for uuid, guest in self.here.guests.items()]
-            return {"host": host, "left_disk_gb": 0, "guests": guests}
+    @property
+    def here(self):
+        return self.world.machines[self.request.state_dir.rpartition("/")[2]]
 
-        def create(self, order):
-            keys = {key: order["instance"][key] for key in (*SIZES, "address") if key in order["instance"]}
-            storage = order["instance"].get("storage", "local")
-            guest = world.add(self.request.name, order["name"], order["uuid"], False, **{"disk_gb": 0, **keys})
-            del world.shared[order["uuid"]]
-            guest["definition"]["storage"] = storage
-            guest["built"] = order["instance"]
-            world.disks_of(self.here, guest)[order["uuid"]] = 0
-            self._finish(order)
+    def observe(self):
+        host = {"vcpus": 8, "memory_mb": 8192, "arch": "x86_64", "storage": ["nfs"], "offers": []}
+        host["networks"] = ["192.0.2.0/24"]
+        guests = [_describe(uuid, guest) for uuid, guest in self.here.guests.items()]
+        return {"host": host, "left_disk_gb": 0, "guests": guests}
 
-        def restart(self, order):
-            fresh = {"definition": json.loads(order["definition"]), "running": False, "starts": 0}
-            self.here.guests.setdefault(order["uuid"], fresh)
+    def create(self, order):
+        keys = {key: order["instance"][key] for key in (*SIZES, "address") if key in order["instance"]}
+        storage = order["instance"].get("storage", "local")
+        guest = self.world.add(self.request.name, order["name"], order["uuid"], False, **{"disk_gb": 0, **keys})
+        del self.world.shared[order["uuid"]]
+        guest["definition"]["storage"] = storage
+        guest["built"] = order["instance"]
+        self.world.disks_of(self.here, guest)[order["uuid"]] = 0
+        self._finish(order)
+
+    def restart(self, order):
+        fresh = {"definition": json.loads(order["definition"]), "running": False, "starts": 0}
+        self.here.guests.setdefault(order["uuid"], fresh)
+        self.here.scraps.discard(order["uuid"])
+        self._finish(order)
+
+    arrive = restart
+
+    def _finish(self, order):
+        self.mark(order)
+        if order["start"]:
+            self.start(order)
+
+    def start(self, order):
+        guest = self.here.guests[order["uuid"]]
+        guest["starts"] += not guest["running"]
+        guest["running"] = True
+
+    def stop(self, order):
+        self.here.guests[order["uuid"]]["running"] = False
+
+    def mark(self, order):
+        self.here.guests[order["uuid"]].update(mark=order["mark"], autostart=order["autostart"])
+
+    def resize(self, order):
+        sizes = {key: order["instance"][key] for key in SIZES if key in order["instance"]}
+        self.here.guests[order["uuid"]]["definition"].update(sizes)
+        self.mark(order)
+
+    def rebuild(self, order):
+        self.here.guests[order["uuid"]]["built"] = order["instance"]
+        self.resize(order)
+
+    def delete(self, order):
+        if guest := self.here.guests.pop(order["uuid"], None):
+            del self.world.disks_of(self.here, guest)[order["uuid"]], self.world.last_write[order["uuid"]]
+        return {"kept_disks": []}
+
+    def receive(self, order):
+        self.discard(order)
+        if order["uuid"] in self.here.disks:
+            raise QuorateError("it has that disk already")
+        self.here.disks[order["uuid"]] = None
+        self.here.scraps.add(order["uuid"])
+
+    def send(self, order):
+        uuid, there = order["uuid"], self.world.machines[order["target"]["name"]]
+        guest = self.here.guests[uuid]
+        self.here.scraps.discard(uuid)
+        guest["autostart"] = False
+        guest["running"] &= not order["cold"]
+        if not there.on or there.cut:
+            raise QuorateError("no route to the target")
+        if order["cargo"]:
+            there.disks[uuid] = self.here.disks[uuid]
+        if not order["cold"]:
+            there.guests[uuid] = self.here.guests.pop(uuid)
+
+    def release(self, order):
+        if self.here.guests.get(order["uuid"], {}).get("running"):
+            raise QuorateError("it runs")
+        if self.here.guests.pop(order["uuid"], None) and not order.get("abandoned"):
             self.here.scraps.discard(order["uuid"])
-            self._finish(order)
+        if order["disks"]:
+            self.here.disks.pop(order["uuid"], None)
 
-        arrive = restart
+    def discard(self, order):
+        uuid, here = order["uuid"], self.here
+        if uuid in here.scraps and uuid not in here.guests:
+            del here.disks[uuid]
+        here.scraps.discard(uuid)
 
-        def _finish(self, order):
-            self.mark(order)
-            if order["start"]:
-                self.start(order)
 
-        def start(self, order):
-            guest = self.here.guests[order["uuid"]]
-            guest["starts"] += not guest["running"]
-            guest["running"] = True
-
-        def stop(self, order):
-            self.here.guests[order["uuid"]]["running"] = False
-
-        def mark(self, order):
-            self.here.guests[order["uuid"]].update(mark=order["mark"], autostart=order["autostart"])
-
-        def resize(self, order):
-            sizes = {key: order["instance"][key] for key in SIZES if key in order["instance"]}
-            self.here.guests[order["uuid"]]["definition"].update(sizes)
-            self.mark(order)
-
-        def rebuild(self, order):
-            self.here.guests[order["uuid"]]["built"] = order["instance"]
-            self.resize(order)
-
-        def delete(self, order):
-            if guest := self.here.guests.pop(order["uuid"], None):
-                del world.disks_of(self.here, guest)[order["uuid"]], world.last_write[order["uuid"]]
-            return {"kept_disks": []}
-
-        def receive(self, order):
-            self.discard(order)
-            if order["uuid"] in self.here.disks:
-                raise QuorateError("it has that disk already")
-            self.here.disks[order["uuid"]] = None
-            self.here.scraps.add(order["uuid"])
-
-        def send(self, order):
-            uuid, there = order["uuid"], world.machines[order["target"]["name"]]
-            guest = self.here.guests[uuid]
-            self.here.scraps.discard(uuid)
-            guest["autostart"] = False
-            guest["running"] &= not order["cold"]
-            if not there.on or there.cut:
-                raise QuorateError("no route to the target")
-            if order["cargo"]:
-                there.disks[uuid] = self.here.disks[uuid]
-            if not order["cold"]:
-                there.guests[uuid] = self.here.guests.pop(uuid)
-
-        def release(self, order):
-            if self.here.guests.get(order["uuid"], {}).get("running"):
-                raise QuorateError("it runs")
-            if self.here.guests.pop(order["uuid"], None) and not order.get("abandoned"):
-                self.here.scraps.discard(order["uuid"])
-            if order["disks"]:
-                self.here.disks.pop(order["uuid"], None)
-
-        def discard(self, order):
-            uuid, here = order["uuid"], self.here
-            if uuid in here.scraps and uuid not in here.guests:
-                del here.disks[uuid]
-            here.scraps.discard(uuid)
-
-    return ModelProvider
+def provider_in(world):
+    return type("ModelProvider", (ModelProvider,), {"world": world})
 
 
 def _describe(uuid, guest):
