@@ -50,7 +50,7 @@ def check_nobody_could_simply_go(referee, names, options, requests=(), to=None):
             assert referee.objection([referee.step_to(name, host)], requests), f"{name} could go to {host}"
 
 
-@seeds(2)
+@seeds()
 def test_placement(seed):
     rng, fleet = draw(seed, crowding=(0, 4))
     requests, options = random_requests(rng, fleet), random_options(rng, fleet)
