@@ -103,6 +103,13 @@ class LedgerContract:
         assert ledger.read("instances").tables["instances"] == records
         assert ledger.get("instances", records) == records
 
+    @pytest.mark.parametrize("text", ["{", "{},{}", "{}]"])
+    def test_a_damaged_record_is_named_among_sound_ones(self, ledger, token, text):
+        ledger.write(token, [("hosts", name, {"name": name}) for name in "ac"])
+        ledger.store.commit([], [Change("hosts", "b", text)])
+        with pytest.raises(LedgerError, match="the record b in hosts cannot be read"):
+            ledger.read("hosts")
+
     def test_a_reader_never_sees_half_a_write(self, settings, token):
         def act(ledger, index):
             for turn in range(8):

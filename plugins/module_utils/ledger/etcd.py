@@ -16,7 +16,7 @@ from .store import Change, Store, View, damaged
 MAX_OPERATIONS = 128
 MAX_BYTES = 1 << 20
 PAGE = 10_000
-COMPRESS_ABOVE = 2048
+COMPRESS_ABOVE = 512  # the gateway's time for a read grows with its bytes
 
 
 class EtcdStore(Store):

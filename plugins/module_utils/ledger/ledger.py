@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from ..errors import Refusal, present
 from ..memory import no_collection
 from .holder import describe
-from .records import HEARTBEAT, IDENTITY, LEASE, Head, Identity, LeaseState, Record, Token, decode, encode, read_head
+from .records import HEARTBEAT, IDENTITY, LEASE, Head, Identity, LeaseState, Record, Token, decode_all, encode, read_head
 from .store import Change, Denied, Store, View, missing
 
 LEASE_SECONDS = 40
@@ -185,7 +185,4 @@ class Ledger:
         return head, view
 
     def _records(self, view: View, table: str) -> dict[str, Record]:
-        label = self.label
-        return {
-            name: decode(label, table, name, text) for name, (text, __) in sorted(view.tables.get(table, {}).items())
-        }
+        return decode_all(self.label, table, {name: text for name, (text, __) in view.tables.get(table, {}).items()})

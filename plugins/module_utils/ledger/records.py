@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .store import Change, LedgerError, View, damaged, too_new
 
 FORMAT = 1
+DECODED_TOGETHER = 500
 OWN_TABLE = "_ledger"
 IDENTITY = (OWN_TABLE, "identity")
 LEASE = (OWN_TABLE, "lease")
@@ -78,6 +80,22 @@ def decode(label: str, table: str, name: str, text: str) -> Record:
     if not isinstance(record, dict):
         raise damaged(label, f"the record {name} in {table} cannot be read")
     return record
+
+
+def decode_all(label: str, table: str, texts: Mapping[str, str]) -> dict[str, Record]:
+    """By name. Records that are parsed together share their keys, which saves time and much memory."""
+    names = sorted(texts)
+    records: dict[str, Record] = {}
+    for start in range(0, len(names), DECODED_TOGETHER):
+        some = names[start : start + DECODED_TOGETHER]
+        try:
+            found = json.loads(f"[{','.join(texts[name] for name in some)}]")
+        except (ValueError, TypeError):
+            found = []
+        if list(map(type, found)) != [dict] * len(some):
+            found = [decode(label, table, name, texts[name]) for name in some]  # names the damaged one
+        records.update(zip(some, found))
+    return records
 
 
 def read_head(label: str, view: View) -> Head:
