@@ -6,13 +6,13 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.errors import InputError, Refusal
-from ..plugin_utils.coordinates.conclusion import listing
 from ..plugin_utils.coordinates.entries import optional_name
 from ..plugin_utils.coordinates.updates import BATCH_SIZE, MAX_BATCHES, Update, read_updates
 from ..plugin_utils.ledger_access.action import LedgerAction
 from ..plugin_utils.ledger_access.connect import connect
 from ..plugin_utils.ledger_access.coordinates import Table
 from ..plugin_utils.probing.inventory import zone_of
+from ..plugin_utils.words import abridged
 
 
 class ActionModule(LedgerAction):
@@ -67,7 +67,7 @@ class ActionModule(LedgerAction):
         hosts = {node: spellings.get(node) or spellings.get(node.lower(), "") for node in nodes}
         if strangers := [node for node, host in hosts.items() if not host]:
             raise Refusal(
-                f"Permission denied: this run's inventory does not hold {listing(strangers)}, so nothing was written; "
+                f"Permission denied: this run's inventory does not hold {abridged(strangers)}, so nothing was written; "
                 "leave those nodes out, or run with the inventory that holds them"
             )
         return hosts

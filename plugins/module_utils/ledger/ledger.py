@@ -15,7 +15,19 @@ from dataclasses import dataclass, replace
 from ..errors import Refusal, present
 from ..memory import no_collection
 from .holder import describe
-from .records import HEARTBEAT, IDENTITY, LEASE, Head, Identity, LeaseState, Record, Token, decode_all, encode, read_head
+from .records import (
+    HEARTBEAT,
+    IDENTITY,
+    LEASE,
+    Head,
+    Identity,
+    LeaseState,
+    Record,
+    Token,
+    decode_all,
+    encode,
+    read_head,
+)
 from .store import Change, Denied, Store, View, missing
 
 LEASE_SECONDS = 40

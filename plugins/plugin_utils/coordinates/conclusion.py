@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..words import abridged, counted
 from .entries import Entry
 from .fit import fit
 from .quality import alike, error_on, held_out_error
@@ -14,7 +15,6 @@ from .samples import Links, Sample, by_node, links_of
 from .updates import Update, replacing
 
 FINDINGS_SHOWN = 50
-NAMES_SHOWN = 10
 
 _CHECK_PROBE = "check the network, and the address and port in quorate_probe"
 
@@ -55,7 +55,7 @@ def conclude(zones: Mapping[str, str | None], probes: Probes, stored: Mapping[st
         entries = earlier
     findings = [*_host_findings(zones, probes, links, entries), *_link_findings(probes, links, entries)]
     if others:
-        message = f"No distance to {listing(others)}: the ledger holds their coordinates, but this run lacks the hosts"
+        message = f"No distance to {abridged(others)}: the ledger holds their coordinates, but this run lacks the hosts"
         findings.append(("not_measured", others[0], f"{message}; if they are retired, run quorate.cluster.forget."))
     facts = {
         "hosts": len(zones),
@@ -71,11 +71,6 @@ def conclude(zones: Mapping[str, str | None], probes: Probes, stored: Mapping[st
     return Conclusion(replacing(zones, entries, stored, zones), facts, failure)
 
 
-def listing(names: Sequence[str]) -> str:
-    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(names[:NAMES_SHOWN]) + more
-
-
 def _host_findings(
     hosts: Mapping[str, Any], probes: Probes, links: Links, entries: Sequence[Entry]
 ) -> Iterator[tuple[str, str, str]]:
@@ -87,7 +82,7 @@ def _host_findings(
             yield "host_unknown", host, f"{host} did not answer ({probes.silent[host]}), so it probed no peer."
         if host in cut_off and host not in fitted:
             cause = f" ({causes[host]})" if host in causes else ""
-            message = f"{host} gets no coordinate: it and {listing(cut_off[host])} could not reach each other{cause}"
+            message = f"{host} gets no coordinate: it and {abridged(cut_off[host])} could not reach each other{cause}"
             yield "isolated", host, f"{message}; {_CHECK_PROBE}."
 
 
@@ -101,9 +96,9 @@ def _link_findings(probes: Probes, links: Links, entries: Sequence[Entry]) -> It
         if Sample(source, target, None).pair in links.rtts:
             yield "one_way", f"{source},{target}", f"{target} reached {source}, but not the reverse ({cause})."
     for island in links.islands()[1:]:
-        yield "island", island[0], f"{listing(island)} reached only each other, and have no distance to the rest."
+        yield "island", island[0], f"{abridged(island)} reached only each other, and have no distance to the rest."
 
 
 def _error_line(kind: str, error: Mapping[str, Any]) -> str:
-    pairs = f"{error['pairs']} {kind} pair{'' if error['pairs'] == 1 else 's'}"
+    pairs = counted(error["pairs"], f"{kind} pair")
     return f"Relative error on {pairs}: {error['median']:.3f} at the median, {error['p90']:.3f} at p90."

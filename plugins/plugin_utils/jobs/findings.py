@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ..status.figures import counted
 from ..status.findings import Finding, finding
+from ..words import counted, listed
 from . import view
 from .run import Run
-from .words import listed
 
 _TROUBLES = {
     "running_twice": "running_twice",

@@ -6,10 +6,10 @@ from collections import defaultdict
 from functools import partial
 
 from ...module_utils.errors import present
+from ..words import listed
 from . import calls, reconcile
 from .records import Record, is_restartable
 from .run import Replies, Run, Turn
-from .words import listed
 
 
 def content(name: str, record: Record, groups: dict[str, Record]) -> Record:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from ..status.figures import counted
+from ..words import counted, listed
 from . import reconcile
 from .reconcile import Copies, token_of
 from .records import Record, new_instance
 from .run import Run
-from .words import listed
 
 
 def read_marks(run: Run) -> None:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 
 from ..fleet.model import RESOURCES
+from ..words import listed
 from . import host_records
 from .records import Record, facts_of
 from .run import Run, Trouble
-from .words import listed
 
 Copies = dict[str, Record]  # by host
 

@@ -6,10 +6,10 @@ from collections.abc import Collection
 from functools import partial
 
 from ...module_utils.errors import Refusal
+from ..words import listed
 from . import calls, host_records, lease, power, reconcile, starting, survey
 from .records import Record
 from .run import Replies, Run, Turn
-from .words import listed
 
 
 def wake(hosts: Collection[str], run: Run) -> Turn | None:

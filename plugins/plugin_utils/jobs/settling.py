@@ -6,13 +6,13 @@ import time
 from collections import defaultdict
 from functools import partial
 
+from ..words import listed
 from . import calls, steps
 from .progress import Failure
 from .reconcile import all_copies
 from .records import Record, facts_of, is_restartable
 from .rulings import DONE, LOOKS, OPEN, SOURCE, TARGET, Action, Attempt, Ruling, Side, rule
 from .run import Replies, Run, Turn
-from .words import listed
 
 MAX_HOSTS_TRIED = 4
 LOOK_PAUSE_SECONDS = 2

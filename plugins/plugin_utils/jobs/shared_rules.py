@@ -6,9 +6,9 @@ import json
 from collections import Counter
 
 from ...module_utils.errors import Refusal, present
+from ..words import listed
 from .records import Record, group_record
 from .run import Run
-from .words import listed
 
 Table = dict[str, Record]
 

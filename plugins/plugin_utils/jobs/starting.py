@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
+from ..words import listed
 from .progress import step_in_place, unplaced
 from .records import Record
 from .run import Run
-from .words import listed
 
 
 def own(run: Run, names: Iterable[str]) -> list[str]:

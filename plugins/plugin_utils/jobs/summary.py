@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from ..status.figures import counted
+from ..words import counted, listed
 from . import ending, view
 from .run import Run
 from .waves import describe
-from .words import listed
 
 MAX_LINES = 200
 MAX_HOSTS_SHOWN = 12

@@ -6,13 +6,12 @@ from collections import Counter
 from functools import partial
 
 from ...module_utils.errors import present
-from ..status.figures import counted
+from ..words import counted, listed
 from . import hooks, reconcile, settling, steps
 from .progress import Failure, unplaced, with_unplaced
 from .records import Record
 from .rulings import Attempt
 from .run import Run
-from .words import listed
 
 
 def decide(run: Run) -> None:

@@ -11,7 +11,7 @@ from ansible.plugins.loader import become_loader, connection_loader
 
 from ...module_utils import values
 from ...module_utils.errors import InputError
-from ..runtime.action import _KEEPALIVE
+from ..runtime.action import KEEPALIVE
 from ..runtime.variables import Variables
 
 
@@ -72,7 +72,7 @@ class Channel:
 
     def _keep_alive(self, connection: Any) -> None:
         """Use a shared connection of our own, because one that a task has opened may lack the keepalive."""
-        connection.set_option("ssh_extra_args", f"{connection.get_option('ssh_extra_args') or ''} {_KEEPALIVE}")
+        connection.set_option("ssh_extra_args", f"{connection.get_option('ssh_extra_args') or ''} {KEEPALIVE}")
         names = ("host", "port", "remote_user", "private_key_file", "ssh_args", "ssh_common_args", "ssh_extra_args")
         digest = hashlib.sha256(repr([connection.get_option(name) for name in names]).encode()).hexdigest()
         if not connection.get_option("control_path"):

@@ -10,9 +10,9 @@ from typing import Any
 from ...module_utils.ledger.ledger import Conflict, Ledger
 from ...module_utils.ledger.store import Denied
 from ..coordinates import updates as rules
-from ..coordinates.conclusion import listing
 from ..coordinates.records import Stored, listed, read_record
 from ..coordinates.updates import Update
+from ..words import abridged
 
 TABLE = "coordinates"
 TRIES = 50  # of one batch, against other writers
@@ -79,7 +79,7 @@ class Table:
                 if not pretend:
                     self._commit(batch)
             except Denied as denial:
-                nodes = listing(list(dict.fromkeys(update.node for update in batch)))
+                nodes = abridged(list(dict.fromkeys(update.node for update in batch)))
                 raise Denied(
                     self._ledger.label,
                     f"{denial.problem}. A node's key there is {TABLE}/<node>. "

@@ -18,6 +18,7 @@ from ..runtime.action import Action, Silence
 from ..runtime.guard import check_alike, check_play
 from ..runtime.variables import Variables
 from ..runtime.workspace import Workspace
+from ..words import counted
 from .inventory import Endpoint, endpoint_of, zone_of
 
 GROUPS = ("quorate_hosts", "quorate_voters")
@@ -89,7 +90,7 @@ class Job:
             conclusion = conclude(state.zones, state.probes, table.nodes)
             self._action.say("\n".join(conclusion.summary()))
             count = table.write_all(conclusion.updates, pretend)
-            written = f"{'Would write' if pretend else 'Wrote'} {count} update{'' if count == 1 else 's'} to"
+            written = f"{'Would write' if pretend else 'Wrote'} {counted(count, 'update')} to"
             self._action.say(f"{written if count else 'Nothing to change in'} the ledger {ledger.label}.")
         reason = {"reason": conclusion.failure} if conclusion.failure else {}
         return {"complete": not reason, "changed": count > 0, **conclusion.facts, **reason}

@@ -14,7 +14,7 @@ from .boundary import plain
 from .variables import Variables
 
 # Without these, ssh waits for ever on an open connection to a host that has lost power. The user's own come first.
-_KEEPALIVE = "-o ServerAliveInterval=5 -o ServerAliveCountMax=3"
+KEEPALIVE = "-o ServerAliveInterval=5 -o ServerAliveCountMax=3"
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,8 @@ class Action(ActionBase):
     def _ask_for_keepalive(self) -> None:
         if self._connection.transport == "ssh":
             given = self._connection.get_option("ssh_extra_args") or ""
-            if _KEEPALIVE not in given:
-                self._connection.set_option("ssh_extra_args", f"{given} {_KEEPALIVE}")
+            if KEEPALIVE not in given:
+                self._connection.set_option("ssh_extra_args", f"{given} {KEEPALIVE}")
 
 
 def _last_line(*texts: Any) -> str:

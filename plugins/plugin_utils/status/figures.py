@@ -93,10 +93,6 @@ def amount_of(resource: str, amount: float) -> str:
     return f"{amount:.1f}".removesuffix(".0") + f" {units[0]}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def natural(name: str) -> list[Any]:
     parts = re.split(r"([0-9]+)", name.lower())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]

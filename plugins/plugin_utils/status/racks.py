@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..fleet.model import RESOURCES, Fleet, Host, Instance
+from ..words import counted
 from .course import Stay
-from .figures import Load, Use, amount_of, counted, natural
+from .figures import Load, Use, amount_of, natural
 from .findings import Finding, kind_of
 
 View = dict[str, Any]

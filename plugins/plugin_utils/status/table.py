@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..fleet.model import Fleet
-from .figures import Load, counted, loads_of
+from ..words import counted
+from .figures import Load, loads_of
 from .findings import Finding, by_kind, kind_of
 
 WIDTH = 120

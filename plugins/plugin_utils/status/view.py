@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..fleet.model import Fleet, Group
+from ..words import counted
 from . import course
-from .figures import Load, counted, loads_of, total_use
+from .figures import Load, loads_of, total_use
 from .findings import Finding, by_kind, kind_of
 from .racks import Drawing, View
 

@@ -8,12 +8,11 @@ from ....module_utils import values
 from ....module_utils.errors import InputError, Refusal
 from ... import fleet as fleets
 from ...runtime.variables import Variables
-from ...status.figures import counted
+from ...words import counted, listed
 from .. import host_records, marks, rebuilding, reconcile, shared_rules, view
 from ..progress import empty_plan, step_in_place, unplaced, with_unplaced
 from ..records import MEASURED, Record, facts_of, new_instance, policy_of
 from ..run import Run, Stage
-from ..words import listed
 from .base import Job, known
 
 # Nobody has said that a local disk may be copied from host to host.

@@ -7,11 +7,11 @@ from functools import partial
 
 from ....module_utils.errors import InputError, Refusal
 from ...planning import api
+from ...words import listed
 from .. import power, reconcile, settling, survey, view, waves
 from ..progress import unplaced, with_unplaced
 from ..records import Record
 from ..run import Run, Stage
-from ..words import listed
 from .base import Job, displaced, known, note_strangers, target_hosts
 
 

@@ -9,10 +9,10 @@ from ....module_utils import values
 from ....module_utils.errors import Refusal
 from ...ledger_access.coordinates import forget_coordinates
 from ...runtime.variables import Variables
+from ...words import listed
 from .. import calls, survey, view
 from ..records import Record
 from ..run import Replies, Run, Stage, Turn
-from ..words import listed
 from .base import Job, require_target
 
 

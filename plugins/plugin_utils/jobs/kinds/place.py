@@ -5,11 +5,11 @@ from __future__ import annotations
 from ....module_utils.errors import InputError
 from ...planning import api
 from ...runtime.variables import Variables
+from ...words import listed
 from .. import marks, reconcile, shared_rules, view, wishes
 from ..progress import step_in_place, unplaced, with_unplaced
 from ..records import MEASURED, Record, policy_of
 from ..run import Run, Stage
-from ..words import listed
 from .base import Job, known
 
 _APPLY_POLICY = ("create", "resize", "rebuild", "start", "stop", "update")

@@ -6,11 +6,11 @@ from functools import partial
 
 from ....module_utils.errors import present
 from ...planning import api
+from ...words import listed
 from .. import hooks, host_records, reopening, survey, view, waves
 from ..progress import empty_plan, with_unplaced
 from ..records import Record
 from ..run import Run, Stage, Turn
-from ..words import listed
 from .base import Job, target_hosts
 
 # The causes with which an instance's own keys bar a host. It need not return to one that they have come to exclude.

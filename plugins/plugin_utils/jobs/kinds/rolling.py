@@ -11,11 +11,11 @@ from ....module_utils import values
 from ....module_utils.errors import Refusal
 from ...planning import api
 from ...runtime.variables import Variables
+from ...words import listed
 from .. import hooks, host_records, options, reopening, survey, view, waves
 from ..progress import empty_plan, with_unplaced
 from ..records import Record
 from ..run import Run, Stage
-from ..words import listed
 from .base import Job, known, note_strangers
 from .drain import close_hosts, plan_drain
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from ...words import listed
 from .. import host_records, starting
 from ..progress import empty_plan, with_unplaced
 from ..records import Record
 from ..run import Run
-from ..words import listed
 from .base import Job, known
 
 

@@ -12,12 +12,11 @@ from ...planning import api
 from ...reporting import output, page, recorder, votes
 from ...runtime.variables import Variables
 from ...status import metrics, own, table
-from ...status.figures import counted
 from ...status.findings import KINDS, Finding, of_masters, with_mends
+from ...words import counted, listed
 from .. import findings, options, survey, view
 from ..records import Record
 from ..run import Run, Stage
-from ..words import listed
 from .base import Job
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...fleet import Fleet
+from ...words import abridged
 from ..rules import faults
 from .spare import Losses
 
@@ -25,7 +26,7 @@ def _findings(fleet: Fleet) -> Iterator[tuple[str, str, str]]:
             loss = (
                 f"Host {name} is down, and there is" if host in board.down else f"If {name} were lost, there would be"
             )
-            yield "no_spare_capacity", name, f"{loss} no room to restart {faults.listed(stranded)}"
+            yield "no_spare_capacity", name, f"{loss} no room to restart {abridged(stranded)}"
     for tally in faults.broken(board):
         yield "group_broken", tally.group.name, faults.on_broken(tally)
     unknown: dict[str, list[str]] = {}
@@ -34,6 +35,6 @@ def _findings(fleet: Fleet) -> Iterator[tuple[str, str, str]]:
             if group not in fleet.groups:
                 unknown.setdefault(group, []).append(instance.name)
     for group, members in sorted(unknown.items()):
-        yield "group_unknown", group, f"Group {group} does not exist, so it does not bind {faults.listed(members)}"
+        yield "group_unknown", group, f"Group {group} does not exist, so it does not bind {abridged(members)}"
     for guest in faults.misplaced(board):
         yield "misplaced", guest.name, faults.on_misplaced(board, guest)

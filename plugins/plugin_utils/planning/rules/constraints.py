@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...fleet import Host, libraries
+from ...words import abridged
 
 
 class Rejection(NamedTuple):
@@ -95,7 +96,7 @@ def has_cpu_features(features: tuple[str, ...], host: Host) -> Rejection | None:
     missing = sorted(set(features).difference(host.cpu_features))
     if not missing:
         return None
-    named = ", ".join(missing[:5]) + (f" and {len(missing) - 5} more" if len(missing) > 5 else "")
+    named = abridged(missing, most=5)
     return Rejection("cpu_features", f"[lacks|lack] CPU features that a live move needs ({named})")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...fleet.model import RESOURCES
+from ...words import abridged
 from .board import Board
 from .guest import Guest, by_name
 from .tallies import Tally
@@ -37,9 +38,9 @@ def on_broken(tally: Tally) -> str:
     for domain in sorted(tally.present, key=lambda domain: domain or ""):
         if not tally.apart or len(tally.present[domain]) > group.max_per_scope:
             where = f"hosts with no {group.scope}" if domain is None else f"{group.scope} {domain}"
-            places.append(f"{listed([guest.name for guest in tally.members_in(domain)])} on {where}")
+            places.append(f"{abridged([guest.name for guest in tally.members_in(domain)])} on {where}")
     rule = f"allows {group.max_per_scope} for each {group.scope}" if tally.apart else f"wants one {group.scope}"
-    return f"Group {group.name} ({group.policy}) {rule}, but has {listed(places, '; ')}"
+    return f"Group {group.name} ({group.policy}) {rule}, but has {abridged(places, separator='; ')}"
 
 
 def on_misplaced(board: Board, guest: Guest) -> str:
@@ -51,7 +52,3 @@ def on_misplaced(board: Board, guest: Guest) -> str:
 
 def offenders(tally: Tally) -> list[Guest]:
     return by_name(guest for guests in tally.offenders() for guest in guests)
-
-
-def listed(names: list[str], separator: str = ", ", most: int = 8) -> str:
-    return separator.join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
