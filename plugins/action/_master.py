@@ -64,16 +64,18 @@ class ActionModule(Action):
         progress, host = self._workspace.get(_PROGRESS), self.arguments["host"]
         orders = {}
         for name, order in progress.orders_for(host).items():
-            settings = progress.settings[name].get(host) or self._borrowed_settings(progress.settings[name], host)
+            settings = progress.settings[name].get(host) or self._borrowed(progress.settings[name], host, order)
             orders[name] = (settings, self._completed(order, settings))
         replies = call_voter(self, orders)
         self._workspace.put(f"reply/{host}", replies)
         return {"silent": any("silent" in reply for reply in replies.values())}
 
-    def _borrowed_settings(self, settings: dict[str, Any], host: str) -> dict[str, Any]:
-        """For a host outside the group: a voter that is leaving, or one that only runs a fence agent."""
-        own = read_voter(self.variables_of(host))
-        return {**next(iter(settings.values())), "host": host, "state_dir": own.state_dir, "witness": True}
+    def _borrowed(self, settings: dict[str, Any], host: str, order: Order) -> dict[str, Any]:
+        """Settings for a host outside the group: a voter that is leaving, or one that only runs a fence agent."""
+        borrowed = {**next(iter(settings.values())), "host": host, "witness": True}
+        if order["op"] == "fence" and "promise" not in order:  # its variables need not suit a voter
+            return borrowed
+        return {**borrowed, "state_dir": read_voter(self.variables_of(host)).state_dir}
 
     def _completed(self, order: Order, settings: dict[str, Any]) -> Order:
         """What the state machine has no need to know."""

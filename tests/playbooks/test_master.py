@@ -43,6 +43,9 @@ def test_two_masters_on_one_set_of_hosts(tmp_path):
 
     voters.silence("n1")
     voters.host_vars["n1"]["quorate_fence"]["via"] = "localhost"
+    voters.write("n1", "bmc-down")
+    voters.play("master_failover").failed("fence of n1 did not confirm", "On localhost", "exit code 1")
+    (tmp_path / "n1" / "bmc-down").unlink()
     foretold = voters.play("master_failover", "--check").succeeded()
     assert "Would promote n2" in foretold.output and voters.serving("db") == ["n1"]
 
@@ -62,7 +65,7 @@ def test_two_masters_on_one_set_of_hosts(tmp_path):
     (voters.state("w") / "vote.json").write_text("{")
     (tmp_path / "ask.yml").write_text(ASK)
     asked = voters.play(tmp_path / "ask.yml").succeeded().artifact
-    assert (asked["votes"]["n2"]["master"], asked["votes"]["n2"]["epoch"]) == ("n2", 2)
+    assert (asked["votes"]["n2"]["master"], asked["votes"]["n2"]["epoch"]) == ("n2", 3)
     assert "is damaged" in asked["votes"]["w"]["msg"]
     assert (asked["verdict"]["outcome"], asked["verdict"]["silent"]) == ("no_quorum", ["n1", "w"])
 

@@ -19,7 +19,7 @@ class Context(NamedTuple):
 
 class Health(NamedTuple):
     serving: bool
-    position: tuple[int, int] | None = None  # the timeline, and how far along it
+    position: tuple[int, float] | None = None  # the timeline, and how far along it
     measured: bool = False  # it has positions, so None means that this one cannot be read
     replicates: bool = False  # it must be told whom to follow; if not, every voter counts as following
     upstream: str | None = None  # where its settings say that it follows

@@ -12,7 +12,7 @@ from .base import LOOK_SECONDS, Health, Service, wait_for
 
 _REQUIRED = ("promote", "stop", "serving")
 _SETTLE_SECONDS = 30
-_POSITION = re.compile(r"(?:([0-9]{1,18})\s+)?([0-9]{1,40})")
+_POSITION = re.compile(r"(?:([0-9]{1,18})\s+)?(-?[0-9]{1,40})(\.[0-9]{1,40})?")
 _NOT_RUN = (126, 127)  # the shell's codes for a program that it cannot run or find
 
 
@@ -61,11 +61,11 @@ class Command(Service):
             master = {"QUORATE_MASTER": leader["host"], "QUORATE_MASTER_ADDRESS": leader["address"]}
             self._run("follow", self.context.timeout, **master).check()
 
-    def _position(self) -> tuple[int, int]:
+    def _position(self) -> tuple[int, float]:
         printed = self._run("position", LOOK_SECONDS).check().strip()
         if not (found := _POSITION.fullmatch(printed)):
-            raise QuorateError(f"the position command printed {values.shown(printed)}, not a whole number")
-        return int(found[1] or 0), int(found[2])
+            raise QuorateError(f"the position command printed {values.shown(printed)}, not a number")
+        return int(found[1] or 0), float(found[2] + found[3]) if found[3] else int(found[2])
 
     def _run(self, key: str, timeout: float, **env: str) -> shell.Done:
         env.update(QUORATE_HOST=self.context.host, QUORATE_NAME=self.context.name)

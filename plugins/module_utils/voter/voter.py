@@ -45,7 +45,7 @@ class Voter:
             health = self.service.look()
         except Refusal as error:
             return {**sight, "forbidden": str(error)}
-        except QuorateError as error:
+        except (QuorateError, OSError) as error:  # a failing disk under the service takes no vote away
             return {**sight, "unfit": str(error)}
         follows = record.follows if record and record.upstream == health.upstream else None
         return {**sight, **health._asdict(), "follows": follows}
@@ -95,7 +95,7 @@ class Voter:
             self.switch_off(victim)
         return {}
 
-    def _stop(self, record: Record, _order: Order) -> Reply:
+    def _stop(self, record: Record, order: Order) -> Reply:
         """A candidate that was never promoted goes on as a follower."""
         stopped = self._may_be_serving(record) or (not self.witness and self.service.is_serving())
         if stopped:
@@ -103,7 +103,7 @@ class Voter:
             self.service.stop()
         self.address.release()
         self.store.write(record._replace(permit=None))
-        return {"stopped": stopped}
+        return {"stopped": stopped, "sight": self.look() if order.get("look") else None}
 
     def _promote(self, record: Record, order: Order) -> Reply:
         return {**self.serve(record, order["followers"]), "sight": self.look()}
@@ -118,7 +118,7 @@ class Voter:
             how = self.service.rejoin(leader, order["recopy"]) if order["rejoin"] else self.service.follow(leader)
             upstream = self.service.look().upstream
             self.store.write(record._replace(follows=record.master, upstream=upstream, permit=None))
-        except QuorateError as error:
+        except (QuorateError, OSError) as error:
             return {"follow_fault": str(error)}
         return {"how": how}
 

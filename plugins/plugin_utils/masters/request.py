@@ -31,7 +31,7 @@ def read_jobs(kind: str, hosts: Mapping[str, Variables], check_mode: bool) -> tu
         raise InputError("quorate_voter", "every voter is a witness, so none can serve; unset witness on one")
     declared = {host: read_masters(own) for host, own in hosts.items()}
     _check_masters(declared)
-    fences = {host: _read_fence(own) if kind == "failover" else {} for host, own in hosts.items()}
+    fences = {host: _read_fence(own) if kind in ("init", "failover") else {} for host, own in hosts.items()}
     common: dict[str, Any] = {
         **{name: values.flag(variables.get(f"quorate_{name}", False), f"quorate_{name}") for name in _FLAGS},
         "candidate": _read_candidate(variables, voters) if kind in ("init", "switchover", "failover") else None,

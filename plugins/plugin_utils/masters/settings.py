@@ -50,9 +50,10 @@ def read_voter(variables: Variables) -> Voter:
     keys = values.keys(variables.structure("quorate_voter"), place, ("priority", "witness", "address", "ask"))
     local = variables.get("ansible_connection") in ("local", "ansible.builtin.local")
     port = variables.get("ansible_port", variables.get("ansible_ssh_port", 22))
+    address = variables.get("ansible_host", variables.get("ansible_ssh_host", host))
     return Voter(
         host=host,
-        address=values.text(keys.get("address", variables.get("ansible_host", host)), f"{place}.address"),
+        address=values.text(keys.get("address", address), f"{place}.address"),
         priority=values.whole(keys.get("priority", 0), f"{place}.priority", least=-values.MAX_NUMBER),
         witness=values.flag(keys.get("witness", False), f"{place}.witness"),
         state_dir=values.text(variables.get("quorate_state_dir", DEFAULT_STATE_DIR), f"quorate_state_dir of {host}"),

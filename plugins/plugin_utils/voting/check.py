@@ -20,7 +20,7 @@ def check(run: Run) -> None:
         )
     quorum.require_serving(run, master)
     quorum.require_alone(run, master)
-    holders = [host for host in run.answering() if run.sights[host].has_address]
+    holders = run.address_holders()
     if run.job.address and holders != [master]:
         raise Refusal(
             f"The address {run.job.address} is on {listed(holders)}, not on {master} alone; run master_failover"

@@ -109,7 +109,7 @@ def _way_out(run: Run, candidate: str) -> str:
     return f"{first} accept the loss with -e quorate_accept_loss=true"
 
 
-def _rank(run: Run, host: str) -> tuple[tuple[int, int], bool, bool, int, float, str]:
+def _rank(run: Run, host: str) -> tuple[tuple[int, float], bool, bool, int, float, str]:
     timeline, offset = run.sights[host].position or (-1, -1)
     old = run.standing.master or ""
     return (

@@ -73,25 +73,31 @@ def enrol(run: Run, term: Term, hosts: Iterable[str]) -> Steps[None]:
 
 def rivals(run: Run, standing: Standing, candidate: str) -> list[str]:
     """Every other host that may serve: by any claim, or as far as the look could see."""
-    seen = [host for host in run.answering() if run.sights[host].serving or run.sights[host].has_address]
-    return sorted({*standing.claimants, *seen} - {candidate})
+    return sorted({*standing.claimants, *run.serving(), *run.address_holders()} - {candidate})
 
 
 def require_fences(run: Run, victims: Iterable[str]) -> None:
     for victim in victims:
-        if (cause := run.job.member(victim).no_fence) and victim not in run.job.confirmed_fenced:
+        if (cause := run.job.member(victim).no_fence) and not _is_vouched_for(run, victim):
+            if victim in run.job.confirmed_fenced:
+                cause += ", and quorate_confirm_fenced does not count for a host that has answered in this run"
             raise Refusal(f"{run.absence(victim)} and cannot be fenced: {cause}. {_by_hand(victim)}")
 
 
+def _is_vouched_for(run: Run, host: str) -> bool:
+    """The user's word that a host is off was given before the run, so an answer since then disproves it."""
+    return host in run.job.confirmed_fenced and host not in run.sights
+
+
 def fence(run: Run, term: Term, victims: Collection[str]) -> Steps[None]:
-    job, candidate = run.job, term.promise.candidate
+    candidate = term.promise.candidate
     require_fences(run, victims)
     by_runner: dict[str, list[str]] = {}
     for victim in victims:
-        if victim in job.confirmed_fenced:
+        if _is_vouched_for(run, victim):
             run.deeds.append(f"Took your word that {victim} is off.")
             continue
-        via = job.member(victim).fence_via
+        via = run.job.member(victim).fence_via
         by_runner.setdefault(via if via and via not in run.silent else candidate, []).append(victim)
     orders = {
         runner: term.order("fence", victims=its, boot=run.sights[runner].boot)
@@ -111,10 +117,10 @@ def fence(run: Run, term: Term, victims: Collection[str]) -> Steps[None]:
         )
 
 
-def stop(run: Run, term: Term, hosts: Collection[str]) -> Steps[list[str]]:
-    """Returns the hosts that gave no answer."""
+def stop(run: Run, term: Term, hosts: Collection[str], look: bool = False) -> Steps[dict[str, Sight | None]]:
+    """Returns the hosts that confirmed it. With `look`, each comes with its sight from after the stop."""
     yield from enrol(run, term, hosts)
-    replies = yield from run.ask(f"Stopping {listed(hosts)}", dict.fromkeys(hosts, term.order("stop")))
+    replies = yield from run.ask(f"Stopping {listed(hosts)}", dict.fromkeys(hosts, term.order("stop", look=look)))
     for host, reply in sorted(replies.items()):
         if "failed" in reply:
             raise Failure(
@@ -125,7 +131,23 @@ def stop(run: Run, term: Term, hosts: Collection[str]) -> Steps[list[str]]:
             run.changed = True
             run.deeds.append(f"Stopped {host}." if reply["stopped"] else f"Took the address off {host}.")
         run.update(host, serving=False, has_address=False)
-    return [host for host in hosts if host not in replies]
+    return {host: Sight.of(reply["sight"]) if look else None for host, reply in replies.items()}
+
+
+def stop_rivals(run: Run, term: Term, look: bool = False) -> Steps[dict[str, Sight | None]]:
+    """For the jobs that fence nobody."""
+    hosts = rivals(run, term.standing, term.promise.candidate)
+    require_answers(run, hosts)
+    stopped = yield from stop(run, term, hosts, look)
+    require_answers(run, hosts)
+    return stopped
+
+
+def require_answers(run: Run, hosts: Iterable[str]) -> None:
+    for host in hosts:
+        if host not in run.answering():
+            mend = "bring it back and run again" + (", or run master_failover" if run.standing.master else "")
+            raise Refusal(f"{run.absence(host)}, and this job fences nobody; {mend}")
 
 
 def promote(run: Run, term: Term) -> Steps[None]:

@@ -21,6 +21,9 @@ def failover(run: Run) -> Steps[None]:
     absent = quorum.require_quorum(run, run.standing, run.voting())
     rivals = sorted({*election.rivals(run, run.standing, candidate), *absent})
     election.require_fences(run, [host for host in rivals if host in run.silent])
+    for host in run.standing.claimants:
+        if host != master and host in run.silent and not run.holder():
+            run.notes.append(f"An unfinished run may have promoted {host}; any write that only it took is lost")
     if run.job.check_mode:
         _foretell(run, candidate, why, rivals)
         return
@@ -28,7 +31,7 @@ def failover(run: Run) -> Steps[None]:
         term = yield from election.win(run, candidate)
         yield from _depose(run, term)
         best, reason = choice.choose(run)
-        if best == candidate or not choice.loss(run, candidate):
+        if best == candidate or not (choice.obstacle(run, candidate) or choice.loss(run, candidate)):
             break
         candidate, why = best, reason
     else:
@@ -55,23 +58,20 @@ def followers_of(run: Run, master: str) -> list[str]:
 
 
 def _has_work(run: Run, master: str) -> bool:
-    """A promise that a voter still holds, however old, shows a run that did not finish."""
-    unfinished = any(record.promises for record in run.records.values()) or run.standing.claimants != [master]
-    if unfinished or master not in run.serving():
+    if run.has_open_promise() or run.standing.claimants != [master] or master not in run.serving():
         return True
     quorum.require_alone(run, master)
-    holders = [host for host in run.answering() if run.sights[host].has_address]
-    return bool(run.job.address) and holders != [master]
+    return bool(run.job.address) and run.address_holders() != [master]
 
 
 def _depose(run: Run, term: Term) -> Steps[None]:
     """Fences come first, so that one that fails leaves every service as it was."""
     candidate = term.promise.candidate
     rivals = sorted({*election.rivals(run, term.standing, candidate), *term.absent})
-    silent = [host for host in rivals if host not in run.answering()]
-    yield from election.fence(run, term, silent)
-    unanswered = yield from election.stop(run, term, [host for host in rivals if host not in silent])
-    yield from election.fence(run, term, unanswered)
+    present = [host for host in rivals if host in run.answering()]
+    yield from election.fence(run, term, [host for host in rivals if host not in present])
+    stopped = yield from election.stop(run, term, present)
+    yield from election.fence(run, term, [host for host in present if host not in stopped])
     yield from election.enrol(run, term, [candidate])
     if rivals and not run.sights[candidate].serving and run.sights[candidate].measured:
         yield from run.look_again("Reading the positions again", run.answering())

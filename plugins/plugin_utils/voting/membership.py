@@ -10,15 +10,21 @@ from ...module_utils.voter.standing import Standing
 from . import choice, election, quorum
 from .election import Term
 from .equipment import equip, outdated_guards
+from .failover import failover
 from .job import Steps
 from .run import Run, listed
 
 
 def init(run: Run) -> Steps[None]:
-    if run.records and run.standing.master:
-        yield from _update(run)
-    else:
+    if not (run.records and run.standing.master):
         yield from _found(run)
+        return
+    if run.job.candidate and not run.silent and not run.serving():
+        yield from failover(run)
+        if run.job.check_mode or run.faults:
+            return
+        run.standing = Standing(run.records)
+    yield from _update(run)
 
 
 def rejoin(run: Run) -> Steps[None]:
@@ -79,9 +85,7 @@ def _found(run: Run) -> Steps[None]:
         return
     yield from _admit(run, newcomers, blank)
     term = yield from election.win(run, candidate, voters)
-    rivals = election.rivals(run, term.standing, candidate)
-    for host in (yield from election.stop(run, term, rivals)):
-        raise Refusal(f"{run.absence(host)}; bring it back, and run again")
+    yield from election.stop_rivals(run, term)
     yield from election.promote(run, term)
     yield from election.settle(run, term, _followers(run, voters, candidate))
     yield from equip(run, voters)
@@ -121,10 +125,9 @@ def _update(run: Run) -> Steps[None]:
     _require_writable(run, present)
     quorum.require_alone(run, master)
     joining = [h for h in present if h not in run.records or h not in run.standing.newest.voters]
-    unfinished = any(record.promises for record in run.records.values())
     misplaced = bool(run.job.address) and not run.sights[master].has_address
-    must_vote = joining or unfinished or misplaced or list(run.standing.newest.voters) != voters
-    if not must_vote and not outdated_guards(run, present):
+    must_vote = joining or run.has_open_promise() or misplaced or list(run.standing.newest.voters) != voters
+    if not (must_vote or run.changed or outdated_guards(run, present)):
         run.headline = f"{master} is the master of {listed(voters)} already; there is nothing to do."
         return
     if run.job.check_mode:
@@ -142,8 +145,7 @@ def _change_voters(run: Run, master: str, newcomers: list[str], joining: list[st
     yield from _admit(run, [host for host in newcomers if host not in run.records], copy)
     term = yield from _win_unopposed(run, master, run.job.members)
     yield from election.enrol(run, term, joining)
-    for host in (yield from election.stop(run, term, election.rivals(run, term.standing, master))):
-        raise Refusal(f"{run.absence(host)}; bring it back, and run again")
+    yield from election.stop_rivals(run, term)
     yield from election.promote(run, term)
     unled = [host for host in run.job.members if host in run.voting() and not run.sights[host].follows]
     yield from election.settle(run, term, _followers(run, [h for h in unled if not _was_deposed(run, h)], master))

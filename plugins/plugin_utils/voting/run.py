@@ -71,12 +71,20 @@ class Run:
                 raise Refusal(f"On {host}, {sight.forbidden}")
 
     def look_again(self, title: str, hosts: Iterable[str], **waiting: object) -> Steps[None]:
-        """The boot stays the one first seen, and a position that can no longer be read stays known."""
         replies = yield from self.ask(title, {host: {"op": "look", **waiting} for host in hosts})
         for host, reply in replies.items():
             if "failed" not in reply:
-                earlier, sight = self.sights[host], Sight.of(reply)
-                self.sights[host] = sight._replace(boot=earlier.boot, position=sight.position or earlier.position)
+                self.learn(host, Sight.of(reply))
+
+    def learn(self, host: str, sight: Sight) -> None:
+        """The boot stays the one first seen, and a position that can no longer be read stays known."""
+        earlier = self.sights[host]
+        self.sights[host] = sight._replace(
+            boot=earlier.boot,
+            guard=earlier.guard,
+            measured=sight.measured or earlier.measured,
+            position=sight.position or earlier.position,
+        )
 
     def update(self, host: str, **changes: object) -> None:
         self.sights[host] = self.sights[host]._replace(**changes)  # type: ignore[arg-type]
@@ -89,6 +97,13 @@ class Run:
 
     def serving(self) -> list[str]:
         return [host for host in self.answering() if self.sights[host].serving]
+
+    def address_holders(self) -> list[str]:
+        return [host for host in self.answering() if self.sights[host].has_address]
+
+    def has_open_promise(self) -> bool:
+        """A promise that a voter still holds, however old, shows a run that did not finish."""
+        return any(record.promises for record in self.records.values())
 
     def holder(self) -> str | None:
         """The host that serves under the newest claim."""

@@ -15,7 +15,7 @@ class Sight(NamedTuple):
     unfit: str | None = None  # why its service could not be read
     warning: str | None = None
     serving: bool = False
-    position: tuple[int, int] | None = None
+    position: tuple[int, float] | None = None
     measured: bool = False
     replicates: bool = False
     follows: str | None = None
@@ -33,9 +33,9 @@ class Sight(NamedTuple):
         return sight._replace(position=(sight.position[0], sight.position[1]) if sight.position else None)
 
 
-def gap(behind: tuple[int, int], ahead: tuple[int, int], unit: str) -> str:
+def gap(behind: tuple[int, float], ahead: tuple[int, float], unit: str) -> str:
     """How far one position trails another, in words."""
-    distance = f"{ahead[1] - behind[1]:,} {unit}".rstrip()
+    distance = f"{round(ahead[1] - behind[1], 6):,} {unit}".rstrip()
     if behind[0] == ahead[0]:
         return distance
     timelines = f"a timeline ({behind[0]} against {ahead[0]})"

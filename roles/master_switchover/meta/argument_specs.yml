@@ -28,3 +28,6 @@ argument_specs:
       quorate_candidate:
         description: The voter to promote.
         type: raw
+      quorate_accept_loss:
+        description: True goes on even if the master's position cannot be read once it is stopped.
+        type: raw

@@ -116,6 +116,21 @@ class TestFailover:
         on(world, "fence", {"failed": "the BMC has no power"})
         assert "Took your word" in done(world, "failover", confirmed_fenced=("a",)).summary
 
+    def test_the_users_word_does_not_outweigh_an_answer(self, world):
+        world.edit("a", serving=False)
+        on(world, "stop", {"silent": "timed out"})
+        report = world.play("failover", confirmed_fenced=("a",), members={"a": {"no_fence": "none"}})
+        assert "has answered in this run" in report.facts["reason"] and not world.serving()
+
+    def test_a_candidate_that_turns_unfit_is_not_promoted(self, bereft):
+        def before(name, order):
+            late = (name, order["op"]) == ("b", "look") and not bereft.hosts["a"].on
+            return {"boot": "0", "unfit": "its disk fails"} if late else None
+
+        bereft.before = before
+        done(bereft, "failover")
+        assert bereft.serving() == "c"
+
     def test_two_voters_need_the_override(self):
         world = World.founded("ab")
         world.silent.add("a")
@@ -155,6 +170,39 @@ class TestSwitchover:
         assert "called off" in world.play("switchover").facts["reason"]
         assert world.serving() == "a" == done(world, "check").facts["master"]
 
+    def test_a_master_that_falls_silent_once_stopped_has_told_its_last_write(self, world):
+        def before(name, order):
+            if order["op"] == "stop":
+                world.edit("a", position=1)
+            return {"silent": "timed out"} if name == "a" and not world.hosts["a"].serving else None
+
+        world.before = before
+        assert "b is behind a by 1" in world.play("switchover").facts["reason"] and not world.serving()
+
+    def test_a_last_position_that_cannot_be_read_calls_it_off(self, world):
+        world.before = lambda name, order: world.edit("a", position=None) if order["op"] == "stop" else None
+        assert "cannot be read once it is stopped" in world.play("switchover").facts["reason"]
+        assert world.serving() == "a"
+        world.edit("a", position=0)
+        assert "no write was lost" not in done(world, "switchover", accept_loss=True).summary
+
+    def test_a_candidate_that_turns_unfit_has_not_caught_up(self, world):
+        world.edit("a", position=30)
+        world.before = lambda name, order: {"boot": "0", "unfit": "its disk fails"} if "goal" in order else None
+        refused(world, "switchover", "b is behind a by 30")
+
+    @pytest.mark.parametrize("candidate", "ac")
+    def test_the_writes_of_an_unfinished_runs_candidate_count(self, world, candidate):
+        on(world, "settle", {"silent": "the run was killed"})
+        world.play("switchover", candidate="b")
+        world.before = lambda name, order: None
+        world.hosts["b"] = world.hosts["b"]._replace(position=40).booted()
+        refused(world, "switchover", f"{candidate} is behind b by 40", candidate=candidate)
+
+    def test_a_second_server_is_a_dispute(self, world):
+        world.edit("c", serving=True, position=9)
+        refused(world, "switchover", "A dispute", "quorate_target=c", candidate="b")
+
     def test_a_failed_promotion_calls_it_off(self, world):
         world.edit("b", broken=("promote",))
         assert "a is the master again" in world.play("switchover").facts["reason"]
@@ -173,6 +221,19 @@ class TestInitAndRejoin:
         world = World([Host("a"), Host("b", serving=True, broken=("promote", "stop")), Host("c")])
         assert done(world, "init").facts["master"] == "b"
         assert not done(world, "init").facts["changed"]
+
+    def test_a_later_init_promotes_the_candidate_if_none_serves(self, world):
+        world.edit("a", serving=False, position=4)
+        refused(world, "init", "a does not serve")
+        refused(world, "init", "c is behind a by 4", candidate="c")
+        world.edit("c", position=4)
+        world.silent.add("a")
+        refused(world, "init", "a is silent", candidate="c")
+        world.silent.clear()
+        assert "Would promote c" in done(world, "init", candidate="c", check_mode=True).summary
+        assert "nothing to do" not in done(world, "init", candidate="c").summary
+        assert world.serving() == "c" == done(world, "check").facts["master"]
+        assert not done(world, "init", candidate="c").facts["changed"]
 
     def test_refusals_of_the_first_init(self):
         world = World(map(Host, "abc"))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.quorate.cluster.plugins.module_utils.services.command import Command
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.agent import handle
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import Promise, Record
 from ansible_collections.quorate.cluster.plugins.plugin_utils.masters.archive import guard_settings, pack
@@ -128,10 +129,18 @@ def test_commands_that_fail(cluster, op, commands, words):
     assert words in cluster.order("n1", op, 2)["failed"]
 
 
-@pytest.mark.parametrize(("printed", "position"), [(" 42 ", (0, 42)), ("2 7", (2, 7)), ("soon", None), ("", None)])
+@pytest.mark.parametrize(
+    ("printed", "position"), [(" 42 ", (0, 42)), ("2 7", (2, 7)), ("1.25", (0, 1.25)), ("soon", None), ("", None)]
+)
 def test_positions(cluster, printed, position):
     cluster.write("n2", "position", printed)
     assert cluster.send("n2", op="look")["position"] == position
+
+
+def test_a_failing_disk_under_the_service_takes_no_vote_away(cluster, monkeypatch):
+    monkeypatch.setattr(Command, "look", lambda self: os.listdir(cluster.folder / "pg_wal"))
+    sight = cluster.send("n1", op="look")
+    assert sight["record"]["master"] == "n1" and "pg_wal" in sight["unfit"]
 
 
 def test_only_a_connection_shows_a_master_on_loopback_to_be_alive(cluster):

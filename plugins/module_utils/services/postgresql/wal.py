@@ -29,7 +29,7 @@ def forks(server: Server) -> list[tuple[int, int]]:
     return [(int(line), read_lsn(lsn)) for line, lsn in lines]
 
 
-def has_diverged(position: tuple[int, int] | None, master_timeline: int, master_forks: list[tuple[int, int]]) -> bool:
+def has_diverged(position: tuple[int, float] | None, master_timeline: int, master_forks: list[tuple[int, int]]) -> bool:
     """Whether a standby holds log that is no part of the master's history."""
     line, lsn = position or (0, 0)
     return line != master_timeline and lsn > dict(master_forks).get(line, -1)
