@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,6 +19,8 @@ KINDS: tuple[type[Location], ...] = (EtcdLocation, SshLocation, FileLocation)
 
 # The options of the doc fragment quorate.cluster.ledger. Each stands for the variable of its name with `quorate_`.
 LEDGER_OPTIONS = ("ledger", "cluster", "etcd")
+
+_SPELLINGS = "write a file's path, host:/path or etcd://a:2379,b:2379"
 
 
 class _Overridden(Variables):
@@ -45,15 +46,15 @@ def with_options(
 def locate(variables: Variables, place: str = "quorate_ledger") -> Location:
     """Read the address in the variable `place`."""
     cluster = values.name(variables.get("quorate_cluster", "default"), "quorate_cluster")
-    address = values.text(variables.get(place, default_path(cluster)), place)
+    given = variables.get(place, default_path(cluster))
+    if isinstance(given, (list, dict)):  # not shown: it may hold a password
+        raise InputError(place, f"is not text; {_SPELLINGS}")
+    address = values.text(given, place)
     found = (kind.parse(address, cluster, place) for kind in KINDS if address.isprintable())
     location = next(filter(None, found), None)
     if location is None:
-        raise InputError(
-            place,
-            f"{values.shown(re.sub(r':[^:]*@', ':...@', address))} names no ledger; "
-            "write a file's path, host:/path or etcd://a:2379,b:2379",
-        )
+        without_login = "...@" + address.rpartition("@")[2] if "@" in address else address
+        raise InputError(place, f"{values.shown(without_login)} names no ledger; {_SPELLINGS}")
     if awx_job(variables) and location.on_controller(variables):
         raise Refusal(
             f"The ledger {location} is on the controller's own disk, which AWX throws away after each job; "
