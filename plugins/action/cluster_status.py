@@ -21,7 +21,9 @@ class ActionModule(LedgerAction):
     OPTIONS = ("name", "status", "state", "revision", "force", "done_roles", "done_members", "rollup", *KUBEDIRECTOR)
 
     def act(self) -> dict[str, Any]:
-        name = values.name(self.options.get("name", ""), "name")
+        if "name" not in self.options:
+            raise InputError("cluster_status", "name is missing; add the name to keep this status under")
+        name = values.name(self.options["name"], "name")
         absent = values.choice(self.options.get("state", "present"), "state", ("present", "absent")) == "absent"
         edit = (lambda stored: None) if absent else self._compacted
         with connect(self.settings) as ledger:

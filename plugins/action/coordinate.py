@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 from ..module_utils import values
 from ..module_utils.errors import InputError, Refusal
@@ -17,6 +17,7 @@ from ..plugin_utils.words import abridged
 
 class ActionModule(LedgerAction):
     OPTIONS = ("updates", "node", "segment", "coord", "state", "batch_size", "max_batches")
+    ALIASES: ClassVar = {"coordinates": "updates"}
 
     def act(self) -> dict[str, Any]:
         options = self.options

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, ClassVar
 
 from ..module_utils import values
 from ..module_utils.errors import InputError
@@ -22,6 +22,7 @@ _UNITS = {"ms": 0.001, "s": 1, "m": 60}
 
 class ActionModule(LedgerAction):
     OPTIONS = ("node", "segment", "near", "near_zone", "index", "wait")
+    ALIASES: ClassVar = {"nodes": "node", "timeout": "wait"}
 
     def act(self) -> dict[str, Any]:
         options = self.options

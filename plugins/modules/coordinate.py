@@ -33,6 +33,7 @@ options:
       - Give this, or O(node) and O(coord).
     type: list
     elements: dict
+    aliases: [coordinates]
   node:
     description: The node of a single update. With O(state=absent), a node or a list of them.
     type: raw

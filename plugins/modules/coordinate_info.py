@@ -26,13 +26,14 @@ options:
     description: Only these nodes in RV(nodes), whatever their letter case.
     type: list
     elements: str
+    aliases: [nodes]
   segment:
     description: Only this segment in RV(nodes). The default segment is the empty text.
     type: str
   near:
     description:
       - Sort both lists by distance from this node, which comes first. Nodes with no distance go last.
-      - A node with no coordinate leaves the order by name.
+      - A name that is no node's, but a zone's, stands for O(near_zone). Any other leaves the order by name.
     type: str
   near_zone:
     description: Like O(near), by the median distance from the nodes of this zone, which come first.
@@ -45,6 +46,7 @@ options:
     description: The longest wait, in seconds or with a unit (V(500ms), V(30s), V(5m)); at most V(10m).
     type: str
     default: 5m
+    aliases: [timeout]
 seealso:
   - module: quorate.cluster.coordinate
   - plugin: quorate.cluster.rtt

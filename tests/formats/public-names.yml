@@ -39,10 +39,10 @@ module:
     options: [cluster, etcd, ledger, name, query]
     returns: [exists, history, result, revision, status]
   coordinate:
-    options: [batch_size, cluster, coord, etcd, ledger, max_batches, node, segment, state, updates]
+    options: [batch_size, cluster, coord, coordinates, etcd, ledger, max_batches, node, segment, state, updates]
     returns: [batches, discarded, index, written]
   coordinate_info:
-    options: [cluster, etcd, index, ledger, near, near_zone, node, segment, wait]
+    options: [cluster, etcd, index, ledger, near, near_zone, node, nodes, segment, timeout, wait]
     returns: [datacenters, index, nodes, timed_out]
   fence:
     options: [agent, confirmed, options, state, timeout]

@@ -84,14 +84,15 @@ MODULES = """
       - probed.unreached == ['127.0.0.1:' ~ closed]
       - probed.samples | quorate.cluster.fit_coordinates | length == 2
 
-- {quorate.cluster.coordinate: {updates: "{{ updates }}"}, check_mode: true, register: trial}
+- {quorate.cluster.coordinate: {coordinates: "{{ updates }}"}, check_mode: true, register: trial}
 - {quorate.cluster.coordinate: {updates: "{{ updates }}", batch_size: 2, max_batches: 2}, register: part}
 - {quorate.cluster.coordinate: {updates: "{{ updates }}", batch_size: 2, max_batches: 2}, register: rest}
 - {quorate.cluster.coordinate: {node: N1, coord: "{{ updates[1].Coord }}"}, register: same}
 - {quorate.cluster.coordinate: {node: ghost, coord: "{{ updates[1].Coord }}"}, register: ghost, ignore_errors: true}
 - {quorate.cluster.coordinate_info: {index: "{{ rest.index }}", wait: 100ms, near: n6}, register: waited}
+- {quorate.cluster.coordinate_info: {wait: 1, timeout: 1}, register: twice, ignore_errors: true}
 - {quorate.cluster.coordinate: {node: [n0, n2], state: absent}}
-- {quorate.cluster.coordinate_info: {index: "{{ rest.index }}", node: [n0, N1], segment: ""}, register: newer}
+- {quorate.cluster.coordinate_info: {index: "{{ rest.index }}", nodes: [n0, N1], segment: ""}, register: newer}
 - ansible.builtin.assert:
     that:
       - trial is changed and trial.written == 7 and trial.index == 1
@@ -99,6 +100,7 @@ MODULES = """
       - same is not changed and same.index == rest.index
       - ghost is failed and 'does not hold ghost' in ghost.msg
       - waited.timed_out and waited.nodes == updates | reverse | list
+      - twice.msg is search('timeout is another name for wait')
       - not newer.timed_out and newer.nodes == [updates[1]]
 """
 

@@ -23,13 +23,12 @@ class Atlas:
         self._members: dict[str, list[str]] = {}
         for node, record in self._stored.items():
             self._members.setdefault(record.zone or DEFAULT_ZONE, []).append(node)
-        if near_zone is not None:
-            own = self._members.get(near_zone, [])
-            origins = own[:: math.ceil(len(own) / SPEAKERS) or 1]
-        else:
-            own = origins = [node for node in self._stored if node == near] or [
-                node for node in self._stored if near and node.lower() == near.lower()
-            ]
+        own = (
+            [node for node in self._stored if node == near]
+            or [node for node in self._stored if near and node.lower() == near.lower()]
+            or self._members.get(near_zone or near or "", [])
+        )
+        origins = own[:: math.ceil(len(own) / SPEAKERS) or 1]
         self._own = set(own)
         known = Map(listed(self._stored.values()) if origins else [])
         self._distance = {node: _median([known.rtt_ms(origin, node) for origin in origins]) for node in self._stored}

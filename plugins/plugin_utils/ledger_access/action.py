@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from ...module_utils import values
+from ...module_utils.errors import InputError
 from ..runtime.action import Action
 from ..runtime.variables import Variables
 from .connect import LEDGER_OPTIONS, with_options
@@ -32,13 +33,18 @@ class _Outsider(Variables):
 
 class LedgerAction(Action):
     OPTIONS: ClassVar[tuple[str, ...]] = ()  # the module's own
+    ALIASES: ClassVar[dict[str, str]] = {}  # each with the option that it stands for
     VARIABLE_OPTIONS: ClassVar[tuple[str, ...]] = LEDGER_OPTIONS  # those that default to a quorate_* variable
 
     @cached_property
     def options(self) -> dict[str, Any]:
         """The options that were given. An unknown one is an error."""
         module = self._task.action.rpartition(".")[2]
-        return values.keys(self.arguments, module, (*self.OPTIONS, *self.VARIABLE_OPTIONS))
+        given = values.keys(self.arguments, module, (*self.OPTIONS, *self.ALIASES, *self.VARIABLE_OPTIONS))
+        for alias, option in self.ALIASES.items():
+            if alias in given and option in given:
+                raise InputError(module, f"{alias} is another name for {option}, and both are given; keep one")
+        return {self.ALIASES.get(name, name): value for name, value in given.items()}
 
     @cached_property
     def settings(self) -> Variables:

@@ -119,6 +119,7 @@ def zoned(ledger):
         ({}, "a1.a a2.a a3.a b1 b2 c1 loose", "a b b c default"),
         ({"near": "ghost"}, "a1.a a2.a a3.a b1 b2 c1 loose", "a b b c default"),
         ({"near": "B1"}, "b1 a3.a loose c1 a2.a a1.a b2", "b b default c a"),
+        ({"near": "a"}, "a1.a a2.a a3.a c1 loose b1 b2", "a c default b b"),
         ({"near_zone": "a"}, "a1.a a2.a a3.a c1 loose b1 b2", "a c default b b"),
     ],
 )
