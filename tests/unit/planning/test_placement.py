@@ -15,6 +15,7 @@ def at(**milliseconds):
 def test_spread_takes_the_emptiest_host_and_pack_the_fullest():
     given = fleet(hosts(3), on("h1", "a", 2), on("h3", "b", 4))
     assert place(given, [new("n")])["assignments"] == {"n": "h2"}
+    assert place(given, [new("n")], strategy="spread")["assignments"] == {"n": "h2"}
     assert place(given, [new("n")], strategy="pack")["assignments"] == {"n": "h3"}
 
 
