@@ -106,8 +106,8 @@ role:
     [quorate_cluster, quorate_confirm, quorate_master, quorate_master_name, quorate_state_dir, quorate_step_timeout,
      quorate_target, quorate_voter]
   master_switchover:
-    [quorate_candidate, quorate_cluster, quorate_master, quorate_master_name, quorate_state_dir, quorate_step_timeout,
-     quorate_voter]
+    [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_master, quorate_master_name, quorate_state_dir,
+     quorate_step_timeout, quorate_voter]
   migrate:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_cross_cell, quorate_destination,
      quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_step_timeout,
