@@ -76,13 +76,13 @@ def _decide(lease: LeaseState, deadline: float, run: Run, replies: Replies) -> N
         raise _held(lease, f", whose step still runs on {busy[0]}")
     if busy:
         run.say(f"Waiting for the cluster's lease, held by {describe(lease.holder)}, whose step runs on {busy[0]}")
-    elif (now := run.ledger.lease()) and now.token == lease.token and (now.expired or has_ended(now.holder)):
-        _acquire(run, lease)
+    else:
+        _acquire(run, lease, if_expired=not has_ended(lease.holder))
     run.then(partial(take, deadline=deadline, announced=lease.token))
 
 
-def _acquire(run: Run, replacing: LeaseState | None) -> None:
-    run.token = run.ledger.acquire(as_holder(run), replacing.token if replacing else None)
+def _acquire(run: Run, replacing: LeaseState | None, if_expired: bool = False) -> None:
+    run.token = run.ledger.acquire(as_holder(run), replacing.token if replacing else None, if_expired=if_expired)
     run.token_is_recorded = True
     if run.token and replacing:
         run.progress.note(f"This run took the lease over from {describe(replacing.holder)}.")
