@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import os
 import time
-from contextlib import closing
 from typing import Any
 
 from ..errors import QuorateError
@@ -46,22 +45,22 @@ def _sentence(error: Exception) -> str:
 
 
 def _serve(request: Request, stamp: Stamp, reply: dict[str, Any]) -> None:
-    with closing(provider_class(request.provider)(request, stamp.is_overtaken)) as provider:
-        if not request.token:
-            _wait_until_idle(stamp, request.wait_idle)
-            reply["observation"] = _observe(provider, request)
-            return
+    provider = provider_class(request.provider)(request, stamp.is_overtaken)
+    if not request.token:
+        _wait_until_idle(stamp, request.wait_idle)
+        reply["observation"] = _observe(provider, request)
+        return
+    if request.boot:
+        stamp.check_step()
+    else:
+        stamp.claim()
+        with provider.plain_errors():
+            for uuid in request.settle:
+                provider.settle(uuid)
+    with stamp.stepping():
         if request.boot:
-            stamp.check_step()
-        else:
-            stamp.claim()
-            with provider.plain_errors():
-                for uuid in request.settle:
-                    provider.settle(uuid)
-        with stamp.stepping():
-            if request.boot:
-                carry_out(provider, request, stamp, reply["results"])
-            reply["observation"] = _observe(provider, request)
+            carry_out(provider, request, stamp, reply["results"])
+        reply["observation"] = _observe(provider, request)
 
 
 def _wait_until_idle(stamp: Stamp, seconds: float) -> None:

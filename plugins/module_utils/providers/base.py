@@ -43,9 +43,6 @@ class Provider(ABC):
         """Turns the errors of the provider's library into QuorateError."""
         return nullcontext()
 
-    def close(self) -> None:  # noqa: B027
-        """Let go of connections."""
-
     def has_path(self, path: str) -> bool:
         """Whether the host meets the need `path:...`."""
         return os.path.exists(path)
