@@ -93,9 +93,10 @@ def test_a_rebuild_of_a_guest_made_by_hand_keeps_its_old_disks_and_its_size(lab,
 
 def test_uefi_variables_and_the_tpm_travel_live_and_cold(lab, h1, h2):
     guest = new_guest("secure")
-    arguments = "--tpm emulator,model=tpm-crb --graphics vnc,password=hush"
+    arguments = "--tpm emulator,model=tpm-crb --graphics vnc"
     h1.do("create", guest, instance=small(firmware="uefi", virt_install_args=arguments), start=True)
     h1.do("stop", guest)
+    lab.on("h1", "virt-xml secure --edit --graphics password=hush")
     variables, tpm = f"{NVRAM}/secure_VARS.fd", f"/var/lib/libvirt/swtpm/{guest['uuid']}/tpm2/tpm2-00.permall"
     with lab.path("h1", variables).open("r+b") as file:
         file.seek(-8, 2)
@@ -110,6 +111,7 @@ def test_uefi_variables_and_the_tpm_travel_live_and_cold(lab, h1, h2):
     assert "hush" not in str(h2.observe())
 
     h2.do("start", guest)
+    lab.path("h1", variables).write_bytes(bytes(lab.path("h2", variables).stat().st_size))  # of an earlier stay
     move(guest, h2, h1)
     assert lab.path("h1", variables).read_bytes().endswith(b"our mark")
     assert certificate in lab.path("h1", tpm).read_bytes()

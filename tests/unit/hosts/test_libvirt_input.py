@@ -50,6 +50,7 @@ def test_a_spec_has_one_plain_spelling(typed, clean):
         ({"nics": [{"bridge": "a", "mac": "01:00:5e:00:00:01"}]}, {}, "no unicast MAC"),
         ({"nics": [{"bridge": "a", "network": "b"}]}, {}, "either a bridge or"),
         ({"max_memory_mb": 512}, {"memory_mb": 1024}, "less than memory_mb"),
+        ({"virt_install_args": "--graphics vnc,password=hush"}, {}, "they hold a password"),
         ({"virt_install_args": "--name=other"}, {}, "--name cannot be given"),
         ({}, {"image": None}, "nothing to boot from"),
         ({}, {"image": "https://example.org/x.img"}, "is not on the hosts"),

@@ -15,6 +15,7 @@ from .settings import absolute_path
 
 MAX_DEVICES = 24
 _MAC = re.compile(r"[0-9a-f][02468ace](:[0-9a-f]{2}){5}")
+_PASSWORD = re.compile(r"\bpassw(or)?d=")
 _FIRMWARE = {"bios": "bios", "uefi": "uefi", "efi": "uefi"}
 _SEED_PARTS = ("user_data", "meta_data", "network_config")
 # These would overrule the instance's own keys, or start an installation that a printed definition cannot carry.
@@ -128,6 +129,8 @@ def _virt_install_args(value: Any, place: str) -> list[str]:
     arguments: list[str] = []
     for word in words(value, place):
         arguments += words(word, place) if re.match(r"--?[\w-]+\s", word) else [word]
+    if any(map(_PASSWORD.search, arguments)):
+        raise InputError(place, "they hold a password, and the ledger keeps them; set it afterwards, with virt-xml")
     for option in options_in(arguments):
         if option in _RESERVED_OPTIONS:
             raise InputError(place, f"{option} cannot be given here; use the instance's own keys, or a create hook")
