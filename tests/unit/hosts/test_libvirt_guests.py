@@ -134,11 +134,19 @@ def test_a_raw_disk_that_poses_as_an_overlay_is_not_believed(tmp_path):
         assert load["capacity"] == capacity
 
 
-def test_a_shared_overlay_needs_its_local_base(tmp_path):
+def test_a_shared_overlay_is_tied_to_its_local_base(tmp_path):
     (tmp_path / "shared").mkdir()
     (tmp_path / "shared/a").write_bytes(qcow2_header(2**30, b"../base"))
     definition = guest(disk(f"file='{tmp_path}/shared/a'", driver="qcow2"))
-    assert f"path:{tmp_path}/base" in Mobility(definition, pools(nfs=f"{tmp_path}/shared"), {}).needs("x86_64")
+    tied, free = (Mobility(definition, pools(nfs=folder), {}) for folder in (f"{tmp_path}/shared", str(tmp_path)))
+    assert tied.storage == "local" and "local backing file" in tied.immovable()
+    assert (free.storage, free.immovable()) == ("nfs", None)
+
+
+@pytest.mark.parametrize(("adapter", "shared"), [("fc_host", True), ("scsi_host", False)])
+def test_a_scsi_pool_is_shared_only_over_fibre_channel(adapter, shared):
+    text = f"<pool type='scsi'><name>luns</name><source><adapter type='{adapter}'/></source></pool>"
+    assert read_pool(text, active=True).shared == shared
 
 
 @given(st.text(st.characters(exclude_categories=("C", "Z")), min_size=1), st.text())

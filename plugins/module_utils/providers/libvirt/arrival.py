@@ -27,8 +27,13 @@ def receive(site: Site, order: Order) -> None:
     _check_paths_are_free(site, order["name"], cargo)
     _check_space(site, [disk for disk in disks if not disk["volume"]])
     site.remember("arrivals", uuid, cargo=cargo)
-    site.scrap(uuid, [item["path"] for item in cargo if not os.path.exists(item["path"])])
+    paths = {item["path"] for item in cargo}
+    replaced = set(filter(os.path.exists, paths))
+    flags = {dock.flag_beside(path, uuid) for path in replaced}
+    site.scrap(uuid, (paths - replaced) | flags)
     try:
+        for flag in flags:
+            images.touch(flag)
         for disk in disks:
             if disk["volume"]:
                 lvm.create(lvm.Volume(*disk["volume"]), disk["space"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -49,14 +50,26 @@ def release(site: Site, order: Order) -> None:
     domain, departure = site.find(uuid), site.record("departures", uuid)
     if domain and is_active(domain):
         raise QuorateError(f"{order['name']} runs on {site.name}, so it is not removed from there")
+    copied = departure["copied"] if departure and order.get("disks") else []
+    # libvirt undefines the source of a live move. One that is still defined may have run since, or never have left.
+    if domain and departure and copied and departure.get("sent") != _last_writes(copied):
+        raise QuorateError(
+            f"the disks of {order['name']} on {site.name} may be newer than their copies, so they stay:"
+            f" {', '.join(copied)}; compare them, then run quorate.cluster.restore for {site.name}"
+        )
     if domain and not order.get("abandoned"):
         site.sweep(uuid)  # while it is defined, so that disks which an unfinished step listed stay
     if domain:
         power.undefine(domain)
-    if departure and order.get("disks"):
-        site.scrap(uuid, departure["copied"])
+    if copied:
+        site.scrap(uuid, copied)
         site.sweep(uuid)
     site.forget("departures", uuid)
+
+
+def _last_writes(paths: list[str]) -> dict[str, int]:
+    """Of files only: udev sets the times of a device as it likes."""
+    return {path: os.stat(path).st_mtime_ns for path in paths if os.path.isfile(path)}
 
 
 class Departure:
@@ -90,9 +103,16 @@ class Departure:
     def send(self) -> None:
         site, domain, uuid = self._site, self._domain, self._order["uuid"]
         site.sweep(uuid)
+        copied = [item["path"] for item in self._cargo]
+        for path in copied:
+            if os.path.lexists(dock.flag_beside(path, uuid)):
+                raise QuorateError(
+                    f"{site.name} and {self._target} see the same {path}, so the move would remove it;"
+                    " name its folder in quorate_libvirt.pools"
+                )
         earlier = site.record("departures", uuid) or {}
-        autostart = bool(domain.autostart() or earlier.get("autostart"))
-        site.remember("departures", uuid, autostart=autostart, copied=[item["path"] for item in self._cargo])
+        departure = {"autostart": bool(domain.autostart() or earlier.get("autostart")), "copied": copied}
+        site.remember("departures", uuid, **departure)
         power.set_autostart(domain, False)  # or a reboot in mid-move could start a second copy
         if self._live:
             self._watch(self._send_live)
@@ -101,7 +121,9 @@ class Departure:
         elif self._cargo:
             self._watch(self._check_dock)  # before the guest is stopped in vain
             power.stop(site, domain)
+            sent = _last_writes(copied)
             self._watch(self._send_cold)
+            site.remember("departures", uuid, **departure, sent=sent)
         else:
             power.stop(site, domain)
             if stored(domain, secrets=True).locked_screens:

@@ -35,6 +35,11 @@ def berth(path: str) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
 
 
+def flag_beside(path: str, uuid: str) -> str:
+    """The target makes this beside a file that it lets be replaced. A source that sees it shares the folder."""
+    return os.path.join(os.path.dirname(path), f".quorate-arriving-{uuid}")
+
+
 def blocks(path: str, length: int) -> Iterator[tuple[int, bytes]]:
     """The offset and data of each block that is not all zeros. Holes are skipped unread."""
     zeros, offset = bytes(BLOCK), 0

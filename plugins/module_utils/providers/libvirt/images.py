@@ -41,7 +41,7 @@ def measure(path: str, kind: str | None) -> Image:
         if 0 < name_at < length:
             file.seek(name_at)
             name = os.fsdecode(file.read(min(name_size, 1023)).replace(b"\0", b""))
-            backing = os.path.normpath(os.path.join(os.path.dirname(path), name))
+            backing = os.path.join(os.path.dirname(path), name)  # not normalised: `..` may follow a link
     return Image(capacity, length, backing, version >= 3 and bool(features & _EXTERNAL_DATA))
 
 

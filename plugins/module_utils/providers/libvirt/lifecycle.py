@@ -95,17 +95,28 @@ def restart(site: Site, order: Order) -> None:
     definition = Definition(order["definition"])
     if definition.uuid != order["uuid"]:
         raise QuorateError(f"the kept definition of {order['name']} is another guest's; run quorate.cluster.adopt")
-    for disk in Mobility(definition, site.pools, {}).local:
-        raise QuorateError(
-            f"{order['name']} cannot start on {site.name}: its disk {disk.path or disk.target} lies in no shared"
-            " pool there; if it does, name the pool in quorate_libvirt.pools"
-        )
+    _check_disks_are_here(site, order["name"], Mobility(definition, site.pools, {}))
+    if domain and domain.hasManagedSaveImage():  # older than its disks, which it would corrupt
+        domain.managedSaveRemove()
     definition.relock_screens()
     power.establish(site, definition, order)
 
 
+def _check_disks_are_here(site: Site, name: str, mobility: Mobility) -> None:
+    refusal = f"{name} cannot start on {site.name}: its disk"
+    for path in (*(disk.path or disk.target for disk in mobility.local), *mobility.local_bases):
+        raise QuorateError(
+            f"{refusal} {path} lies in no shared pool there; if it does, name the pool in quorate_libvirt.pools"
+        )
+    # A guest that arrives stopped would not notice.
+    for disk in mobility.disks:
+        if disk.writable and disk.path and not disk.block and not os.path.exists(disk.path):
+            raise QuorateError(f"{refusal} {disk.path} is missing there; mount its pool")
+
+
 def rebuild(site: Site, order: Order) -> Details:
     domain = site.get(order)
+    site.sweep(order["uuid"])  # an unfinished move may have listed disks that were not made for it
     old, was_running = stored(domain, secrets=True), domain.isActive()
     if order.get("mark") and old.note.get("mark") == order["mark"]:  # the mark is written with the new disk
         return {}
@@ -151,13 +162,18 @@ def _rebuilt(site: Site, domain: Domain, order: Order) -> Definition:
 def delete(site: Site, order: Order) -> Details:
     kept = []
     if domain := site.find(order["uuid"]):
+        site.sweep(order["uuid"])  # an unfinished move may have listed disks that were not made for it
         definition = stored(domain)
         ours = [*_removable(site, definition), *filter(None, (definition.nvram, definition.tpm_folder))]
         disks = [disk for disk in site.pools.disks(definition) if disk.writable and disk.path not in ours]
         kept = [disk.path or attribute(disk.element, "source", "name") or disk.target for disk in disks]
         site.scrap(order["uuid"], ours)
-        _end(site, domain, gently=bool(kept))
-        power.undefine(domain)
+        try:
+            _end(site, domain, gently=bool(kept))
+            power.undefine(domain)
+        except Exception:
+            site.sweep(order["uuid"])  # it lives on, and may leave this host
+            raise
     site.forget("departures", order["uuid"])
     return {"kept_disks": kept + site.sweep(order["uuid"])}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from . import images
@@ -34,10 +35,16 @@ class Mobility:
         seed = definition.note.get("seed")
         self.local = [disk for disk in self.disks if not disk.shared and (disk.writable or disk.path == seed)]
 
+    @cached_property
+    def local_bases(self) -> list[str]:
+        """The local backing files of shared disks. Another host's file of that name may hold other data."""
+        chains = (images.backing_chain(disk.path, disk.format) for disk in self.disks if disk.shared and disk.path)
+        return [base for chain in chains for base in chain if not self._pools.sharing(base)]
+
     @property
     def storage(self) -> str:
         writable = [disk.shared for disk in self.disks if disk.writable] or [disk.shared for disk in self.disks]
-        return writable[0].name if writable and writable[0] and not self.local else "local"
+        return writable[0].name if writable and writable[0] and not (self.local or self.local_bases) else "local"
 
     def needs(self, host_arch: str) -> list[str]:
         root = self._definition.root
@@ -68,12 +75,9 @@ class Mobility:
                 yield pool.offer
             if disk.shared and disk.shared.active:
                 yield disk.shared.offer
-            if not disk.path:
+            if disk.shared or not disk.path:
                 continue
-            if disk.shared:
-                bases = images.backing_chain(disk.path, disk.format)
-                yield from (f"path:{base}" for base in bases if not self._pools.sharing(base))
-            elif disk not in self.local:
+            if disk not in self.local:
                 yield f"path:{disk.path}"
             elif disk.path in self._volumes:
                 yield f"volume_group:{self._volumes[disk.path].group}"
@@ -82,6 +86,7 @@ class Mobility:
 
     def immovable(self) -> str | None:
         reasons = [reason for path, reason in _PINNING.items() if self._definition.devices(path)]
+        reasons += [f"a shared disk of it has the local backing file {base}" for base in self.local_bases]
         return next(filter(None, [*reasons, *map(self._uncopyable, self.local)]), None)
 
     def _uncopyable(self, disk: Disk) -> str | None:

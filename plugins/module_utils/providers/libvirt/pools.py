@@ -66,16 +66,16 @@ def read_pool(text: str, active: bool) -> Pool:
     kind = root.get("type")
     folder = os.path.normpath(root.findtext("target/path", "")) if kind in _FOLDER_POOLS else None
     source = f"{kind}:{root.findtext('source/name', '')}"
-    return Pool(root.findtext("name", ""), folder, kind in _SHARED_POOLS, active, source)
+    # A plain SCSI adapter may be the host's own, whose disks have the same names on every host of its make.
+    shared = kind in _SHARED_POOLS and (kind != "scsi" or attribute(root, "source/adapter", "type") == "fc_host")
+    return Pool(root.findtext("name", ""), folder, shared, active, source)
 
 
 class Pools:
     def __init__(self, declared: Mapping[str, str], known: Iterable[Pool], mounts: Mapping[str, str | None]) -> None:
         self._mounts = mounts
         self.known = {
-            pool.name: pool._replace(shared=pool.shared or self._is_on_a_server(pool.folder))
-            for pool in known
-            if not pool.name.startswith(DOCK_PREFIX)
+            pool.name: pool._replace(shared=pool.shared or self._is_on_a_server(pool.folder)) for pool in known
         }
         # Of the pools that hold a path, the first gives it its name.
         self.shared = [

@@ -15,7 +15,7 @@ from ..base import Order
 from . import images
 from .connection import Domain, connect_here, libvirt, listed, unless_gone
 from .definition import Definition
-from .pools import DEVICE_POOLS, Pool, Pools, read_mounts, read_pool
+from .pools import DEVICE_POOLS, DOCK_PREFIX, Pool, Pools, read_mounts, read_pool
 from .scrap import Scrap
 from .settings import DEFAULT_URI, check_settings
 
@@ -40,7 +40,11 @@ class Site:
     def pools(self) -> Pools:
         with open("/proc/mounts", encoding="utf-8", errors="replace") as table:
             mounts = read_mounts(table.read())
-        return Pools(self.settings.get("pools", {}), map(_pool, listed(self.connection.listAllStoragePools)), mounts)
+        # A dock is not even asked for its XML, as it may close at any moment.
+        known = [
+            pool for pool in listed(self.connection.listAllStoragePools) if not pool.name().startswith(DOCK_PREFIX)
+        ]
+        return Pools(self.settings.get("pools", {}), map(_pool, known), mounts)
 
     @property
     def local_folder(self) -> str:
@@ -77,16 +81,17 @@ class Site:
     def files_of(self, definition: Definition) -> set[str]:
         """The real paths of all that the guest reads or writes."""
         paths = [definition.nvram, definition.tpm_folder]
+        # libvirt also names backing files that no header does, data files and the targets of block copies.
+        paths += [source.get("file") or source.get("dev") for source in definition.devices("disk//source")]
         for disk in self.pools.disks(definition):
             paths += [disk.path, *images.backing_chain(disk.path, disk.format)] if disk.path else []
         return {os.path.realpath(path) for path in paths if path}
 
-    def files_in_use(self, but_for: str | None = None) -> set[str]:
+    def files_in_use(self) -> set[str]:
         used: set[str] = set()
         for domain in self.connection.listAllDomains():
             with unless_gone():
-                if domain.UUIDString() != but_for:
-                    used |= self.files_of(stored(domain)) | self.files_of(current(domain))
+                used |= self.files_of(stored(domain)) | self.files_of(current(domain))
         return used
 
     def record(self, kind: str, uuid: str) -> dict[str, Any] | None:

@@ -1,0 +1,219 @@
+"""Which files a move, a restart and a delete may touch. The files are real; libvirt only keeps definitions here."""
+
+import json
+import os
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import pytest
+
+from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError
+from ansible_collections.quorate.cluster.plugins.module_utils.host.request import Request
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import (
+    arrival,
+    connection,
+    departure,
+    dock,
+    lvm,
+    observation,
+    power,
+    site,
+)
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.definition import Definition
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.provider import LibvirtProvider
+from support.checkout import ROOT
+
+UUID = "9b2f4a52-7c1d-4e0b-8d35-6a1f0c9e2d44"
+OTHER = "1b2f4a52-7c1d-4e0b-8d35-6a1f0c9e2d44"
+ORDER = {"uuid": UUID, "name": "web"}
+
+
+class NoDomain(Exception):
+    def get_error_code(self):
+        return 0
+
+
+class Binding(SimpleNamespace):
+    def __getattr__(self, _constant):
+        return 0
+
+
+class Daemon:
+    """Its guests are all stopped."""
+
+    def __init__(self):
+        self.domains = {}
+        self.listAllStoragePools, self.storagePoolCreateXML, self.storagePoolLookupByName = list, Mock(), Mock()
+
+    def defineXML(self, text):
+        uuid = Definition(text).uuid
+        no = dict.fromkeys(("isActive", "autostart", "snapshotNum", "hasManagedSaveImage"), False)
+        answers = {**no, "XMLDesc": text, "UUIDString": uuid, "isPersistent": True, "state": (5, 0)}
+        domain = self.domains[uuid] = Mock(**{f"{call}.return_value": answer for call, answer in answers.items()})
+        domain.connect().getLibVersion.return_value = 9_000_000
+        domain.undefineFlags.side_effect = lambda flags: self.domains.pop(uuid)
+        return domain
+
+    def listAllDomains(self):
+        return list(self.domains.values())
+
+    def lookupByUUIDString(self, uuid):
+        if uuid not in self.domains:
+            raise NoDomain
+        return self.domains[uuid]
+
+    def lookupByName(self, name):
+        raise NoDomain
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    """Makes providers that share the machine's files, each with its own libvirt and state folder."""
+    for module in (connection, departure, dock, observation, power, site):
+        monkeypatch.setattr(module, "libvirt", Binding(libvirtError=NoDomain))
+    monkeypatch.setattr(site, "connect_here", lambda uri, name: Daemon())
+    monkeypatch.setattr(lvm, "volumes", dict)
+    return lambda name, **settings: LibvirtProvider(Request(name, str(tmp_path / name), "libvirt", settings), bool)
+
+
+@pytest.fixture
+def disk(tmp_path):
+    (tmp_path / "images").mkdir()
+    (tmp_path / "images/web.img").write_text("the only data")
+    return tmp_path / "images/web.img"
+
+
+def domain_text(path, uuid=UUID, inside="", system=""):
+    devices = f"<disk type='file'><source file='{path}'/><target dev='vda'/>{inside}</disk>"
+    return f"<domain><name>web</name><uuid>{uuid}</uuid><os>{system}</os><devices>{devices}</devices></domain>"
+
+
+def define(provider, *arguments, **keys):
+    return provider._site.connection.defineXML(domain_text(*arguments, **keys))
+
+
+def send(provider):
+    provider.send({**ORDER, "target": {"name": "h2", "settings": {"migration_uri": "qemu+unix:///system"}}})
+
+
+@pytest.fixture
+def sent(host, disk, monkeypatch):
+    """The source of a cold move that has copied the disk."""
+    monkeypatch.setattr(departure.Departure, "_watch", Mock())
+    source = host("h1")
+    define(source, disk)
+    send(source)
+    return source
+
+
+def test_the_source_copy_goes_after_a_cold_move(sent, disk):
+    sent.release({**ORDER, "disks": True})
+    assert not disk.exists() and not sent._site.find(UUID)
+
+
+def test_a_source_that_was_written_since_stays(sent, disk):
+    os.utime(disk, ns=(0, disk.stat().st_mtime_ns + 10**9))
+    with pytest.raises(QuorateError, match="may be newer than their copies"):
+        sent.release({**ORDER, "disks": True})
+    sent.release(ORDER)
+    assert disk.exists() and not sent._site.find(UUID)
+
+
+def test_a_source_whose_copy_failed_stays(sent, disk):
+    departure.Departure._watch.side_effect = [None, QuorateError("the link broke")]
+    with pytest.raises(QuorateError, match="the link broke"):
+        send(sent)
+    with pytest.raises(QuorateError, match="may be newer than their copies"):
+        sent.release({**ORDER, "disks": True})
+    assert disk.exists()
+
+
+def test_a_file_that_only_libvirt_knows_as_a_base_stays(sent, disk):
+    define(sent, disk.with_name("overlay"), OTHER, f"<backingStore><source file='{disk}'/></backingStore>")
+    sent.release({**ORDER, "disks": True})
+    assert disk.exists()
+
+
+def test_uefi_variables_in_a_folder_that_is_shared_unsaid_stop_the_move(host, disk, tmp_path, monkeypatch):
+    variables = tmp_path / "nvram/web_VARS.fd"
+    variables.parent.mkdir()
+    variables.touch()
+    monkeypatch.setattr(arrival, "NVRAM_FOLDER", str(variables.parent))
+    monkeypatch.setattr(departure.Departure, "_watch", Mock())
+    source, target = (host(name, pools={"nfs": str(disk.parent)}) for name in ("h1", "h2"))
+    define(source, disk, system=f"<nvram>{variables}</nvram>")
+    target.receive({**ORDER, "cargo": [{"kind": "nvram", "path": str(variables)}]})
+    with pytest.raises(QuorateError, match="h1 and h2 see the same"):
+        send(source)
+    target.discard(ORDER)
+    assert list(variables.parent.iterdir()) == [variables]
+
+
+def test_a_delete_spares_a_disk_that_an_unfinished_arrival_listed(host, disk):
+    target = host("h2")
+    target._site.scrap(UUID, [str(disk)])
+    define(target, disk)
+    assert target.delete(ORDER) == {"kept_disks": [str(disk)]}
+    assert disk.exists()
+
+
+def test_a_failed_delete_leaves_no_disk_listed(host, disk):
+    provider, definition = host("h1"), Definition(domain_text(disk))
+    definition.annotate(made=[str(disk)])
+    provider._site.define(definition).undefineFlags.side_effect = OSError
+    with pytest.raises(OSError):
+        provider.delete(ORDER)
+    provider._site.connection.domains.clear()  # it is moved by hand
+    provider.discard(ORDER)
+    assert disk.exists()
+
+
+def test_a_stopped_guest_does_not_arrive_where_its_pool_is_not_mounted(host, disk):
+    target, order = host("h2", pools={"nfs": str(disk.parent)}), {**ORDER, "definition": domain_text(disk)}
+    disk.unlink()
+    with pytest.raises(QuorateError, match="is missing there"):
+        target.arrive(order)
+    assert not target._site.find(UUID)
+
+
+def test_a_restart_drops_a_stale_memory_image(host, disk):
+    target = host("h2", pools={"nfs": str(disk.parent)})
+    stale = define(target, disk)
+    stale.hasManagedSaveImage.return_value = True
+    target.restart({**ORDER, "definition": domain_text(disk)})
+    stale.managedSaveRemove.assert_called_once()
+
+
+def thaw(kind, path, disk, version=1):
+    """Puts a frozen record in its place, with the folder of its disks changed to this test's."""
+    text = (ROOT / f"tests/formats/libvirt-{kind}-1.json").read_text()
+    record = json.loads(text.replace("/var/lib/libvirt/images", str(disk.parent)))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(record | {"version": version}))
+
+
+@pytest.mark.parametrize("ending", ["release", "start"])
+def test_the_first_format_of_a_departure_is_ended_either_way(host, disk, tmp_path, ending):
+    source, record = host("h1"), tmp_path / f"h1/departures/{UUID}.json"
+    domain = define(source, disk)
+    os.utime(disk, ns=(0, 1_700_000_000 * 10**9))
+    thaw("departure", record, disk, version=2)
+    with pytest.raises(QuorateError, match="newer release"):
+        getattr(source, ending)({**ORDER, "disks": True})
+    thaw("departure", record, disk)
+    getattr(source, ending)({**ORDER, "disks": True})
+    assert (disk.exists(), domain.setAutostart.called, record.exists()) == (ending == "start",) * 2 + (False,)
+
+
+def test_the_first_formats_of_an_arrival_and_its_manifest_bring_the_guest_in(host, disk, tmp_path):
+    target, manifest = host("h2"), tmp_path / f"h2/docks/{UUID}/manifest"
+    thaw("arrival", tmp_path / f"h2/arrivals/{UUID}.json", disk)
+    with pytest.raises(QuorateError, match="have not reached h2"):
+        target.arrive(ORDER)
+    thaw("manifest", manifest, disk, version=2)
+    with pytest.raises(QuorateError, match="newer release"):
+        target.arrive(ORDER)
+    thaw("manifest", manifest, disk)
+    target.arrive(ORDER)
+    assert target._site.find(UUID) and disk.with_name("web-vars.fd").read_text() == "boot order"
+    assert list((tmp_path / "h2").glob("*/*")) == []
