@@ -58,6 +58,9 @@ class Map:
             for node in self._nodes.values()
         ]
 
+    def knows(self, name: str) -> bool:
+        return bool(self._matches(name))
+
     def estimate_ms(self, a: str, b: str) -> float:
         """What `consul rtt` prints, even from a node to itself. Raises NoDistance."""
         first, second = self._find(a), self._find(b)

@@ -75,6 +75,9 @@ def _check_request(request: dict[str, Any], present: Instance | None, fleet: Fle
         raise InputError(place, f"{missing} is missing; a new instance needs vcpus and memory_mb, or a flavor")
     for group in request.get("groups", ()):
         records.known(group, f"{place}.groups", "group", fleet.groups)
+    near = request.get("near")
+    if near and near not in fleet.hosts and near != (present and present.near) and not fleet.coordinates.knows(near):
+        records.known(near, f"{place}.near", "host", fleet.hosts)
     for key in ("hosts", "home"):
         for host in request.get(key, ()):
             # A host that was retired may live on in the keys of the instances that named it.

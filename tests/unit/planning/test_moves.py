@@ -1,5 +1,7 @@
 from functools import partial
 
+import pytest
+
 from ansible_collections.quorate.cluster.plugins.plugin_utils.planning import api
 from support.sketch import fleet, group, host, hosts, on, planned, reasons, told
 
@@ -128,3 +130,46 @@ def test_the_audit_says_what_it_found():
         "Group gone does not exist, so it does not bind a",
         "Instance c is on h2, which is not in zone z",
     ]
+
+
+def test_an_instance_that_waits_on_its_host_is_not_taken_along_by_its_affinity_group():
+    given = fleet(hosts(2), group("g", "affinity"), on("h1", "a", 1, "g", on_drain="stop"), on("h1", "b", 1, "g"))
+    plan = evacuate(given, ["h1"])
+    assert told(plan) == ["stop a h1"]
+    assert "a cannot leave: It waits on its host until restore" in reasons(plan)["b"]
+
+
+def test_an_instance_that_waits_on_its_host_is_not_sent_home():
+    given = fleet([host("h1", state="maintenance"), host("h2")], on("h1", "a", home="h2", on_drain="stop"))
+    assert told(rebalance(given)) == ["stop a h1"]
+
+
+def test_keep_spare_does_not_count_on_the_host_that_is_drained():
+    given = [on("h1", "a", 6), on("h2", "b", 6)]
+    assert "keep_spare" in evacuate(fleet(hosts(3), *given), ["h1"], keep_spare=True)["unplaced"][0]["rejected"]
+    assert evacuate(fleet(hosts(4), *given), ["h1"], keep_spare=True)["complete"]
+    batches = api.plan_rolling(fleet(hosts(4), *given), keep_spare=True)["batches"]
+    assert [len(batch["hosts"]) for batch in batches] == [1, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("gib", "other_group", "keys", "words"),
+    [
+        (4, {}, {}, "2 vCPUs and 8192 MiB of memory in all"),
+        (1, {"max_moving": 1}, {}, "2 of group k would move at once, and max_moving is 1"),
+        (1, {"max_unavailable": 1}, {"move": "cold"}, "Moving them cold would leave 2 members of group k"),
+    ],
+)
+def test_a_reason_says_why_an_affinity_group_cannot_go_whole(gib, other_group, keys, words):
+    members = [on("h1", name, gib, "g", "k", **keys) for name in "ab"]
+    groups = group("g", "affinity"), group("k", "soft-affinity", **other_group)
+    given = fleet([host("h1"), host("h2", 6)], *groups, *members)
+    assert words in reasons(evacuate(given, ["h1"]))["a"]
+    assert "name b too" in reasons(migrate(given, ["a"]))["a"]
+
+
+def test_mending_moves_the_instance_whose_wishes_lose_least():
+    pair = on("h1", "a", 1, "g", home="h1"), on("h1", "b", 2, "g", home="h3")
+    assert told(rebalance(fleet(hosts(3), group("g", "anti-affinity"), *pair), repair_only=True)) == ["migrate b h3"]
+    crowd = on("h1", "a", 2, "g"), on("h1", "b", 2, "g"), on("h1", "c", 5)
+    assert told(rebalance(fleet(hosts(2), group("g", "soft-affinity"), *crowd), repair_only=True)) == ["migrate c h2"]

@@ -2,6 +2,7 @@ from functools import partial
 
 import pytest
 
+from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError
 from ansible_collections.quorate.cluster.plugins.plugin_utils.planning import api
 from support.sketch import fleet, group, host, hosts, new, on, planned, reasons, told
 
@@ -178,3 +179,35 @@ def test_a_waiver_is_used_only_where_nothing_else_places_all():
     members = [new(name, 1, "g") for name in "abc"]
     assert place(given, members[:2], waive=["g"], strategy="pack")["waived"] == []
     assert place(given, members, waive=["g"])["waived"] == ["g"]
+
+
+def test_a_waived_group_is_spread_as_a_soft_one_is():
+    requests = [new(name, 1, "g") for name in "abcd"]
+    plan = place(fleet(hosts(2), group("g", "anti-affinity")), requests, waive=["g"], strategy="pack")
+    assert sorted(plan["assignments"].values()) == ["h1", "h1", "h2", "h2"]
+
+
+def test_a_waived_group_still_prefers_a_host_that_has_its_scope():
+    machines = [host("h1", rack="r1"), host("h2", 64), host("h3", rack="r2")]
+    given = fleet(machines, group("g", "anti-affinity", scope="rack"), on("h1", "a", 1, "g"))
+    assert place(given, [new("b", 1, "g")], waive=["g"])["assignments"] == {"b": "h3"}
+
+
+def test_an_instance_that_could_grow_in_place_leaves_if_only_that_places_everything():
+    given = fleet([host("h1"), host("h2", 6)], on("h1", "a", 4))
+    assert place(given, [new("a", 5), new("b", 8)])["assignments"] == {"a": "h2", "b": "h1"}
+
+
+def test_changes_that_compete_take_the_fewest_moves():
+    given = fleet([host("h1", 12), host("h2", 12)], on("h1", "a", 2), on("h1", "b", 2), on("h1", "c", 6))
+    assert place(given, [new("a", 5), new("b", 5), new("c", 8)])["assignments"] == {"c": "h2"}
+    given = fleet(hosts(2), group("g", "affinity"), on("h1", "a"), on("h2", "b"), on("h2", "c"))
+    assert place(given, [new(name, 1, "g") for name in "abc"])["assignments"] == {"a": "h2"}
+
+
+def test_near_must_name_a_host_or_a_node_with_coordinates():
+    with pytest.raises(InputError, match=r"requests\[a\].near: there is no host"):
+        place(fleet(hosts(2)), [new("a", near="h9")])
+    gateway = {"Node": "h9", "Coord": {"Vec": [0.0] * 8, "Error": 0.1, "Adjustment": 0.0, "Height": 1e-5}}
+    assert api.plan_placement(fleet(hosts(2), coordinates=[gateway]), [new("a", near="h9")])["complete"]
+    assert place(fleet(hosts(2), on("h1", "a", near="h9")), [new("a", near="h9")])["complete"]

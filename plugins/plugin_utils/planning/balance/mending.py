@@ -12,6 +12,7 @@ from ..rules import faults
 from ..rules.guest import Guest, by_name
 from ..rules.mobility import aim, may_give_way
 from ..rules.tallies import Tally
+from ..rules.wishes import regret_of_leaving
 from ..steps.goal import Goal, is_hopeless
 from ..steps.relocation import Relocation
 from ..steps.room import block_of
@@ -90,11 +91,12 @@ class Mending:
         """Who might move, and how broken the group may be afterwards. The cheapest come first."""
         board = self.board
 
-        def cost(guests: list[Guest]) -> tuple[int, int, float]:
+        def cost(guests: list[Guest]) -> tuple[int, int, int, float]:
             helps = sum(board.overfull(g.host) + sum(_offends(t, g) for t in g.tallies) for g in guests)
             return (
                 len({mate for guest in guests for mate in block_of(guest)}),
                 -helps,
+                sum(regret_of_leaving(board, g) for g in guests),
                 sum(board.bulk(g.size) for g in guests),
             )
 
@@ -125,14 +127,14 @@ class Mending:
         self._ratchet(mark)
 
     def _relieve(self, host: int) -> bool:
-        """Move the guest that takes most off what is over, and of those the smallest."""
+        """Move the guest that takes most off what is over, and of those the least attached, then the smallest."""
         board = self.board
 
-        def usefulness(guest: Guest) -> tuple[float, float]:
+        def usefulness(guest: Guest) -> tuple[float, int, float]:
             freed = sum(
                 min(1, amount / -room) for amount, room in zip(guest.size, board.free[host], strict=True) if room < 0
             )
-            return -freed / len(block_of(guest)), board.bulk(guest.size)
+            return -freed / len(block_of(guest)), regret_of_leaving(board, guest), board.bulk(guest.size)
 
         useful = [guest for guest in board.on(host) if self.bystander(guest) and faults.uses_what_lacks(board, guest)]
         useful.sort(key=usefulness)

@@ -12,7 +12,7 @@ from ..planners.reasons import Explainer, Unplaced, refused
 from ..planners.result import Plan, finish
 from ..rules import faults
 from ..rules.guest import Guest
-from ..rules.mobility import out_of_reach, why_fixed
+from ..rules.mobility import out_of_reach, why_fixed, why_waiting
 from ..steps.draft import Draft
 from ..steps.ordering import straighten
 from .evening import even_out
@@ -65,7 +65,7 @@ def _remaining(guard: Guard, resting: list[Guest]) -> Iterator[Unplaced]:
 
 
 def _explain(guard: Guard, explainer: Explainer, guest: Guest, fault: str, named: bool = False) -> Unplaced:
-    why = out_of_reach(guard.board, guest) or why_fixed(guard.board, guest)
+    why = out_of_reach(guard.board, guest) or why_fixed(guard.board, guest) or why_waiting(guard.board, guest)
     if not why and guest.instance.sticky and not named:
         why = "It is sticky, so it moves only when it is named"
     if why:

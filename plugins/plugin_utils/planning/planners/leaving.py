@@ -20,7 +20,7 @@ def migrate(fleet: Fleet, destinations: dict[str, list[str] | None], options: Op
     """`destinations` holds, for each instance to move, the hosts that it may go to, or None for any."""
     draft = Draft(fleet, options)
     board, guard = draft.board, Guard(draft)
-    explainer = Explainer(board, guard.vetoes)
+    explainer = Explainer(board, guard.vetoes, destinations)
     guests, unplaced = [], []
     for name, hosts in sorted(destinations.items()):
         guest = board.guests[name]
@@ -40,13 +40,14 @@ def migrate(fleet: Fleet, destinations: dict[str, list[str] | None], options: Op
 
 def evacuate(fleet: Fleet, hosts: list[str], options: Options) -> Plan:
     draft = Draft(fleet, options)
-    numbers = draft.board.eligibility.named(sorted(hosts))
-    draft.board.closed.update(numbers)
-    return finish(draft, empty(Guard(draft), numbers))
+    guard, numbers = Guard(draft), draft.board.eligibility.named(sorted(hosts))
+    with draft.board.draining(numbers):
+        unplaced = empty(guard, numbers)
+    return finish(draft, unplaced)
 
 
 def empty(guard: Guard, hosts: list[int]) -> list[Unplaced]:
-    """Take the steps that empty hosts which are already closed."""
+    """Take the steps that empty hosts which the board is draining."""
     draft, board = guard.draft, guard.board
     moving, stopping, unplaced = sort_out(draft, [guest for host in hosts for guest in board.on(host)])
     relocation = Relocation(draft, partial(may_give_way, board))

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from itertools import combinations, islice
 
 from ...fleet import Fleet, Instance
 from ...fleet.records import Records
 from ..options import Options
 from ..rules import quotas
 from ..rules.board import Board
-from ..rules.guest import Guest, by_priority, linked, tiers
+from ..rules.guest import Guest, by_priority, linked, shortfall, tiers
 from ..rules.mobility import aim, may_give_way, reach, why_fixed
 from ..rules.tallies import ties
 from ..steps.change import change, fits_in_place
@@ -21,6 +22,10 @@ from .guard import Guard
 from .reasons import Explainer, Unplaced
 from .requests import Asked, sort_requests
 from .result import Plan, finish
+
+_SMALL_JOB = 600  # requests times hosts
+_LEAVERS_TRIED = 32
+_PATIENCE_OF_A_TRIAL = 0.02
 
 
 def place(fleet: Fleet, requests: Records, options: Options) -> Plan:
@@ -34,7 +39,7 @@ def place(fleet: Fleet, requests: Records, options: Options) -> Plan:
         draft.delete(guest)
     guard, placement = Guard(draft), _Placement(draft, asked)
     left = guard.run(placement.run, asked.changing + asked.new)
-    explainer = Explainer(draft.board, guard.vetoes)
+    explainer = Explainer(draft.board, guard.vetoes, requests)
     # Of several changes, one might have made room for another in an order that was not tried.
     proven = len(requests) == 1 if asked.changing else placement.relocation.impossible
     impossible = bool(asked.refusals) or (proven and not guard.vetoes)
@@ -53,7 +58,33 @@ class _Placement:
                 attempts.append(partial(self._all, guests, keep_company=True))
             if len(tiers(guests)) > 1:
                 attempts.append(partial(self._by_tiers, guests))
-        return self.draft.best_of(*attempts)
+        mark, movable = self.draft.mark(), [guest for guest in guests if _may_make_way(self.board, guest)]
+        left = self.draft.best_of(*attempts)
+        if movable and 1 < len(guests) <= _SMALL_JOB // len(self.board.hosts):
+            return self._with_other_leavers(guests, movable, left, mark)
+        return left
+
+    def _with_other_leavers(
+        self, guests: list[Guest], movable: list[Guest], left: list[Guest], mark: int
+    ) -> list[Guest]:
+        """One that could change in place may leave instead, if that places more or saves moves."""
+        draft, thorough = self.draft, self.relocation
+        self.relocation = Relocation(draft, patience=_PATIENCE_OF_A_TRIAL)
+        choices = (set(chosen) for count in range(len(movable)) for chosen in combinations(movable, count + 1))
+        for leavers in islice(choices, _LEAVERS_TRIED):
+            if not left and len(leavers) >= draft.moves(mark):
+                break
+            best, strides = (shortfall(left), draft.moves(mark)), draft.undo(mark)
+            first = [guest for guest in guests if not guest.becomes or (guest in leavers and self._aim(guest))]
+            done = set(first).difference(self.relocation.run(first))
+            still = self._all([guest for guest in guests if guest not in done], keep_company=False)
+            if (shortfall(still), draft.moves(mark)) < best:
+                left = still
+            else:
+                draft.undo(mark)
+                draft.redo(strides)
+        self.relocation = thorough
+        return left
 
     def _by_tiers(self, guests: list[Guest]) -> list[Guest]:
         """What grows in place may take the room of something more important that comes later."""
@@ -127,6 +158,13 @@ class _Placement:
 
 def _after(guest: Guest) -> Instance:
     return guest.becomes or guest.instance
+
+
+def _may_make_way(board: Board, guest: Guest) -> bool:
+    """Whether it asks for more of its host, or for other company. Any other change is no reason to move."""
+    before, after = guest.instance, _after(guest)
+    grows = any(new > old for new, old in zip(after.size, before.size, strict=True))
+    return (grows or not set(after.groups) <= set(before.groups)) and not why_fixed(board, guest)
 
 
 def _only_stops(guest: Guest) -> bool:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
 from ...fleet.model import RESOURCES, Size
+from ...words import abridged
 from ..rules.board import Board
 from ..rules.constraints import Rejection
 from ..rules.guest import NOWHERE, Guest
-from ..rules.mobility import moves_cold, moves_live, why_needed_up
+from ..rules.mobility import moves_cold, moves_live, why_fixed, why_needed_up, why_waiting
+from ..rules.tallies import ties
+from ..steps.room import companions
 
 _LACKS = [
     Rejection(key, f"[lacks|lack] {word}") for key, word in zip(RESOURCES, ("vCPUs", "memory", "disk"), strict=True)
@@ -55,11 +58,17 @@ class _Sieve:
 
 
 class Explainer:
-    """`vetoes` holds, for each guest, the hosts that only keep_spare barred; `named`, the destinations asked for."""
+    """`vetoes` holds, for each guest, the hosts that only keep_spare barred; `named`, the destinations asked for.
 
-    def __init__(self, board: Board, vetoes: dict[Guest, set[int]] | None = None) -> None:
-        self.board, self.vetoes = board, vetoes or {}
+    `asked` holds the names of the only instances that may move, if the planner moves no others.
+    """
+
+    def __init__(
+        self, board: Board, vetoes: dict[Guest, set[int]] | None = None, asked: Container[str] | None = None
+    ) -> None:
+        self.board, self.vetoes, self._asked = board, vetoes or {}, asked
         self.named: dict[Guest, list[int]] = {}
+        self._ties: dict[Guest, str | None] = {}
         self._sieves: dict[Hashable, _Sieve] = {}
 
     def unplaced(self, guest: Guest, impossible: bool | None = None) -> Unplaced:
@@ -71,6 +80,8 @@ class Explainer:
         causes = self.causes(guest)
         phrases = [f"{count} {cause.about(count)}" for cause, count in sorted(causes.items(), key=_commonest)]
         reason = "No valid host: " + (", ".join(phrases) or "the fleet has none")
+        if guest.host != NOWHERE and (tie := self._tie(guest, causes)):
+            reason += f". {tie}"
         if impossible is not None:
             impossible = (impossible and NO_ORDER not in causes) or not (guest.becomes or self._by_rules(guest).passed)
             reason += (
@@ -95,6 +106,15 @@ class Explainer:
             causes.update(self._by_company(guest, piece, source, host) for host in by_room.passed if host != source)
         causes[self._in_place(guest, piece) if guest.becomes else _SOURCE] += 1
         return +causes
+
+    def _tie(self, guest: Guest, causes: Counter[Rejection]) -> str | None:
+        """Where affinity is among the causes: what keeps its companions from going too."""
+        if not any(ties(tally) and tally.rejection() in causes for tally in guest.tallies):
+            return None
+        if guest not in self._ties:
+            company = companions(guest)
+            self._ties.update(dict.fromkeys(company, _why_not_together(self.board, company, self._asked)))
+        return self._ties[guest]
 
     def _cached(self, key: Hashable, hosts: Iterable[int], test: Callable[[int], Rejection | None]) -> _Sieve:
         if key not in self._sieves:
@@ -121,8 +141,7 @@ class Explainer:
             return _NOT_NAMED
         if host not in board.closed:
             return None
-        avoided = board.hosts[host].name in board.options.avoid
-        return _STATES.get(board.state(host)) or (_AVOIDED if avoided else _EMPTIED)
+        return _EMPTIED if host in board.drained else _STATES.get(board.state(host), _AVOIDED)
 
     def _lack(self, size: Size, held: Size, host: int) -> Rejection | None:
         amounts = zip(_LACKS, size, held, self.board.free[host], strict=True)
@@ -160,6 +179,25 @@ class Explainer:
         if not causes:
             return NO_ORDER
         return causes[0]._replace(phrase=causes[0].phrase + " until the change is made (ask for it in two steps)")
+
+
+def _why_not_together(board: Board, company: list[Guest], asked: Container[str] | None) -> str | None:
+    if len(company) == 1:
+        return None
+    together = f"Affinity ties {abridged([guest.name for guest in company])} together"
+    for guest in company:
+        if reason := why_fixed(board, guest) or why_waiting(board, guest):
+            return f"{together}, and {guest.name} cannot leave: {reason}"
+    if asked is not None and (others := [guest.name for guest in company if guest.name not in asked]):
+        return f"{together}; name {abridged(others)} too"
+    if reason := why_needed_up([guest for guest in company if moves_cold(board, guest.instance, guest.host)]):
+        return f"{together}. " + reason.replace("Stopping it", "Moving them cold", 1)
+    migrating = Counter(tally for guest in company if guest.host not in board.down for tally in guest.tallies)
+    for tally, count in migrating.items():
+        if count > (limit := tally.group.max_moving or count):
+            return f"{together}, so {count} of group {tally.group.name} would move at once, and max_moving is {limit}"
+    vcpus, memory, disk = (sum((guest.becomes or guest.instance).size[r] for guest in company) for r in range(3))
+    return f"{together}: {vcpus} vCPUs and {memory} MiB of memory in all" + f", with {disk} GiB of disk" * bool(disk)
 
 
 def by_cause(causes: Counter[Rejection]) -> dict[str, int]:

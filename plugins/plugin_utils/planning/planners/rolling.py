@@ -33,7 +33,7 @@ def roll(fleet: Fleet, hosts: list[str] | None, max_batch: int | None, options: 
         unplaced: list[Unplaced] = []
         if not batch:
             batch, stuck = [min(remaining)], True
-            with board.closing(batch):
+            with board.draining(batch):
                 unplaced = empty(guard, batch)
         batches.append({"hosts": [board.hosts[host].name for host in sorted(batch)], "plan": finish(draft, unplaced)})
         remaining = sorted(set(remaining) - set(batch), key={host: n for n, host in enumerate(remaining)}.__getitem__)
@@ -101,7 +101,7 @@ def _grow(guard: Guard, remaining: list[int], most: int) -> list[int]:
 
 def _try(guard: Guard, hosts: list[int], patience: float, bystanders: bool = True) -> bool:
     mark = guard.draft.mark()
-    with guard.board.closing(hosts):
+    with guard.board.draining(hosts):
         if is_emptied(guard, hosts, patience, bystanders):
             return True
     guard.draft.undo(mark)

@@ -39,6 +39,7 @@ class Board:
         self.down = {number for number, host in enumerate(self.hosts) if host.state == "down"}
         self.closed = {number for number, host in enumerate(self.hosts) if host.state != "up"}
         self.closed.update(self.eligibility.named(options.avoid))
+        self.drained: set[int] = set()  # up as found, and in maintenance for this plan
         self.residents: list[set[Guest]] = [set() for __ in self.hosts]
         self.changes: list[int] = []  # each host whose room changed, for the indexes to catch up on
         self.indexes: dict[Any, Any] = {}
@@ -116,6 +117,13 @@ class Board:
         self.closed.difference_update(newly)
         self.changes += newly
 
+    @contextmanager
+    def draining(self, hosts: list[int]) -> Iterator[None]:
+        self.drained = {host for host in hosts if self.state(host) == "up"}
+        with self.closing(hosts):
+            yield
+        self.drained = set()
+
     def admits(self, guest: Guest, host: int) -> bool:
         """Whether a lifted guest may go there, by every hard rule."""
         if not holds(self.free[host], guest.size) or host not in guest.allowed or host in self.closed:
@@ -163,7 +171,7 @@ class Board:
         return by_name(self.residents[host])
 
     def state(self, host: int) -> str:
-        return "down" if host in self.down else self.hosts[host].state
+        return "down" if host in self.down else "maintenance" if host in self.drained else self.hosts[host].state
 
     def overfull(self, host: int) -> bool:
         return min(self.free[host]) < 0
@@ -183,4 +191,5 @@ class Board:
             instances[guest.name] = (
                 guest.instance if guest.instance.host == host else replace(guest.instance, host=host)
             )
-        return replace(self.fleet, instances=instances)
+        drained = {self.hosts[host].name: replace(self.hosts[host], state="maintenance") for host in self.drained}
+        return replace(self.fleet, hosts=self.fleet.hosts | drained, instances=instances)

@@ -39,7 +39,15 @@ def may_give_way(board: Board, guest: Guest) -> bool:
     instance = guest.instance
     if instance.sticky or instance.held or instance.move == "never":
         return False
-    return board.state(guest.host) in ("up", "maintenance")
+    state = board.state(guest.host)
+    return state == "up" or (state == "maintenance" and instance.on_drain != "stop")
+
+
+def why_waiting(board: Board, guest: Guest) -> str | None:
+    """Why it stays on a host that is drained."""
+    if guest.instance.on_drain == "stop" and board.state(guest.host) == "maintenance":
+        return "It waits on its host until restore (on_drain: stop)"
+    return None
 
 
 def moves_live(board: Board, instance: Instance, source: int) -> bool:
