@@ -54,6 +54,22 @@ def _whole_from(least: int) -> Reader:
     return read
 
 
+def _in_unit(least: int, key_with_unit: str) -> Reader:
+    """For a key whose name holds its unit."""
+
+    def read(value: Any, place: str) -> int:
+        if value.__class__ is int and least <= value <= values.MAX_NUMBER:
+            return value
+        if isinstance(value, str) and value.strip()[0].isdigit() and value.strip()[-1].isalpha():
+            raise InputError(
+                place,
+                f"{values.shown(value)} is not a number; write digits, or give a size under the key {key_with_unit}",
+            )
+        return values.whole(value, place, least)
+
+    return read
+
+
 def _one_of(*choices: str) -> Reader:
     return lambda value, place: value if value in choices else values.choice(value, place, choices)
 
@@ -172,9 +188,9 @@ policies = _set_of(_one_of(*POLICIES))
 
 _SIZES: Schema = {
     "vcpus": _positive,
-    "memory_mb": _positive,
+    "memory_mb": _in_unit(1, "memory"),
     "memory": Alias("memory_mb", _memory),
-    "disk_gb": _natural,
+    "disk_gb": _in_unit(0, "disk"),
     "disk": Alias("disk_gb", partial(values.size, unit=values.GIB)),
 }
 
@@ -184,7 +200,7 @@ HOST: Schema = {
     **FLAVOR,
     "cpu_ratio": _ratio,
     "memory_ratio": _ratio,
-    "reserved_memory_mb": _natural,
+    "reserved_memory_mb": _in_unit(0, "reserved_memory"),
     "reserved_memory": Alias("reserved_memory_mb", partial(values.size, unit=values.MIB)),
     **dict.fromkeys(TOPOLOGY, _line),
     "labels": _labels,

@@ -173,3 +173,11 @@ def test_mending_moves_the_instance_whose_wishes_lose_least():
     assert told(rebalance(fleet(hosts(3), group("g", "anti-affinity"), *pair), repair_only=True)) == ["migrate b h3"]
     crowd = on("h1", "a", 2, "g"), on("h1", "b", 2, "g"), on("h1", "c", 5)
     assert told(rebalance(fleet(hosts(2), group("g", "soft-affinity"), *crowd), repair_only=True)) == ["migrate c h2"]
+
+
+def test_one_that_may_not_go_home_keeps_nobody_else_away():
+    rivals = group("k", "soft-anti-affinity"), on("h1", "c", 1, "k", home="h3"), on("h3", "d", 1, "k", home="h3")
+    pair = group("g", "soft-affinity"), on("h1", "a", 1, "g", home="h2"), on("h1", "b", 1, "g", home="h2")
+    assert rebalance(fleet(hosts(3), *rivals, *pair))["assignments"] == {"a": "h2", "b": "h2"}
+    swap = on("h1", "a", 6, home="h2"), on("h2", "b", 6, home="h1")
+    assert rebalance(fleet(hosts(3), *rivals, *swap))["assignments"] == {"a": "h2", "b": "h1"}

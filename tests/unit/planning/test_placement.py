@@ -211,3 +211,8 @@ def test_near_must_name_a_host_or_a_node_with_coordinates():
     gateway = {"Node": "h9", "Coord": {"Vec": [0.0] * 8, "Error": 0.1, "Adjustment": 0.0, "Height": 1e-5}}
     assert api.plan_placement(fleet(hosts(2), coordinates=[gateway]), [new("a", near="h9")])["complete"]
     assert place(fleet(hosts(2), on("h1", "a", near="h9")), [new("a", near="h9")])["complete"]
+
+
+def test_a_size_under_a_key_that_holds_its_unit_is_sent_to_the_right_key():
+    with pytest.raises(InputError, match=r'memory_mb: "8 GB" is not a number; .* under the key memory$'):
+        place(fleet(hosts(1)), [new("a", memory_mb="8 GB")])

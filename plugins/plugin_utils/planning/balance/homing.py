@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..planners.guard import Guard
-from ..rules.guest import Guest, by_name, by_priority
+from ..rules.guest import Guest, by_name, by_priority, linked
 from ..rules.mobility import aim, may_give_way
 from ..rules.wishes import present_regret
 from ..steps.relocation import Relocation
@@ -16,8 +16,19 @@ def send_home(guard: Guard) -> None:
     for guest in _away(guard):
         if _is_away(guard, guest):
             _send(guard, dict.fromkeys(block_of(guest), guest.instance.home))
-    # Those that are left may be in each other's way.
-    _send(guard, {guest: guest.instance.home for guest in _away(guard)})
+    # Those that are left may go only in company, or be in each other's way.
+    for company in linked(_away(guard), lambda tally: not tally.apart):
+        if len(company) > 1:
+            _send(guard, _homes(company))
+    _send(guard, _homes(_away(guard)))
+    # One whose soft group would suffer spoils that for all.
+    left = _away(guard)
+    if len(unbound := [guest for guest in left if all(tally.binds for tally in guest.tallies)]) < len(left):
+        _send(guard, _homes(unbound))
+
+
+def _homes(guests: list[Guest]) -> dict[Guest, tuple[str, ...]]:
+    return {guest: guest.instance.home for guest in guests}
 
 
 def _is_away(guard: Guard, guest: Guest) -> bool:

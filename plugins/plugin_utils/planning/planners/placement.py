@@ -58,11 +58,10 @@ class _Placement:
                 attempts.append(partial(self._all, guests, keep_company=True))
             if len(tiers(guests)) > 1:
                 attempts.append(partial(self._by_tiers, guests))
-        mark, movable = self.draft.mark(), [guest for guest in guests if _may_make_way(self.board, guest)]
-        left = self.draft.best_of(*attempts)
-        if movable and 1 < len(guests) <= _SMALL_JOB // len(self.board.hosts):
-            return self._with_other_leavers(guests, movable, left, mark)
-        return left
+        small = len(guests) > 1 and len(guests) * len(self.board.hosts) <= _SMALL_JOB
+        movable = [guest for guest in guests if _may_make_way(self.board, guest)] if small else []
+        mark, left = self.draft.mark(), self.draft.best_of(*attempts)
+        return self._with_other_leavers(guests, movable, left, mark) if movable else left
 
     def _with_other_leavers(
         self, guests: list[Guest], movable: list[Guest], left: list[Guest], mark: int
