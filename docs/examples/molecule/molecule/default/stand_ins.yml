@@ -6,9 +6,9 @@
     stand_in:
       spec:
         command: [sh, -c, 'while [ -d "$0" ]; do sleep 1; done', "{{ rehearsal }}"]
-    as_list: "{{ quorate_instances | map('combine', stand_in) }}"
-    as_mapping: "{{ dict(quorate_instances | zip(quorate_instances.values() | map('combine', stand_in))) }}"
+    requests: "{{ quorate_instances.values() | list if quorate_instances is mapping else quorate_instances }}"
+    replaced: "{{ requests | map('combine', stand_in) | list }}"
   tasks:
     - name: Replace each spec
       ansible.builtin.set_fact:
-        quorate_instances: "{{ as_mapping if quorate_instances is mapping else as_list }}"
+        quorate_instances: "{{ dict(quorate_instances | zip(replaced)) if quorate_instances is mapping else replaced }}"
