@@ -31,7 +31,7 @@ def shell(script, folder, home):
         "PATH": f"{Path(sys.base_prefix) / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "LC_ALL": "C.UTF-8",
         "PIP_NO_INDEX": "1",
-        "PIP_FIND_LINKS": str(WHEELS),
+        "PIP_FIND_LINKS": WHEELS.as_uri(),
         "PIP_NO_COMPILE": "0",  # pip reads this as the value of --compile
     }
     done = subprocess.run(
