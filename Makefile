@@ -63,9 +63,10 @@ sanity: $(CHECKERS)/ready
 test: setup $(VENV)/has-wheels $(CORE_READY)
 	$(ACTIVATE) pytest -n 2 --dist worksteal tests/unit tests/playbooks tests/release
 
+# The lab mostly waits, so it runs three files at once.
 test-lab: setup $(CORE_READY)
 	tests/lab/install.sh
-	$(ACTIVATE) pytest -n 2 --dist loadfile tests/lab
+	$(ACTIVATE) pytest -n 3 --dist loadfile --no-loadscope-reorder tests/lab
 
 bench: setup
 	for script in tests/benchmarks/[a-z]*.py; do echo "== $$script"; $(ACTIVATE) python $$script || exit; done

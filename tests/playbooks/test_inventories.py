@@ -1,12 +1,6 @@
 """Several inventories on one ledger."""
 
 from support.cluster import Cluster, instance
-from support.crowd import assert_five_are_placed_apart, start_eight
-
-
-def test_eight_runs_at_once_place_five_members_apart(tmp_path):
-    with Cluster(tmp_path, hosts=5) as cluster:
-        assert_five_are_placed_apart(cluster, start_eight(cluster))
 
 
 def test_affinity_holds_against_a_member_that_only_another_inventory_knows(tmp_path):

@@ -1,4 +1,4 @@
-"""Jobs on a ledger in a real etcd."""
+"""Many jobs at once on one ledger."""
 
 import pytest
 
@@ -9,8 +9,13 @@ from support.etcd import EtcdCluster
 from support.servers import wait_until
 
 
+def test_eight_runs_at_once_place_five_members_apart(tmp_path):
+    with Cluster(tmp_path, hosts=5) as cluster:
+        assert_five_are_placed_apart(cluster, start_eight(cluster))
+
+
 @pytest.mark.parametrize("leader", ["stays", "is killed"])
-def test_eight_runs_at_once_place_five_members_apart(tmp_path, leader):
+def test_so_they_do_on_etcd(tmp_path, leader):
     with EtcdCluster(tmp_path / "etcd") as etcd, Cluster(tmp_path, hosts=5, quorate_ledger=etcd.address) as cluster:
         ledger, runs = connect(cluster.vars), start_eight(cluster)
 
