@@ -7,7 +7,7 @@ from functools import partial
 
 from ...module_utils.errors import present
 from ..words import counted, listed
-from . import hooks, reconcile, settling, steps
+from . import hooks, reconcile, regrouping, settling, steps
 from .progress import Failure, unplaced, with_unplaced
 from .records import Record
 from .rulings import Attempt
@@ -64,14 +64,18 @@ def _why_it_stays(run: Run, name: str, failure: Failure, planners_reason: str | 
 
 
 def _take(waves: list[list[Record]], run: Run) -> None:
-    wave, progress = waves[0], run.progress
+    run.then(partial(_take_one, waves[0], len(waves) - 1), partial(_go_on, waves))
+
+
+def _take_one(wave: list[Record], waves_after: int, run: Run) -> None:
+    progress = run.progress
     opened = [steps.open_step(run, planned) for planned in wave]
     progress.waves.append([])
-    run.say(f"Wave {len(progress.waves)} of {len(progress.waves) + len(waves) - 1}: {_described(wave)}")
+    run.say(f"Wave {len(progress.waves)} of {len(progress.waves) + waves_after}: {_described(wave)}")
     attempts = {step["instance"]: Attempt(fresh=not step["hooked"]) for step in opened}
     hooked = [step for step in opened if step["hooked"]]
     creating = hooks.creating(hooked, attempts) if hooked else ()
-    run.then(*creating, partial(settling.settle, attempts, True), partial(_go_on, waves))
+    run.then(*creating, partial(settling.settle, attempts, True))
 
 
 def _go_on(waves: list[list[Record]], run: Run) -> None:
@@ -80,10 +84,18 @@ def _go_on(waves: list[list[Record]], run: Run) -> None:
     for name in failed:
         run.say(f"{name}: {run.progress.failures[name].errors[-1]}")
     if failed or not run.hosts_ahead <= run.sightings.keys():
-        _plan(run)
-        carry_out(run)
+        run.then(_plan_again)
+        if back := regrouping.way_back(run, waves[0]):
+            names = listed(step["instance"] for step in back)
+            run.progress.note(f"Sent back, so that a hard affinity group stays together: {names}.")
+            run.then(partial(_take_one, back, 0))
     elif waves[1:]:
         run.then(partial(_take, waves[1:]))
+
+
+def _plan_again(run: Run) -> None:
+    _plan(run)
+    carry_out(run)
 
 
 def describe(step: Record) -> str:

@@ -1,3 +1,5 @@
+import pytest
+
 from support.simulation import vm
 
 APART = [{"name": "pair", "policy": "anti-affinity"}]
@@ -143,3 +145,16 @@ def test_a_rerun_drains_again_a_host_that_was_restored_meanwhile(sim, hooks):
     sim.play("restore", target="h1").succeeded()
     sim.on_hook = lambda hook, host, errand: "it is not empty" if host in sim.where().values() else None
     sim.play("rolling", target="h1", hooks=hooks("maintain")).succeeded()
+
+
+@pytest.mark.parametrize("options", [{"job": "drain", "target": "h1"}, {"job": "migrate", "target": "a,b"}])
+def test_an_affinity_group_moves_whole_or_not_at_all(sim, options):
+    member = {"groups": ["pair"], "home": "h1"}
+    instances = [vm("a", **member), vm("b", storage="local", disk_gb=1, **member)]
+    sim.play("place", groups=[{"name": "pair", "policy": "affinity"}], instances=instances).succeeded()
+    sim.machines["h2"].failing["receive"] = sim.machines["h3"].failing["receive"] = "no room"
+    sim.play(**options).failed("no room", "Sent back")
+    assert sim.where() == {"a": "h1", "b": "h1"}
+    sim.machines["h3"].failing.clear()
+    sim.play(**options).succeeded()
+    assert sim.where() == {"a": "h3", "b": "h3"}

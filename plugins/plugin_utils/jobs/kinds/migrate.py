@@ -24,7 +24,8 @@ class Migrate(Job):
     def plan(self, run: Run) -> Record:
         recorded = run.books.instances
         known(run.options.target, "quorate_target", "instance", recorded)
-        moved = set() if self._destinations else {step["instance"] for step in run.progress.done}
+        origins = {} if self._destinations else {step["instance"]: step["source"] for step in run.progress.done[::-1]}
+        moved = {name for name, origin in origins.items() if recorded[name]["host"] != origin}
         names = [
             name
             for name in run.options.target
