@@ -24,7 +24,8 @@ def test_off_is_explicit_and_confirmed_even_when_already_off(tmp_path):
         ("exit 0", "accepted off, but the power is still on"),
         ("exit 2", r"could not switch the power off \(exit code 2\)"),
         ("[[ $action == status ]] && echo no route >&2 && exit 1", "could not read the power status.*said: no route"),
-        ("[[ $action == status ]] && kill -INT $$", "could not read the power status"),
+        # Signal 2 is not exit code 2. A job in the background inherits it as ignored.
+        ("[[ $action == status ]] && exec env --default-signal=INT sh -c 'kill -INT $$'", "could not read the power"),
     ],
 )
 def test_only_a_status_of_off_confirms(tmp_path, fault, words):
