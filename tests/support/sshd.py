@@ -3,7 +3,6 @@
 import getpass
 import socket
 import subprocess
-import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,7 +31,7 @@ def sshd(folder):
             "ansible_ssh_private_key_file": f"{folder}/user_key",
             "ansible_ssh_args": "-o ControlMaster=auto -o ControlPersist=5s",
             "ansible_ssh_common_args": f"-F none -o IdentitiesOnly=yes -o UserKnownHostsFile={folder}/known_hosts",
-            "ansible_python_interpreter": sys.executable,
+            "ansible_python_interpreter": "/usr/bin/python3",
         }
     finally:
         server.terminate()
