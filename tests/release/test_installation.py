@@ -28,6 +28,7 @@ def shell(script, folder, home):
     """As a user who has only Python, and gets pip's files from the folder that `make test` fills."""
     environment = {
         "HOME": str(home),
+        "ANSIBLE_REMOTE_TMP": str(home / "tmp"),  # or it would use the home in /etc/passwd, which may not exist
         "PATH": f"{Path(sys.base_prefix) / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "LC_ALL": "C.UTF-8",
         "PIP_NO_INDEX": "1",
