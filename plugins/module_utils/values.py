@@ -150,5 +150,6 @@ def keys(value: Any, place: str, known: Collection[str]) -> dict[str, Any]:
     found = mapping(value, place)
     for key in found:
         if key not in known:
-            raise InputError(place, f"unknown key {shown(key)}; {suggestion(str(key), known)}")
+            word = key if isinstance(key, str) else shown(key)
+            raise InputError(place, f"unknown key {shown(key)}; {suggestion(word, known)}")
     return {key: entry for key, entry in found.items() if not is_empty(entry)}

@@ -38,7 +38,7 @@ def _entries(data: Any, place: str, limit: int) -> Iterator[tuple[str, Any]]:
         if entry.__class__ is dict and entry.get("name") is not None:
             yield values.name(entry["name"], f"{place}[{index}].name"), entry
         elif not values.is_empty(entry):
-            misspelt = [key for key in values.mapping(entry, f"{place}[{index}]") if "nam" in str(key).lower()]
+            misspelt = [key for key in values.mapping(entry, f"{place}[{index}]") if "nam" in values.shown(key).lower()]
             found = f", only {values.shown(misspelt[0])}" if misspelt and misspelt != ["name"] else ""
             raise InputError(f"{place}[{index}]", f"has no name{found}; add the key name")
 

@@ -6,6 +6,7 @@ import random
 from contextlib import suppress
 from functools import partial
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -102,3 +103,8 @@ def test_any_text_is_a_size_or_is_refused(text):
 @given(st.integers(0, 10**6), st.sampled_from(["G", "g", " GB", "GiB", "gi"]))
 def test_units_are_binary(count, unit):
     assert values.size(f"{count}{unit}", "memory", values.MIB) == count * 1024
+
+
+def test_a_nameless_entry_with_a_vast_number_for_a_key():
+    with pytest.raises(InputError, match="has no name"):
+        api.audit_fleet({"hosts": [{10**5000: 1}]})
