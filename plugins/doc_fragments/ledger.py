@@ -44,3 +44,14 @@ options:
 notes:
   - Runs on the controller, whichever host the task is for.
 """
+
+    READS = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Changes nothing, and takes no lease.
+    support: full
+  diff_mode:
+    description: Has no difference to show.
+    support: N/A
+"""

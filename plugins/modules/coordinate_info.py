@@ -12,15 +12,9 @@ author: Quorate maintainers (!UNKNOWN)
 description:
   - Returns what Consul's C(/v1/coordinate/nodes) and C(/v1/coordinate/datacenters) return, with zones as datacenters.
   - With O(index), it first waits for a change. A ledger that does not exist has no coordinates.
-attributes:
-  check_mode:
-    description: Changes nothing, and takes no lease.
-    support: full
-  diff_mode:
-    description: Has no difference to show.
-    support: N/A
 extends_documentation_fragment:
   - quorate.cluster.ledger
+  - quorate.cluster.ledger.reads
 options:
   node:
     description: Only these nodes in RV(nodes), whatever their letter case.

@@ -14,15 +14,9 @@ description:
     and the flavors in C(quorate_flavors).
   - Asks no host, so it shows what the last job saw. The playbook C(quorate.cluster.status) looks at the hosts.
   - Fails if there is no ledger, because an empty fleet would pass any audit.
-attributes:
-  check_mode:
-    description: Changes nothing, and takes no lease.
-    support: full
-  diff_mode:
-    description: Has no difference to show.
-    support: N/A
 extends_documentation_fragment:
   - quorate.cluster.ledger
+  - quorate.cluster.ledger.reads
 seealso:
   - plugin: quorate.cluster.fleet
     plugin_type: lookup

@@ -12,15 +12,9 @@ author: Quorate maintainers (!UNKNOWN)
 description:
   - Reads the ledger, and asks no host.
   - A ledger that does not exist is a result. One that is unreachable, damaged or too new fails the task.
-attributes:
-  check_mode:
-    description: Changes nothing, and takes no lease.
-    support: full
-  diff_mode:
-    description: Has no difference to show.
-    support: N/A
 extends_documentation_fragment:
   - quorate.cluster.ledger
+  - quorate.cluster.ledger.reads
 options:
   tables:
     description:

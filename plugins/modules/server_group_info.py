@@ -13,15 +13,9 @@ description:
   - Lists the groups in the ledger, both those of M(quorate.cluster.server_group) and those that a job has recorded
     from C(quorate_groups).
   - A name or an id that matches nothing gives an empty list.
-attributes:
-  check_mode:
-    description: Changes nothing, and takes no lease.
-    support: full
-  diff_mode:
-    description: Has no difference to show.
-    support: N/A
 extends_documentation_fragment:
   - quorate.cluster.ledger
+  - quorate.cluster.ledger.reads
 options:
   name:
     description: Only the group with this name.
