@@ -12,6 +12,8 @@ from .run import Run
 def way_back(run: Run, wave: list[Record]) -> list[Record]:
     """Their sources have room for them, as a wave counts each instance on both hosts."""
     moves = [step for step in wave if step["action"] == "migrate" and step["instance"] not in run.books.steps]
+    if not moves:
+        return []
     fleet = fleets.read(view.as_it_is(run))
     waived = values.names(run.options.planner.get("waive"), "quorate_waive")
 
