@@ -59,7 +59,7 @@ prepare_etc() {
   cp -a /etc/. "$1/etc"
   cp -r --remove-destination "$LAB/etc/." "$1/etc"
   sed -i -E "s|^(root:([^:]*:){4})[^:]*|\1$1/home|" "$1/etc/passwd"
-  # libvirtd looks this user up, whatever qemu.conf says.
+  # QEMU's user comes with libvirt-daemon-system, which the lab does not install.
   grep -q ^libvirt-qemu: "$1/etc/passwd" || echo 'libvirt-qemu:x:64055:64055::/:/bin/false' >>"$1/etc/passwd"
   grep -q ^libvirt-qemu: "$1/etc/group" || echo 'libvirt-qemu:x:64055:' >>"$1/etc/group"
 }
@@ -67,15 +67,15 @@ prepare_etc() {
 prepare_host() {
   local disk=$LAB/$1
   prepare_etc "$disk"
-  mkdir -p "$disk"/var/{lib/libvirt/images,lib/swtpm-localca,log/libvirt,cache,tmp}
+  mkdir -p "$disk"/var/{lib/libvirt/images,log/libvirt,cache,tmp}
   chmod 1777 "$disk/var/tmp"
   cp -a /var/lib/usbutils "$disk/var/lib" # virt-install reads usb.ids through a link to here
   install -d -o postgres -g postgres "$disk/var/lib/postgresql"
+  install -d -o tss -m 750 "$disk/var/lib/swtpm-localca"
   rm -rf "$disk"/etc/{libvirt,postgresql,machine-id} && mkdir "$disk/etc/libvirt"
   tr -d - </proc/sys/kernel/random/uuid >"$disk/etc/machine-id"
   echo "host_uuid = \"$(</proc/sys/kernel/random/uuid)\"" >"$disk/etc/libvirt/libvirtd.conf"
-  printf '%s\n' 'user = "root"' 'group = "root"' 'security_driver = "none"' 'namespaces = []' \
-    'cgroup_controllers = []' 'stdio_handler = "file"' 'swtpm_user = "root"' 'swtpm_group = "root"' \
+  printf '%s\n' 'security_driver = "none"' 'namespaces = []' 'cgroup_controllers = []' 'stdio_handler = "file"' \
     >"$disk/etc/libvirt/qemu.conf"
   echo br0 >"$disk/uplink"
 }
@@ -91,6 +91,7 @@ boot() {
   install -d -o postgres -g postgres /run/postgresql
   cat /proc/sys/kernel/random/uuid >/run/boot_id
   mount --bind /run/boot_id /proc/sys/kernel/random/boot_id
+  if ((LIBVIRT)); then share_owner_counts; fi
   ip link set lo up
   ip link add br0 address "${MAC[$1]}" up type bridge
   ip link set eth0 master br0 up
@@ -99,6 +100,18 @@ boot() {
   /usr/sbin/sshd -D -e &
   touch /run/booted
   exec tini -- sleep infinity
+}
+
+# Only on a network file system does a migration's source know to leave a disk's owner alone. Here it does so because
+# libvirt counts a file's users in its extended attributes, and trusts a count that bears its own time of boot.
+share_owner_counts() {
+  echo '[2] [00000] [~~  ] [reboot] [~] [lab] [0.0.0.0] [2020-01-01T00:00:00,000000+00:00]' |
+    utmpdump --reverse >/run/utmp 2>/dev/null
+  # On the host's own files, the counts end with the power, as a new time of boot would end them.
+  local key
+  for key in dac ref_dac timestamp_dac; do
+    find /var/{lib,log,cache,tmp} -exec setfattr -h -x "trusted.libvirt.security.$key" {} + 2>/dev/null || true
+  done
 }
 
 powered() { [[ -e $LAB/$1/pid ]]; }
