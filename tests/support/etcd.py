@@ -12,7 +12,7 @@ from .servers import free_ports, wait_until
 
 
 def make_certificates(folder):
-    """An authority, and a certificate for the members and one for a client. Returns the client's settings."""
+    """A plain authority, a certificate for the members and one for a client. Returns the client's settings."""
 
     def make(name, subject, *more):
         key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", f"{name}.key"]
@@ -20,7 +20,7 @@ def make_certificates(folder):
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
     signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
-    make("ca", "/CN=test authority", "-addext", "keyUsage=keyCertSign")
+    make("ca", "/CN=test authority")
     make("member", "/O=members", *signed, "-addext", "subjectAltName=IP:127.0.0.1")
     make("client", "/O=clients", *signed)
     return {"ca_cert": f"{folder}/ca.pem", "client_cert": f"{folder}/client.pem", "client_key": f"{folder}/client.key"}
@@ -44,6 +44,7 @@ class EtcdCluster:
             self._flags += ["--cert-file=member.pem", "--key-file=member.key"]
             self._flags += ["--client-cert-auth", "--trusted-ca-file=ca.pem"]
             context = ssl.create_default_context(cafile=self.certificates["ca_cert"])
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
             context.load_cert_chain(self.certificates["client_cert"], self.certificates["client_key"])
         handlers = urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context)
         self._opener = urllib.request.build_opener(*handlers)

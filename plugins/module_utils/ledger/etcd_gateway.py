@@ -162,6 +162,8 @@ class Gateway:
         access = self._access
         try:
             context = ssl.create_default_context(cafile=access.ca_cert)
+            # Python 3.13 sets this flag, which refuses an authority with no keyUsage, as `openssl req -x509` makes it.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
             if access.client_cert:
                 # The empty password keeps OpenSSL from asking for one on the terminal.
                 context.load_cert_chain(access.client_cert, access.client_key, password="")

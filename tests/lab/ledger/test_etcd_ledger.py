@@ -1,5 +1,6 @@
 import os
 import signal
+import ssl
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +11,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.ledger.etcd_gatewa
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.ledger import Conflict
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.store import Denied, LedgerError
 from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
-from support.etcd import EtcdCluster
+from support.etcd import EtcdCluster, make_certificates
 from support.ledger_contract import PLACE, LedgerContract
 from support.servers import wait_until
 from support.transfer_contract import TransferContract
@@ -188,3 +189,25 @@ def test_certificates_users_and_denials(tmp_path, monkeypatch):
             with pytest.raises(Denied, match='denies the user "kvm1": permission denied'):
                 forbidden()
         assert list(jobs.entries("coordinates")) == ["kvm1"]
+
+
+def test_a_plain_authority_is_accepted_under_strict_defaults_and_still_verified(tmp_path, monkeypatch):
+    create_context = ssl.create_default_context
+
+    def as_in_python_3_13(**options):
+        context = create_context(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", as_in_python_3_13)
+    other_authority = make_certificates(tmp_path)["ca_cert"]
+    with EtcdCluster(tmp_path / "etcd", members=1, tls=True) as secure:
+
+        def ledger_at(address, **access):
+            return connect({"quorate_ledger": address, "quorate_etcd": secure.certificates | access})
+
+        assert ledger_at(secure.address).create() == ledger_at(secure.address).identity()
+        with pytest.raises(LedgerError, match="certificate verify failed"):
+            ledger_at(secure.address, ca_cert=other_authority).identity()
+        with pytest.raises(LedgerError, match="Hostname mismatch"):
+            ledger_at(secure.address.replace("127.0.0.1", "localhost")).identity()
