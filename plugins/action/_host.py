@@ -49,6 +49,6 @@ class ActionModule(Action):
         )
         if isinstance(result, Silence):
             return {"error": f"{errand['via']}, which runs the agent, does not answer ({result.reason})"}
-        if result.get("failed") or result.get("state") != errand["state"]:
+        if result.get("failed") or errand["state"] not in ("validate", result.get("state")):
             return {"error": str(result.get("msg", "the agent did not confirm"))}
         return {"error": None, "changed": result["changed"]}

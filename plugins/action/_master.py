@@ -73,13 +73,13 @@ class ActionModule(Action):
     def _borrowed(self, settings: dict[str, Any], host: str, order: Order) -> dict[str, Any]:
         """Settings for a host outside the group: a voter that is leaving, or one that only runs a fence agent."""
         borrowed = {**next(iter(settings.values())), "host": host, "witness": True}
-        if order["op"] == "fence" and "promise" not in order:  # its variables need not suit a voter
+        if "victims" in order and "promise" not in order:  # its variables need not suit a voter
             return borrowed
         return {**borrowed, "state_dir": read_voter(self.variables_of(host)).state_dir}
 
     def _completed(self, order: Order, settings: dict[str, Any]) -> Order:
         """What the state machine has no need to know."""
-        if order["op"] == "fence":
+        if "victims" in order:
             return {**order, "fences": {victim: read_fence(self.variables_of(victim)) for victim in order["victims"]}}
         if order["op"] == "equip":
             return {**order, "archive": base64.b64encode(pack(settings)).decode()}

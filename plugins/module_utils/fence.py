@@ -12,7 +12,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
@@ -35,6 +35,13 @@ _PYTHON_WARNING = re.compile(r"^\S+:\d+: \w*Warning: .*\n(?:  .*\n)?", re.MULTIL
 _LOG_TIME = re.compile(r"^\d{4}-\d\d-\d\d [\d:,]+ ")
 _QUOTED_LINES = 5
 _QUOTED_CHARACTERS = 600
+
+# Signs in a program's file. `show_docs` is how ClusterLabs' library prints an agent's metadata.
+_PRINTS_METADATA = re.compile(rb"<resource-agent|\bshow_docs\(")
+_WRAPS_AN_AGENT = re.compile(rb"\bfence_\w+[^\n]*\$\{?[@*]")
+_ON_ACTION = re.compile(r"""<action\s[^>]*\bname=["']on["'][^>]*>""", re.IGNORECASE)
+# What Pacemaker reads as unfencing: `on` lets a host back in while it runs. `required` is the old name of `automatic`.
+_UNFENCES = re.compile(r"""\s(automatic|required|on_target)=["'](1|true|yes|y|on)["']""", re.IGNORECASE)
 
 
 def check_fence(config: Any, place: str) -> dict[str, Any]:
@@ -70,7 +77,7 @@ def power(
         raise InputError("state", f'"{state}" is not a power state; write off, on or status')
     if agent == MANUAL:
         return _take_users_word(state, confirmed)
-    device = _Device(agent, _check_options(options, "options"), timeout)
+    device = _power_switch(agent, options, timeout)
     if state == "status":
         return {"state": device.status(), "changed": False}
     changed = device.switch(state)
@@ -81,6 +88,22 @@ def power(
             "check that its options name the right device and outlet"
         )
     return {"state": state, "changed": changed}
+
+
+def validate(agent: str, options: Mapping[str, Any] | None, timeout: float = DEFAULT_TIMEOUT) -> None:
+    """Refuse an agent that is not installed here, or that does not switch power. It switches nothing."""
+    if agent != MANUAL:
+        _power_switch(agent, options, timeout)
+
+
+def _power_switch(agent: str, options: Mapping[str, Any] | None, timeout: float) -> _Device:
+    device = _Device(agent, _check_options(options, "options"), timeout)
+    if any(_UNFENCES.search(action) for action in _ON_ACTION.findall(device.metadata())):
+        raise QuorateError(
+            f"{agent} is a fabric fence agent, as its metadata shows: it cuts a host off from storage or a network,"
+            " and leaves it running; use an agent that switches the power off, such as fence_ipmilan or fence_redfish"
+        )
+    return device
 
 
 def _take_users_word(state: str, confirmed: bool) -> dict[str, Any]:
@@ -173,22 +196,36 @@ class _Device:
             raise self._failure(f"could not read the power status (exit code {code})", output)
         return _POWER_BY_EXIT_CODE[code]
 
-    def _call(self, action: str) -> tuple[int, str]:
+    def metadata(self) -> str:
+        """A script may take any action that it does not know for `off`, so only one that shows a sign is asked."""
+        try:
+            with open(self._program, "rb") as file:
+                content = file.read()
+        except OSError:
+            return ""
+        if _PRINTS_METADATA.search(content):
+            return self._call("metadata", ("-o", "metadata"))[1]
+        if _WRAPS_AN_AGENT.search(content):
+            # Given arguments, an agent ignores its standard input. A wrapper that reads it finds `status` there.
+            return self._call("status", ("-o", "metadata"))[1]
+        return ""
+
+    def _call(self, action: str, arguments: Sequence[str] = ()) -> tuple[int, str]:
         # The action comes last, where it wins. With none, an agent reboots the host.
         lines = [_line(name, value) for name, value in self._options.items()] + [f"action={action}", ""]
         # A file, because a process that the agent leaves behind would hold a pipe open.
         with tempfile.TemporaryFile() as sink:
-            code = self._run("\n".join(lines).encode("utf-8", "surrogateescape"), sink.fileno())
+            code = self._run(arguments, "\n".join(lines).encode("utf-8", "surrogateescape"), sink.fileno())
             sink.seek(0)
             output = sink.read().decode("utf-8", "replace")
         if code is None:
             raise self._failure(f"did not finish {action} within {self._timeout:g} s", output)
         return code, output
 
-    def _run(self, request: bytes, sink: int) -> int | None:
+    def _run(self, arguments: Sequence[str], request: bytes, sink: int) -> int | None:
         try:
             process = subprocess.Popen(
-                [self._program], stdin=subprocess.PIPE, stdout=sink, stderr=sink, start_new_session=True
+                [self._program, *arguments], stdin=subprocess.PIPE, stdout=sink, stderr=sink, start_new_session=True
             )
         except OSError as error:
             raise QuorateError(f"the fence agent {self._program} cannot be run: {error.strerror}") from None

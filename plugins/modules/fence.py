@@ -12,6 +12,7 @@ author: Quorate maintainers (!UNKNOWN)
 description:
   - Calls a ClusterLabs fence agent with an explicit C(off) or C(on), and then with C(status).
     The task succeeds only if the status confirms the change. It never reboots a host.
+  - It refuses a fabric fence agent, such as C(fence_scsi), which leaves the host running.
   - Run it on a machine that reaches the power switch, not on the host to be fenced.
 requirements:
   - The fence agent, for example from the package C(fence-agents).
@@ -35,9 +36,11 @@ options:
       - They reach the agent on its standard input. They are neither logged nor shown, so the task needs no C(no_log).
     type: raw
   state:
-    description: The power to bring the host to. V(status) only reads it.
+    description:
+      - The power to bring the host to. V(status) only reads it.
+      - V(validate) only makes sure that the agent is installed, and is no fabric fence agent.
     type: str
-    choices: ["off", "on", status]
+    choices: ["off", "on", status, validate]
     default: "off"
   confirmed:
     description: With O(agent=manual), your word that you have switched the power by hand. Other agents ignore it.
@@ -72,7 +75,7 @@ RETURN = r"""
 state:
   description: The power as last read, V(on) or V(off).
   type: str
-  returned: success
+  returned: success, unless O(state=validate)
   sample: "off"
 """
 
@@ -81,7 +84,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.errors import InputError, QuorateError
-from ..module_utils.fence import DEFAULT_TIMEOUT, MANUAL, MAX_TIMEOUT, STATES, check_fence, power
+from ..module_utils.fence import DEFAULT_TIMEOUT, MANUAL, MAX_TIMEOUT, STATES, check_fence, power, validate
 
 
 class DiscreetModule(AnsibleModule):
@@ -108,6 +111,9 @@ def run(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     state, timeout = params["state"], params["timeout"]
     if not 0 < timeout <= MAX_TIMEOUT:
         raise InputError("fence.timeout", f"{timeout:g} is out of range; write seconds, above 0 and to {MAX_TIMEOUT}")
+    if state == "validate":
+        validate(fence["agent"], fence["options"], timeout)
+        return {"changed": False}
     if check_mode and fence["agent"] != MANUAL:
         found = power(fence["agent"], fence["options"], "status", timeout)["state"]
         return {"state": found, "changed": state not in ("status", found)}
@@ -119,7 +125,7 @@ def main() -> None:
         argument_spec={
             "agent": {"type": "str", "required": True},
             "options": {"type": "raw"},
-            "state": {"type": "str", "choices": list(STATES), "default": "off"},
+            "state": {"type": "str", "choices": [*STATES, "validate"], "default": "off"},
             "confirmed": {"type": "bool", "default": False},
             "timeout": {"type": "float", "default": DEFAULT_TIMEOUT},
         },

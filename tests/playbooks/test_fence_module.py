@@ -6,6 +6,7 @@ from support import playbook
 from support.fence_agent import Agent
 
 TASKS = """
+- {quorate.cluster.fence: {agent: "{{ good }}", state: validate}}
 - {quorate.cluster.fence: {agent: "{{ good }}", options: "{{ options }}"}, check_mode: true, register: trial}
 - {quorate.cluster.fence: {agent: "{{ good }}", options: "{{ options }}", state: off}, register: fenced}
 - {quorate.cluster.fence: {agent: manual, confirmed: true}, register: manual}

@@ -96,6 +96,8 @@ class Simulation:
         if turn.kind == "hook":
             return {"error": self.on_hook(turn.title, host, errand)}
         name = self.host_vars[host]["quorate_state_dir"].rpartition("/")[2]
+        if turn.kind == "power" and errand["state"] == "validate":
+            return {"error": None}
         if turn.kind == "power":
             return self._watched("fence", self._switch)(name, errand["state"])
         errand.pop("patience", None)

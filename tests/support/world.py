@@ -105,7 +105,7 @@ def carry_out(host, order):
     """The host's states from first to last, its reply, and the hosts that it switched off."""
     parts = _Parts(host)
     try:
-        if order["op"] in ("reach", "equip"):
+        if order["op"] in ("reach", "equip", "validate_fences"):
             reply = {"automatic": True, "unit": "db.service", "unheard": {}}
         else:
             reply = parts.voter.look() if order["op"] == "look" else parts.voter.carry_out(order)

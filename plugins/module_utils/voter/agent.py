@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..errors import QuorateError, Refusal
-from ..fence import power
+from ..fence import power, validate
 from ..files import LockTimeout
 from ..services import units
 from . import installation, probe
@@ -18,7 +18,7 @@ from .assembly import assemble
 from .guard_program import ask_peers
 from .voter import LOCK_SECONDS, Order, Reply, Voter
 
-READ_ONLY = ("vote", "look", "reach")
+READ_ONLY = ("vote", "look", "reach", "validate_fences")
 
 
 def handle(settings: dict[str, Any], order: Order) -> Reply:
@@ -52,6 +52,10 @@ def _dispatch(voter: Voter, settings: dict[str, Any], order: Order) -> Reply:
         return _look(voter, order)
     if order["op"] == "reach":
         return _reach(voter, order)
+    if order["op"] == "validate_fences":
+        for fence in order["fences"].values():
+            validate(fence["agent"], fence["options"])
+        return {}
     if order["op"] == "equip":
         return _equip(voter, settings, base64.b64decode(order["archive"]))
     if order["op"] == "fence" and "promise" not in order:  # on a host that does not vote

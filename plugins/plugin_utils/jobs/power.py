@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 
+from ...module_utils.errors import Refusal
 from ...module_utils.fence import MANUAL
 from . import host_records
 from .run import Replies, Run, Turn
+
+_Outcome = Callable[[Run, str, str | None], None]  # takes in a host's error, or its success
 
 
 def has_switch(run: Run, host: str) -> bool:
@@ -27,30 +30,45 @@ def fence(hosts: Collection[str], run: Run) -> Turn | None:
                 f"{host} is not fenced: its fence is manual. Switch it off, make sure that it stays off,"
                 f" and run again with quorate_confirm_fenced={host}"
             )
-        elif run.check:
-            _is_off(run, host)
-            run.progress.note(f"{host} would be fenced; this check assumes that the fence would succeed.")
         else:
             switched.append(host)
-    return _turn(run, switched, "off")
+    return _turn(run, switched, "validate", _would_be_fenced) if run.check else _turn(run, switched, "off", _fenced)
+
+
+def require_switches(hosts: Collection[str], run: Run) -> Turn | None:
+    """Refuses the job unless the agents of these hosts are there, and switch power."""
+    return _turn(run, hosts, "validate", _require_switch)
 
 
 def switch_on(hosts: Collection[str], run: Run) -> Turn | None:
     for host in hosts:
         if host_records.record_of(run, host)["state"] == "down":
             host_records.set_state(run, host, "maintenance")
-    return _turn(run, hosts, "on")
+    return _turn(run, hosts, "on", _switched_on)
 
 
-def _turn(run: Run, hosts: Collection[str], state: str) -> Turn | None:
+def _turn(run: Run, hosts: Collection[str], state: str, outcome: _Outcome) -> Turn | None:
     errands = {host: {"state": state, "via": (run.hosts[host].fence or {}).get("via") or "localhost"} for host in hosts}
-    return Turn("power", f"switch {state}", errands, partial(_absorb, state)) if errands else None
+    title = "check the agent" if state == "validate" else f"switch {state}"
+    return Turn("power", title, errands, partial(_absorb, outcome)) if errands else None
 
 
-def _absorb(state: str, run: Run, replies: Replies) -> None:
+def _absorb(outcome: _Outcome, run: Run, replies: Replies) -> None:
     for host, reply in replies.items():
-        error = reply.get("error") or reply.get("silent")
-        (_fenced if state == "off" else _switched_on)(run, host, error)
+        outcome(run, host, reply.get("error") or reply.get("silent"))
+
+
+def _require_switch(run: Run, host: str, error: str | None) -> None:
+    if error:
+        raise Refusal(f"{host} cannot be switched on: {error}. Mend the fence, or switch it on by hand, and run again")
+
+
+def _would_be_fenced(run: Run, host: str, error: str | None) -> None:
+    if error:
+        _fenced(run, host, error)
+    else:
+        _is_off(run, host)
+        run.progress.note(f"{host} would be fenced; this check assumes that the fence would succeed.")
 
 
 def _fenced(run: Run, host: str, error: str | None) -> None:

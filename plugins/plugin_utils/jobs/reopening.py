@@ -19,6 +19,11 @@ def wake(hosts: Collection[str], run: Run) -> Turn | None:
             f"No answer from {listed(by_hand)} ({run.silent.get(by_hand[0])}), and no fence agent can switch it on;"
             " switch it on by hand, and run again"
         )
+    run.then(partial(_switch_on, asleep))
+    return power.require_switches(asleep, run)
+
+
+def _switch_on(asleep: Collection[str], run: Run) -> Turn | None:
     if run.check:
         for host in asleep:
             run.progress.changed = True

@@ -76,7 +76,7 @@ def rivals(run: Run, standing: Standing, candidate: str) -> list[str]:
     return sorted({*standing.claimants, *run.serving(), *run.address_holders()} - {candidate})
 
 
-def require_fences(run: Run, victims: Iterable[str]) -> None:
+def _require_fences(run: Run, victims: Iterable[str]) -> None:
     for victim in victims:
         if (cause := run.job.member(victim).no_fence) and not _is_vouched_for(run, victim):
             if victim in run.job.confirmed_fenced:
@@ -89,16 +89,30 @@ def _is_vouched_for(run: Run, host: str) -> bool:
     return host in run.job.confirmed_fenced and host not in run.sights
 
 
-def fence(run: Run, term: Term, victims: Collection[str]) -> Steps[None]:
-    candidate = term.promise.candidate
-    require_fences(run, victims)
+def _by_runner(run: Run, candidate: str, victims: Collection[str]) -> dict[str, list[str]]:
+    """The victims that need an agent, by the host that runs it."""
+    _require_fences(run, victims)
     by_runner: dict[str, list[str]] = {}
     for victim in victims:
-        if _is_vouched_for(run, victim):
-            run.deeds.append(f"Took your word that {victim} is off.")
-            continue
-        via = run.job.member(victim).fence_via
-        by_runner.setdefault(via if via and via not in run.silent else candidate, []).append(victim)
+        if not _is_vouched_for(run, victim):
+            via = run.job.member(victim).fence_via
+            by_runner.setdefault(via if via and via not in run.silent else candidate, []).append(victim)
+    return by_runner
+
+
+def validate_fences(run: Run, candidate: str, victims: Collection[str]) -> Steps[None]:
+    """Before anything changes: each agent must be there, and must switch power."""
+    by_runner = _by_runner(run, candidate, victims)
+    orders = {runner: {"op": "validate_fences", "victims": its} for runner, its in by_runner.items()}
+    replies = yield from run.ask(f"Checking the fence of {listed(victims)}", orders)
+    for runner, its in sorted(by_runner.items()):
+        if cause := run.why_not(runner, replies):
+            raise Refusal(f"{listed(its)} cannot be fenced. On {runner}: {cause}. {_by_hand(','.join(its))}")
+
+
+def fence(run: Run, term: Term, victims: Collection[str]) -> Steps[None]:
+    by_runner = _by_runner(run, term.promise.candidate, victims)
+    run.deeds += [f"Took your word that {victim} is off." for victim in victims if _is_vouched_for(run, victim)]
     orders = {
         runner: term.order("fence", victims=its, boot=run.sights[runner].boot)
         if runner in run.records

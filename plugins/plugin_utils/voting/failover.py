@@ -20,7 +20,7 @@ def failover(run: Run) -> Steps[None]:
         return
     absent = quorum.require_quorum(run, run.standing, run.voting())
     rivals = sorted({*election.rivals(run, run.standing, candidate), *absent})
-    election.require_fences(run, [host for host in rivals if host in run.silent])
+    yield from election.validate_fences(run, candidate, [host for host in rivals if host in run.silent])
     for host in run.standing.claimants:
         if host != master and host in run.silent and not run.holder():
             run.notes.append(f"An unfinished run may have promoted {host}; any write that only it took is lost")

@@ -1,9 +1,10 @@
 import fcntl
+import shlex
 
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError, QuorateError, Refusal
-from ansible_collections.quorate.cluster.plugins.module_utils.fence import check_fence, power
+from ansible_collections.quorate.cluster.plugins.module_utils.fence import check_fence, power, validate
 from support.fence_agent import Agent
 
 
@@ -114,3 +115,37 @@ def test_a_bad_fence_is_refused(config, words):
     with pytest.raises(InputError, match=words) as raised:
         check_fence(config, "f")
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("mark", ['automatic="1"', "required='true'", 'on_target="1" automatic="0"'])
+@pytest.mark.parametrize("state", ["off", "on", "status"])
+def test_an_agent_that_unfences_is_only_asked_for_its_metadata(tmp_path, mark, state):
+    agent = agent_with_metadata(tmp_path, f'<action {mark} name="on"/>')
+    with pytest.raises(QuorateError, match=r"fence_test is a fabric fence agent.*leaves it running; use an agent that"):
+        power(agent.path, {}, state)
+    assert agent.actions == ["metadata"]
+
+
+def test_only_a_mark_on_the_action_on_counts(tmp_path):
+    actions = '<parameter name="on" required="1"/><action name="on" automatic="0"/><action name="off" on_target="1"/>'
+    agent = agent_with_metadata(tmp_path, actions)
+    assert power(agent.path, {})["state"] == "off"
+    assert agent.actions == ["metadata", "off", "status"]
+
+
+def test_a_script_without_metadata_is_not_asked_for_it(tmp_path):
+    agent = Agent(tmp_path, "[[ $action == status ]] || touch off  # it has no metadata")
+    validate(agent.path, {})
+    assert agent.lines == []
+    assert power(agent.path, {}, "status")["state"] == "on"
+
+
+def test_a_wrapper_that_reads_its_input_finds_only_status_there(tmp_path):
+    agent = Agent(tmp_path, '[[ $action == status ]] || exec fence_absent "$@"')
+    validate(agent.path, {})
+    assert agent.actions == ["status"]
+
+
+def agent_with_metadata(folder, actions):
+    metadata = shlex.quote(f"<resource-agent>{actions}</resource-agent>")
+    return Agent(folder, f"[[ $action == metadata ]] && echo {metadata} && exit")

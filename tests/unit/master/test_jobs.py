@@ -96,6 +96,14 @@ class TestFailover:
         on(bereft, "look", {"boot": "1", "forbidden": "Patroni manages it"}, "b")
         refused(bereft, "failover", "On b, Patroni")
 
+    @pytest.mark.parametrize("reply", [{"failed": "a fabric agent"}, {"silent": "timed out"}])
+    def test_a_fence_that_cannot_be_used_is_refused_before_the_vote(self, bereft, reply):
+        before = dict(bereft.hosts)
+        on(bereft, "validate_fences", reply)
+        for check_mode in (True, False):
+            refused(bereft, "failover", "a cannot be fenced. On b", *reply.values(), check_mode=check_mode)
+        assert bereft.hosts == before
+
     def test_the_inventory_cannot_shrink_the_quorum(self, bereft):
         bereft.silent.add("c")
         refused(bereft, "failover", "1 of the 3 recorded voters", "c is silent", voters="b")
