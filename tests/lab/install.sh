@@ -4,16 +4,29 @@ set -euo pipefail
 HERE=$(dirname "$(readlink -f "$0")")
 TOOLS=$HERE/../../.cache/lab
 
+update_once() { [[ -v updated ]] || apt-get -qq update; updated=1; }
+
 # For guests only. It is unpacked, as installing it would change how this machine boots.
 unpack_kernel() {
   [[ -d $TOOLS/kernel ]] && return
   local package scratch=$TOOLS/kernel.partial
-  apt-get -qq update
+  update_once
   package=$(apt-cache depends linux-image-cloud-amd64 | awk '/Depends: linux-image/ {print $2}')
   echo "Unpacking $package"
   rm -rf "$scratch" && mkdir -p "$scratch"
   (cd "$scratch" && apt-get -qq -o APT::Sandbox::User=root download "$package" && dpkg-deb -x ./*.deb . && rm ./*.deb)
   mv "$scratch" "$TOOLS/kernel"
+}
+
+# It is built anew when its recipe changes.
+build_cloud_image() {
+  local recipe
+  recipe=$(cat "$HERE"/harness/cloud-{image,boot}.sh | sha256sum)
+  if [[ -e $TOOLS/cloud-init.img ]] && grep -qsxF "$recipe" "$TOOLS/cloud-init.recipe"; then return; fi
+  echo "Building a guest image with cloud-init"
+  update_once
+  "$HERE/harness/cloud-image.sh" "$TOOLS/kernel" "$TOOLS/cloud-init.img"
+  echo "$recipe" >"$TOOLS/cloud-init.recipe"
 }
 
 # Debian 12 has no Consul.
@@ -32,4 +45,5 @@ mkdir -p "$TOOLS"
 TOOLS=$(readlink -f "$TOOLS")
 "$HERE/packages.sh" "$HERE/packages.txt"
 unpack_kernel
+build_cloud_image
 fetch_consul
