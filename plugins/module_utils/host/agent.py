@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from ..errors import QuorateError
 from ..files import boot_id
-from ..providers.base import Provider
+from ..providers.base import Provider, digest_of
 from ..providers.registry import provider_class
-from .orders import carry_out, failure
+from .orders import carry_out, check, failure
 from .request import Request
 from .stamp import Refused, Stamp
 
@@ -48,6 +48,7 @@ def _serve(request: Request, stamp: Stamp, reply: dict[str, Any]) -> None:
     provider = provider_class(request.provider)(request, stamp.is_overtaken)
     if not request.token:
         _wait_until_idle(stamp, request.wait_idle)
+        reply["checked"] = [check(provider, order) for order in request.check]
         reply["observation"] = _observe(provider, request)
         return
     if request.boot:
@@ -69,15 +70,26 @@ def _wait_until_idle(stamp: Stamp, seconds: float) -> None:
         time.sleep(0.1)
 
 
+def _probe(provider: Provider, needs: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """The needs that the host meets; and those of which it cannot tell, with why."""
+    met, unreadable = [], {}
+    for need in needs:
+        try:
+            met += [need] * provider.meets(need)
+        except OSError as error:
+            unreadable[need] = str(error)
+    return met, unreadable
+
+
 def _observe(provider: Provider, request: Request) -> dict[str, Any]:
     with provider.plain_errors():
         observation = provider.observe()
-        found = [f"path:{path}" for path in request.probe if provider.has_path(path)]
+        found, observation["unreadable"] = _probe(provider, request.probe)
     host, known = observation["host"], set(request.known_digests)
     host["offers"] = sorted({*host["offers"], *found})
     observation["guests"].sort(key=lambda guest: (guest["name"], guest["uuid"]))
     for guest in observation["guests"]:
-        guest["digest"] = hashlib.sha256(guest["definition"].encode()).hexdigest()[:32]
+        guest["digest"] = digest_of(guest["definition"])
         if guest["digest"] in known:
             del guest["definition"]
     return observation

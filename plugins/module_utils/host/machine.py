@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ..errors import QuorateError
 
@@ -16,20 +17,28 @@ def find_program(name: str) -> str | None:
     return shutil.which(name) or shutil.which(name, path="/usr/local/sbin:/usr/sbin:/sbin:/usr/bin")
 
 
-def run(arguments: Sequence[str], timeout: float) -> str:
+def _with_path(command: Sequence[str]) -> list[str]:
+    if not command:
+        return []
+    program = find_program(command[0])
+    if not program:
+        raise QuorateError(f"the program {command[0]} is missing on this host; install it")
+    return [program, *command[1:]]
+
+
+def run(arguments: Sequence[str], timeout: float, prefix: Sequence[str] = (), descriptors: Sequence[int] = ()) -> str:
     """A program's output. Its failure becomes a sentence that holds its own words, and none of its arguments."""
     name = arguments[0]
-    program = find_program(name)
-    if not program:
-        raise QuorateError(f"the program {name} is missing on this host; install it")
+    command = [*_with_path(prefix), *_with_path(arguments)]
     try:
         done = subprocess.run(
-            [program, *arguments[1:]],
+            command,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
             timeout=timeout,
+            pass_fds=descriptors,
             check=False,
         )
     except subprocess.TimeoutExpired:
@@ -39,16 +48,25 @@ def run(arguments: Sequence[str], timeout: float) -> str:
     return done.stdout
 
 
-def networks() -> dict[str, str]:
-    """Each CIDR in which this host has an address, and the interface that has it."""
+def _global_addresses() -> dict[str, str]:
+    """The interface of each address, which is written with its prefix."""
     if not find_program("ip"):
         return {}
     return {
-        str(ipaddress.ip_interface(f"{address['local']}/{address['prefixlen']}").network): link["ifname"]
+        f"{address['local']}/{address['prefixlen']}": link["ifname"]
         for link in json.loads(run(["ip", "-json", "address"], timeout=30))
         for address in link.get("addr_info", ())
         if address.get("scope") == "global"
     }
+
+
+def addresses() -> list[str]:
+    return list(_global_addresses())
+
+
+def networks() -> dict[str, str]:
+    """Each CIDR in which this host has an address, and the interface that has it."""
+    return {str(ipaddress.ip_interface(address).network): link for address, link in _global_addresses().items()}
 
 
 def neighbours() -> dict[str, str]:
@@ -63,3 +81,10 @@ def interfaces() -> list[str]:
 
 def is_bridge(interface: str) -> bool:
     return os.path.isdir(f"/sys/class/net/{interface}/bridge")
+
+
+def ovs_bridges() -> list[str]:
+    """None while Open vSwitch does not run, as no guest could be attached to one."""
+    with suppress(QuorateError):
+        return run(["ovs-vsctl", "--timeout=5", "list-br"], timeout=30).split()
+    return []

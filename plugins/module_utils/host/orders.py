@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Any
 from uuid import UUID
 
-from ..errors import QuorateError
-from ..providers.base import OPERATIONS, Order, Provider
+from ..errors import QuorateError, Refusal
+from ..providers.base import OPERATIONS, Locked, Order, Provider
 from .request import Request
 from .stamp import Refused, Stamp
 
@@ -16,6 +16,22 @@ STOPS_AT_ONCE = 16
 
 def failure(message: str) -> dict[str, Any]:
     return {"ok": False, "error": message, "details": {}}
+
+
+def _failure_by(error: Exception) -> dict[str, Any]:
+    """`final` says that no other host would do better, and `locked` that a later try may."""
+    causes = {"locked": isinstance(error, Locked), "final": isinstance(error, (Locked, Refusal))}
+    return {**failure(str(error)), "details": {cause: True for cause, holds in causes.items() if holds}}
+
+
+def check(provider: Provider, order: Order) -> dict[str, Any]:
+    """The result that a restart would have."""
+    try:
+        with provider.plain_errors():
+            provider.check_restart(order)
+    except (QuorateError, OSError) as error:
+        return _failure_by(error)
+    return {"ok": True, "error": None, "details": {}}
 
 
 def carry_out(provider: Provider, request: Request, stamp: Stamp, results: list[dict[str, Any]]) -> None:
@@ -31,7 +47,7 @@ def carry_out(provider: Provider, request: Request, stamp: Stamp, results: list[
             refusals.append(refusal)
             return failure(str(refusal))
         except (QuorateError, OSError) as error:
-            return failure(str(error))
+            return _failure_by(error)
 
     widths = {"send": request.parallel, "stop": STOPS_AT_ONCE}
     for op, alike in groupby(request.orders, key=lambda order: order["op"]):

@@ -26,4 +26,5 @@ class Request(NamedTuple):
     linger: float = 0
     timeout: float = 600
     parallel: int = 2
+    check: Sequence[dict[str, Any]] = ()  # restarts that a look is to judge
     orders: Sequence[dict[str, Any]] = ()

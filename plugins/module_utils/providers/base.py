@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, TypedDict
 
+from ..errors import QuorateError
 from ..host.request import Request
 
 Order = Mapping[str, Any]  # `op`, `uuid`, `name`, and the keys that the operation's docstring names
@@ -18,9 +20,36 @@ OPERATIONS = (
     *("receive", "send", "arrive", "release", "discard"),
 )
 
+# A host has too many of these to list, so it is asked about each.
+PROBED_KINDS = ("path:", "cpu:", "numa_node:", "filter:")
+
+
+class Locked(QuorateError):
+    """A dead host's lock on a disk is in the way. It may end by itself."""
+
+
+class PoolReport(TypedDict):
+    """A pool as one host sees it."""
+
+    folder: str | None
+    fault: str | None
+    declared: bool  # in the inventory
+    identity: str | None  # of the folder or volume group, if no server vouches that it is the same on all hosts
+    inode: int | None
+    empty: bool
+    clock: int  # a time, in ns by the clock of the pool's server, that is not later than the look
+    offers: list[str]
+
+
+def digest_of(definition: str) -> str:
+    return hashlib.sha256(definition.encode()).hexdigest()[:32]
+
 
 class Provider(ABC):
-    """Failures are raised as QuorateError. The static methods are pure, and run on the controller too."""
+    """Failures are raised as QuorateError, and as Refusal if no other host would do better.
+
+    An operation may return `notes` for the summary. The static methods are pure, and run on the controller too.
+    """
 
     def __init__(self, request: Request, is_overtaken: Callable[[], bool]) -> None:
         self.request = request
@@ -43,24 +72,30 @@ class Provider(ABC):
         """Turns the errors of the provider's library into QuorateError."""
         return nullcontext()
 
-    def has_path(self, path: str) -> bool:
-        """Whether the host meets the need `path:...`."""
-        return os.path.exists(path)
+    def meets(self, need: str) -> bool:
+        """Whether the host meets a need of one of the PROBED_KINDS. Raises OSError if it cannot tell."""
+        return need.startswith("path:") and os.path.exists(need.removeprefix("path:"))
+
+    def check_restart(self, order: Order) -> None:  # noqa: B027
+        """Raise what `restart` would, as far as that shows without changing anything."""
 
     def settle(self, uuid: str) -> None:  # noqa: B027
         """End any move that takes this guest off the host. Runs without the step lock."""
 
     @abstractmethod
     def observe(self) -> dict[str, Any]:
-        """`{host, left_disk_gb, guests}`. Changes nothing."""
+        """`{host, left_disk_gb, guests}`, and if it has any, `pools`, `addresses` and `free` bytes. Changes nothing."""
 
     @abstractmethod
     def create(self, order: Order) -> None:
         """Make a guest of `instance`, with `mark`, `start` and `autostart`. A failure leaves nothing."""
 
     @abstractmethod
-    def restart(self, order: Order) -> None:
-        """Define a dead host's guest from its `definition`, with `mark`, `start` and `autostart`, or leave none."""
+    def restart(self, order: Order) -> Details | None:
+        """Define a dead host's guest from its `definition`, with `mark`, `start` and `autostart`, or leave none.
+
+        `clocks` are those of the pools when the definition was kept. With `confirmed`, doubts about a disk are notes.
+        """
 
     @abstractmethod
     def start(self, order: Order) -> None:
@@ -71,8 +106,8 @@ class Provider(ABC):
         """Shut it down cleanly, and by force at the timeout."""
 
     @abstractmethod
-    def mark(self, order: Order) -> None:
-        """Write `mark` and `autostart`, with no restart."""
+    def mark(self, order: Order) -> Details | None:
+        """Write `mark` and `autostart`, with no restart. With `definition`, it ends a restart that was cut short."""
 
     @abstractmethod
     def resize(self, order: Order) -> None:
@@ -87,21 +122,22 @@ class Provider(ABC):
         """Remove it and the disks that were made for it. The others are listed as `kept_disks`."""
 
     def receive(self, order: Order) -> None:  # noqa: B027
-        """A move, 1 of 4, on the target: make room for the guest's `cargo`."""
+        """A move, 1 of 4, on the target: make room for the guest's `cargo`, and get ready for it if it comes `live`."""
 
     @abstractmethod
-    def send(self, order: Order) -> None:
+    def send(self, order: Order) -> Details | None:
         """A move, 2 of 4, on the source: carry it to `target`, stopping it first if `cold`."""
 
     @abstractmethod
-    def arrive(self, order: Order) -> None:
+    def arrive(self, order: Order) -> Details | None:
         """A move, 3 of 4, on the target: define it from `definition` if need be, mark it, and `start` it if asked."""
 
     @abstractmethod
-    def release(self, order: Order) -> None:
+    def release(self, order: Order) -> Details | None:
         """A move, 4 of 4, on the source: drop what is left of it, with the copied `disks` if asked, unless it runs.
 
         On the target of a move that is `abandoned`, it drops the definition, and leaves the copies to `discard`.
+        If something is `lost` with the definition, it keeps what it can of that, and says where as `snapshots_in`.
         """
 
     def discard(self, order: Order) -> None:  # noqa: B027

@@ -100,11 +100,13 @@ class Instance:
     near: str | None = None
     cpu_features: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
+    move_needs: tuple[str, ...] = ()
     storage: str = "local"
     network: str | None = None
     address: str | None = None
     state: str = "running"
     move: str = "live"
+    immovable: str | None = None
     sticky: bool = False
     held: str | None = None
     on_drain: str = "migrate"
@@ -118,6 +120,10 @@ class Instance:
     def size(self) -> Size:
         """What it takes of its host."""
         return self.vcpus, self.memory_mb, self.disk_gb if self.storage == "local" else 0
+
+    @property
+    def why_never_moved(self) -> str:
+        return f"cannot be moved: {self.immovable}" if self.immovable else "may not be moved (move: never)"
 
     @property
     def failure_policy(self) -> str:

@@ -240,11 +240,13 @@ INSTANCE: Schema = {
     "near": values.name,
     "cpu_features": _set_of(_lower),
     "needs": _set_of(_need),
+    "move_needs": _set_of(_need),
     "storage": _keyword_or_line("local"),
     "network": _network,
     "address": _address,
     "state": _one_of("running", "stopped"),
     "move": _one_of("live", "cold", "never"),
+    "immovable": values.text,
     "sticky": values.flag,
     "held": values.text,
     "on_drain": _one_of("migrate", "stop"),
@@ -256,7 +258,7 @@ INSTANCE: Schema = {
 }
 
 REQUEST: Schema = {
-    **{key: read for key, read in INSTANCE.items() if key != "held"},
+    **{key: read for key, read in INSTANCE.items() if key not in ("held", "immovable", "move_needs")},
     "host": _host_in_request,
     "count": _count,
     "state": _one_of("running", "stopped", "absent"),

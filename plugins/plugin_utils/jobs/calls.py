@@ -49,8 +49,17 @@ def absorb(run: Run, replies: Replies) -> None:
     for name, reply in replies.items():
         if observation := reply.get("observation"):
             guests = {guest["uuid"]: guest for guest in observation["guests"]}
-            facts, left = observation["host"], observation["left_disk_gb"]
-            run.sightings[name] = Sighting(reply["boot"], reply["stamp"], facts, left, guests)
+            run.sightings[name] = Sighting(
+                boot=reply["boot"],
+                stamp=reply["stamp"],
+                facts=observation["host"],
+                left_disk_gb=observation["left_disk_gb"],
+                guests=guests,
+                pools=observation.get("pools", {}),
+                addresses=observation.get("addresses", []),
+                free=observation.get("free", {}),
+                unreadable=observation["unreadable"],
+            )
             run.silent.pop(name, None)
         else:
             run.sightings.pop(name, None)

@@ -26,6 +26,8 @@ def of_hosts(run: Run) -> Iterator[Finding]:
             cause = f"does not answer ({run.silent[host]})" if host in run.silent else "is not in this inventory"
             loss = f", so nothing is known of its {counted(held[host], 'instance')}" if held[host] else ""
             yield finding("host_unknown", host, f"Host {host} {cause}{loss}")
+        for pool, reason in run.lacking_pools.get(host, {}).items():
+            yield finding("pool_unavailable", host, f"Host {host} does not have the shared pool {pool}: {reason}")
 
 
 def of_instances(run: Run) -> Iterator[Finding]:
@@ -34,6 +36,9 @@ def of_instances(run: Run) -> Iterator[Finding]:
         idle = record["state"] == "running" and record["seen"] == "stopped" and not record["waits"]
         if idle and name not in run.troubles and view.host_state(run, host) == "up":
             yield finding("not_running", name, f"{name} should run, but is stopped on {host}")
+        if record["uuid"] in run.redefined and name not in run.troubles and not run.job.writes:
+            change = f"{name} has another definition on {host} than the kept one, which a restart elsewhere would use"
+            yield finding("definition_changed", name, change)
     for name, trouble in run.troubles.items():
         if trouble.kind in _TROUBLES:
             what = trouble.message.rpartition("; ")[0] if trouble.kind in _MENDED_BY_KIND else trouble.message

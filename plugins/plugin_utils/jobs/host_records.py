@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...module_utils.errors import InputError, present
 from ..fleet import records as fleet_records
+from . import pools
 from .records import Record, declared_keys, new_host
 from .run import Run
 
@@ -23,6 +24,21 @@ def update(run: Run) -> None:
             record = _seen(run, name, record or new_host())
         if record:
             run.books.put("hosts", name, _declared(run, name, record))
+    _compare_pools(run)
+
+
+def _compare_pools(run: Run) -> None:
+    now = {name: seen.pools for name, seen in run.sightings.items()}
+    earlier = {name: record.get("pools", {}) for name, record in run.books.hosts.items()}
+    used = {record["facts"].get("storage", "local") for record in run.books.instances.values()}
+    run.lacking_pools = pools.lacking(now, earlier, used)
+    for name, kept in pools.to_keep(now, earlier, run.lacking_pools).items():
+        observed, lacks = dict(run.books.hosts[name]["observed"]), run.lacking_pools.get(name, {})
+        withdrawn = {"storage": lacks, "offers": {offer for pool in lacks for offer in now[name][pool]["offers"]}}
+        for key in withdrawn.keys() & observed.keys():
+            observed[key] = [one for one in observed[key] if one not in withdrawn[key]]
+        if kept or earlier[name] or lacks:
+            run.books.amend("hosts", name, observed=observed, pools=kept)
 
 
 def record_of(run: Run, name: str) -> Record:

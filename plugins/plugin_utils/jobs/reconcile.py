@@ -11,6 +11,7 @@ from .records import Record, facts_of
 from .run import Run, Trouble
 
 Copies = dict[str, Record]  # by host
+_OBSTACLES = ("immovable", "host_hardware")
 
 
 def reconcile(run: Run) -> None:
@@ -45,11 +46,13 @@ def observed(run: Run, record: Record, host: str, guest: Record) -> Record:
     """The record, for the guest as it is on that host. Keeps its definition, for the day that the host dies."""
     if guest["digest"] != record["digest"] and "definition" in guest:
         run.books.keep_definition(record["uuid"], guest["definition"])
+        run.redefined.update([record["uuid"]] if record["digest"] else [])
         record = {**record, "digest": guest["digest"]}
     running = guest["state"] != "stopped"
     now: Record = {"host": host, "facts": facts_of(guest), "seen": "running" if running else "stopped"}
     now.update(waits=record["waits"] and not running, addresses=guest["addresses"], autostarts=guest["autostart"])
-    return {**record, **now}
+    now.update({key: guest[key] for key in _OBSTACLES if guest.get(key)})
+    return {**{key: value for key, value in record.items() if key not in _OBSTACLES}, **now}
 
 
 def _follow(run: Run, name: str, record: Record, found: Copies) -> None:

@@ -1,9 +1,10 @@
 """The shapes of the ledger's records, and the fleet that they describe.
 
 hosts[name]       id, state, token, boot, observed, declared [[inventory, keys]], stale [uuid],
-                  strangers {name: [address]}, unheard [token], hook_due (after_restore has yet to succeed)
+                  strangers {name: [address]}, unheard [token], hook_due (after_restore has yet to succeed),
+                  pools {name: {folder, identity, inode, clock}}
 instances[name]   uuid, host, inventory, token, state (wanted), seen, waits, autostarts, returns_to, keys, facts,
-                  addresses, digest, old_disks_on [host]
+                  addresses, digest, old_disks_on [host], immovable (why), host_hardware (why no other host can run it)
 groups[name]      id, keys, inventory
 quotas[project]   keys, inventory
 definitions[uuid] text
@@ -93,6 +94,8 @@ def instance_entry(name: str, record: Record) -> Record:
         entry["needs"] = sorted({*keys["needs"], *facts["needs"]})
     if keys.get("move") == "never":
         entry["move"] = "never"
+    elif record.get("immovable"):
+        entry["immovable"] = record["immovable"]
     return entry
 
 

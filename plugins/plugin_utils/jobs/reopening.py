@@ -70,12 +70,42 @@ def plan_starts(run: Run, hosts: Collection[str]) -> tuple[list[list[Record]], l
     return starting.plan(run, starting.own(run, names), assume_awake=among)
 
 
+def _stale_copies(run: Run, hosts: Collection[str]) -> dict[str, list[Record]]:
+    found = {host: [run.guest(host, uuid) for uuid in host_records.record_of(run, host)["stale"]] for host in hosts}
+    return {host: list(filter(None, guests)) for host, guests in found.items() if any(guests)}
+
+
+def _lost_with(run: Run, stale: Record) -> list[str]:
+    """What only the stale definition has."""
+    homes = (record["host"] for record in run.books.instances.values() if record["uuid"] == stale["uuid"])
+    present = (run.guest(next(homes, None), stale["uuid"]) or {}).get("snapshots", ())
+    lost = [one for one in stale.get("snapshots", ()) if one not in present]
+    return lost + ["saved memory image"] * bool(stale.get("saved_memory"))
+
+
+def foresee_losses(run: Run, hosts: Collection[str]) -> None:
+    for host, guests in _stale_copies(run, hosts).items():
+        for guest in guests:
+            if lost := _lost_with(run, guest):
+                run.progress.note(
+                    f"The stale definition of {guest['name']} on {host} would go with its {listed(lost)}."
+                )
+
+
 def reopen(hosts: Collection[str], run: Run) -> Turn | None:
     """Stale definitions go, and never their disks."""
     orders = {
-        host: [{"op": "release", "uuid": uuid, "name": guest["name"], "disks": False} for uuid, guest in stale]
-        for host in hosts
-        if (stale := [(uuid, guest) for uuid in run.books.hosts[host]["stale"] if (guest := run.guest(host, uuid))])
+        host: [
+            {
+                "op": "release",
+                "uuid": guest["uuid"],
+                "name": guest["name"],
+                "disks": False,
+                "lost": _lost_with(run, guest),
+            }
+            for guest in guests
+        ]
+        for host, guests in _stale_copies(run, hosts).items()
     }
     run.then(reconcile.reconcile, partial(_set_up, hosts))
     if not orders:
@@ -85,6 +115,14 @@ def reopen(hosts: Collection[str], run: Run) -> Turn | None:
 
 def _released(orders: dict[str, list[Record]], run: Run, replies: Replies) -> None:
     calls.absorb(run, replies)
+    for host, given in orders.items():
+        for order, result in zip(given, replies[host].get("results", ()), strict=False):
+            if order["lost"] and result["ok"]:
+                folder = result["details"].get("snapshots_in")
+                run.progress.note(
+                    f"The stale definition of {order['name']} on {host} went with its {listed(order['lost'])}."
+                    + (f" The XML of its snapshots and checkpoints is there in {folder}." if folder else "")
+                )
     for host, given in orders.items():
         if errors := [error for error in calls.errors(replies[host], len(given)) if error]:
             raise Refusal(f"A stale definition on {host} could not be removed, so it takes nothing yet: {errors[0]}")

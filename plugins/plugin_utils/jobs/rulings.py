@@ -36,6 +36,8 @@ class Attempt:
 
     fresh: bool
     tried: dict[Action, str | None] = field(default_factory=dict)  # the error, if any
+    final: bool = False  # its error lies with the guest, and not with a host
+    locked: bool = False  # it is to be tried again
 
     def worked(self, action: Action) -> bool:
         return self.tried.get(action, "") is None
@@ -84,7 +86,7 @@ def _move(step: Record, source: Side, target: Side, attempt: Attempt) -> Ruling:
     if attempt.fresh and send not in attempt.tried and not attempt.errors:
         if not source.guest:  # someone has removed it since it was planned
             return Ruling(UNDONE, _when(attempt.tried, TARGET, "discard"))
-        return Ruling(OPEN, (*_when(step["cargo"], TARGET, "receive"), send))
+        return Ruling(OPEN, (*_when(step["cargo"] or step.get("prepare"), TARGET, "receive"), send))
     if not attempt.worked(send) and (TARGET, LOOKS[0]) not in attempt.tried:
         return Ruling(OPEN, ((TARGET, LOOKS[0]),))  # the target counts only as seen after the source came to rest
     if _has_left(step, source, target, attempt):

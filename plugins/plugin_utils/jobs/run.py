@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...module_utils.ledger.ledger import Ledger
 from ...module_utils.ledger.records import Identity, Token
+from ...module_utils.providers.base import PoolReport
 from .addresses import Pool
 from .books import Books
 from .declared import Declared, DeclaredHost
@@ -42,6 +43,10 @@ class Sighting:
     facts: Record
     left_disk_gb: int
     guests: dict[str, Record]
+    pools: dict[str, PoolReport]
+    addresses: list[str]
+    free: dict[str, int]  # bytes, by local folder
+    unreadable: dict[str, str]  # the needs of which it cannot tell, with why
 
 
 class Trouble(NamedTuple):
@@ -75,6 +80,9 @@ class Run:
     probed: set[str] = field(default_factory=set)
     surveyed: bool = False
     troubles: dict[str, Trouble] = field(default_factory=dict)
+    lacking_pools: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # why, by host and pool
+    redefined: set[str] = field(default_factory=set)  # the UUIDs whose definition differed from the kept one
+    locks_end_by: float | None = None  # a dead host's locks all end at once, so a run waits for them once
     progress: Progress = field(default_factory=Progress)
     agenda: deque[Stage] = field(default_factory=deque)
     # Hints that let the driver leave out hosts with nothing to do. Too low is slower, never wrong.

@@ -16,6 +16,7 @@ from .run import Replies, Run, Turn
 
 MAX_HOSTS_TRIED = 4
 LOOK_PAUSE_SECONDS = 2
+LOCK_TRIES_A_ROUND = 8
 _VERBS = {"mark": "recording its policy", "rearm": "switching its autostart back on", "send": "moving it"}
 
 Attempts = dict[str, Attempt]
@@ -73,12 +74,12 @@ def _found_by_name(run: Run, step: Record) -> Record:
 
 def _turn(run: Run, attempts: Attempts, due: dict[str, list[tuple[str, Action]]]) -> Turn:
     every = [(name, op) for listed_here in due.values() for name, (_side, op) in listed_here]
-    needing = [run.books.steps[name]["uuid"] for name, op in every if op in ("restart", "receive", "arrive")]
+    needing = [run.books.steps[name]["uuid"] for name, op in every if steps.needs_definition(run.books.steps[name], op)]
     definitions = run.books.definitions(run.ledger, needing)
     for name, op in every:
         if op == "arrive":
             run.books.amend("steps", name, arriving=True)
-    if any(op in LOOKS[1:] for _name, op in every):
+    if any(op in LOOKS[1:] or attempts[name].locked for name, op in every):
         time.sleep(LOOK_PAUSE_SECONDS)
     orders = {}
     for host, listed_here in due.items():
@@ -93,15 +94,42 @@ def _turn(run: Run, attempts: Attempts, due: dict[str, list[tuple[str, Action]]]
 
 
 def _absorb(attempts: Attempts, due: dict[str, list[tuple[str, Action]]], run: Run, replies: Replies) -> None:
+    locked = {}
     for host, listed_here in due.items():
         errors = calls.errors(replies[host], sum(op not in LOOKS for _name, (_side, op) in listed_here))
         for index, (name, action) in enumerate(listed_here):
             attempts[name].tried[action] = errors[index] if index < len(errors) else None
-        for (name, _action), result in zip(listed_here, replies[host].get("results", ()), strict=False):
-            if kept := result["details"].get("kept_disks"):
+        for (name, action), result in zip(listed_here, replies[host].get("results", ()), strict=False):
+            details, attempt = result["details"], attempts[name]
+            if kept := details.get("kept_disks"):
                 run.progress.note(f"Disks of {name} that this collection did not make stay on {host}: {listed(kept)}.")
+            for note in details.get("notes", ()):
+                run.progress.note(note)
+            attempt.final |= bool(details.get("final"))
+            attempt.locked = bool(details.get("locked")) and _seconds_left_for_locks(run) > 0
+            if attempt.locked:
+                del attempt.tried[action]
+                attempt.final = False
+                locked[name] = host
         run.progress.changed |= None in errors
+    if locked:
+        _wait_for_locks(run, locked)
     calls.absorb(run, replies)
+
+
+def _seconds_left_for_locks(run: Run) -> float:
+    run.locks_end_by = run.locks_end_by or time.time() + run.options.step_timeout
+    return run.locks_end_by - time.time()
+
+
+def _wait_for_locks(run: Run, targets: dict[str, str]) -> None:
+    dead, left = {run.books.steps[name]["source"] for name in targets}, max(0, _seconds_left_for_locks(run))
+    run.say(
+        f"Waiting for the file server to free the locks of {listed(dead)} on the disks of {listed(targets)};"
+        f" at most {left:.0f} s more"
+    )
+    run.hosts_ahead.update(targets.values())
+    run.turns_ahead = LOCK_TRIES_A_ROUND
 
 
 def _conclude(run: Run, step: Record, outcome: str, attempt: Attempt, own: bool) -> None:
@@ -111,7 +139,7 @@ def _conclude(run: Run, step: Record, outcome: str, attempt: Attempt, own: bool)
         _track_old_disks(run, step, released=attempt.worked((SOURCE, "release")))
     name, progress = step["instance"], run.progress
     errors = [
-        f"{_VERBS.get(op, op)} failed on {steps.host_of(step, side)}: {error}"
+        error if attempt.final else f"{_VERBS.get(op, op)} failed on {steps.host_of(step, side)}: {error}"
         for (side, op), error in attempt.errors.items()
     ]
     if not own:
@@ -154,7 +182,7 @@ def _is_as_asked(run: Run, step: Record) -> bool:
 
 def _is_worth_another_host(step: Record, outcome: str, attempt: Attempt) -> bool:
     """A move that fails at its source, or does not converge, would only cost the guest as much again."""
-    moves = step["action"] in ("create", "restart", "migrate")
+    moves = step["action"] in ("create", "restart", "migrate") and not attempt.final
     return moves and outcome not in (DONE, OPEN) and all(side == TARGET for side, _op in attempt.errors)
 
 

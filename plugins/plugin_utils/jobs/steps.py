@@ -33,6 +33,7 @@ def open_step(run: Run, planned: Record) -> Record:
         "autostart": bool(guest and guest["autostart"]) and not is_restartable(after),
         "local": before["facts"].get("storage", "local") == "local",
         "cargo": guest["cargo"] if guest and action == "migrate" else [],
+        "prepare": bool(guest and guest.get("prepare")),
         "recreate": after["keys"].get("on_failure") == "recreate",
         "arriving": False,
         "hooked": action == "create" and "create" in run.options.hooks,
@@ -73,16 +74,36 @@ def order_for(run: Run, step: Record, side: str, op: str, definition: str | None
         order.update(mark=step["mark"], start=step["start"], autostart=step["autostart"])
     if op in ("create", "resize", "rebuild"):
         order.update(instance=_instance(run, step), may_restart=name in run.options.confirm)
-    if op in ("restart", "receive", "arrive"):
+    if needs_definition(step, op):
         order.update(definition=definition)
+    if op == "restart":
+        order.update(restart_checks(run, name, step["source"]))
+    if op == "receive":
+        source = run.guest(step["source"], step["uuid"])
+        order.update(start=step["start"], live=not _is_cold(step, present(source)))
     if step["action"] == "migrate":
         order.update(cargo=step["cargo"], disks=side == "source", abandoned=op == "release" and side == "target")
     if op == "send":
         target = run.hosts[step["target"]]
-        cold = step["after"]["keys"].get("move") == "cold" or present(guest)["cold_only"] or not step["start"]
-        route = {"address": target.address, "settings": target.settings, "state_dir": target.state_dir}
-        order.update(cold=bool(cold), target={"name": step["target"], **route})
+        route: Record = {"address": target.address, "settings": target.settings, "state_dir": target.state_dir}
+        route.update(name=step["target"], addresses=run.sightings[step["target"]].addresses)
+        order.update(cold=_is_cold(step, present(guest)), target=route, digest=step["after"]["digest"])
     return order
+
+
+def needs_definition(step: Record, op: str) -> bool:
+    ends_a_restart = op == "mark" and step["action"] == "restart" and not step["recreate"]
+    return op in ("restart", "receive", "arrive") or ends_a_restart
+
+
+def restart_checks(run: Run, name: str, dead_host: str) -> Record:
+    """What its new host needs to tell whether the guest's disks are the ones that it last wrote."""
+    pools = run.books.hosts[dead_host].get("pools", {})
+    return {"clocks": {pool: kept["clock"] for pool, kept in pools.items()}, "confirmed": name in run.options.confirm}
+
+
+def _is_cold(step: Record, guest: Record) -> bool:
+    return bool(step["after"]["keys"].get("move") == "cold" or guest["cold_only"] or not step["start"])
 
 
 def _instance(run: Run, step: Record) -> Record:

@@ -66,6 +66,16 @@ def _warnings(run: Run) -> list[str]:
     stale = [host for host in sorted(run.sightings) if run.books.hosts.get(host, {}).get("stale")]
     return [
         *(f"{host} does not answer, so it keeps what it has and takes nothing: {run.silent[host]}" for host in silent),
+        *(
+            f"{host} does not have the shared pool {pool}, so it takes no instance there: {reason}."
+            for host, pools in sorted(run.lacking_pools.items())
+            for pool, reason in pools.items()
+        ),
+        *(
+            f"{host} cannot tell whether it has {need}, so it counts as lacking that: {reason}."
+            for host, seen in sorted(run.sightings.items())
+            for need, reason in seen.unreadable.items()
+        ),
         *(f"{host} has stale definitions, and takes nothing until restore removes them." for host in stale),
         *(
             f"{name}: {trouble.message}."

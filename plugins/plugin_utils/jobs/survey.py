@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from ...module_utils.errors import Refusal, present
+from ...module_utils.providers.base import PROBED_KINDS
 from ...module_utils.providers.needs import needs_of
 from . import calls, host_records, lease, marks, reconcile, settling
 from .books import Books
@@ -14,6 +15,7 @@ from .run import Replies, Run, Turn
 def begin(run: Run) -> None:
     """Also after a pause, in which the run held no lease and anything may have happened."""
     run.fenced.clear()
+    run.redefined.clear()
     run.surveyed = False
     run.identity = run.ledger.identity()
     first = (look, _check_stamps) if run.identity is None or not run.writes or run.job.rebuilds else ()
@@ -28,7 +30,7 @@ def look(run: Run) -> Turn:
 
 def _load(run: Run) -> None:
     run.books = Books(run.ledger if run.identity else None)
-    run.probed |= _paths_needed(run)
+    run.probed |= _needs_to_probe(run)
 
 
 def _absorb_all(run: Run, replies: Replies) -> None:
@@ -109,9 +111,9 @@ def _catch_up(run: Run) -> None:
 def _probe_further(run: Run) -> Turn | None:
     """Hosts say whether they have a path only when asked, and a guest may need one that the ledger did not know."""
     needs = {need for seen in run.sightings.values() for guest in seen.guests.values() for need in guest["needs"]}
-    if _paths(needs) <= run.probed:
+    if _probed(needs) <= run.probed:
         return None
-    run.probed |= _paths(needs)
+    run.probed |= _probed(needs)
     requests = calls.requests(run, run.sightings)
     return Turn("hosts", "look for the files that guests need", requests, calls.absorb)
 
@@ -124,19 +126,20 @@ def _take_stock(run: Run) -> None:
         run.job.after_claim(run)
 
 
-def _paths_needed(run: Run) -> set[str]:
+def _needs_to_probe(run: Run) -> set[str]:
     needs: set[str] = set()
     for record in run.books.instances.values():
         needs.update(record["facts"].get("needs", ()), record["keys"].get("needs", ()))
         if record["keys"].get("on_failure") == "recreate":
             needs.update(needs_of(run.declared.provider, record["keys"]))
     for name, request in run.declared.requests.items():
-        if name not in run.books.instances:
+        keys = run.books.instances[name]["keys"] if name in run.books.instances else {"image": ""}
+        if keys.get("image", request.get("image")) != request.get("image"):  # it is to be created, or rebuilt
             needs.update(needs_of(run.declared.provider, request))
         needs.update(request.get("needs", ()))
     unmanaged = (need for record in run.books.hosts.values() for need in record["observed"].get("offers", ()))
-    return _paths({*needs, *unmanaged})
+    return _probed({*needs, *unmanaged})
 
 
-def _paths(needs: set[str]) -> set[str]:
-    return {need.removeprefix("path:") for need in needs if need.startswith("path:")}
+def _probed(needs: set[str]) -> set[str]:
+    return {need for need in needs if need.startswith(PROBED_KINDS)}

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from ...module_utils.providers.needs import needs_of
 from ...module_utils.values import MAX_NAME_LENGTH
 from ..ledger_access.coordinates import stored_coordinates
-from . import host_records, shared_rules
+from . import host_records, moves, shared_rules
 from .records import Record, host_entry, instance_entry, is_restartable
 from .run import Run
 
@@ -54,7 +54,9 @@ def for_planning(run: Run, assume_fenced: Collection[str] = ()) -> Record:
         elif hosts := hosts_left(run, entry["name"], entry):
             entry["hosts"] = hosts
         if entry["host"] in down and entry.get("on_failure") == "recreate":
-            entry["needs"] = sorted({*entry.get("needs", ()), *needs_of(run.declared.provider, record["keys"])})
+            built = needs_of(run.declared.provider, {**record["keys"], **record["facts"]})
+            entry["needs"] = sorted({*entry.get("needs", ()), *built})
+    moves.add_limits(run, fleet)
     fleet["instances"] += second_places(run, {group["name"]: group["policy"] for group in fleet["groups"]})
     asking = (*fleet["instances"], *run.declared.requests.values())
     if run.identity and any("near" in instance for instance in asking):
@@ -84,6 +86,12 @@ def _hold(run: Run, name: str, record: Record, down: set[str], fenced: set[str])
         return (
             f"its autostart was last seen on, so a boot of {host} would start a second copy; make sure that {host}"
             f" cannot start it, and run again with quorate_confirm={name}"
+        )
+    restarts = is_restartable(record) and record["keys"].get("on_failure") != "recreate"
+    if host in fenced and record.get("host_hardware") and restarts and name not in run.options.confirm:
+        return (
+            f"{record['host_hardware']}; to give it whatever its new host has at the same address, run again with"
+            f" quorate_confirm={name}"
         )
     if not run.owns(record) and not (run.job.saves_all and host in fenced):
         return (

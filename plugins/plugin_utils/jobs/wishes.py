@@ -34,7 +34,8 @@ def gather(run: Run, requests: dict[str, Record], pools: list[Pool]) -> Wishes:
             continue
         request, reason = allotter.with_address(name, request, record)
         change = _difference(run, request, record) if record else _creation(run, name, request)
-        reason = reason or (_needs_confirming(run, name, change, record) if record else None)
+        if record:
+            reason = reason or _beyond_its_storage(run, change, record) or _needs_confirming(run, name, change, record)
         if not record and name in strangers:
             reason = f"a guest of this name is on {strangers[name]} already; take it in with quorate.cluster.adopt"
         elif not record and name in run.troubles:
@@ -69,6 +70,18 @@ def _difference(run: Run, request: Record, record: Record) -> Record:
     at_rest = record["host"] in run.sightings and not parked
     recorded["state"] = record["seen"] if at_rest else record["state"]
     return {key: value for key, value in request.items() if recorded.get(key) != value}
+
+
+def _beyond_its_storage(run: Run, change: Record, record: Record) -> str | None:
+    host, guest = record["host"], run.guest(record["host"], record["uuid"])
+    if not guest or change.get("state") == "absent":
+        return None
+    if "image" not in change:
+        grows = change.get("disk_gb", 0) > guest["disk_gb"]
+        return f"its root disk cannot grow: {guest['no_growth']}" if grows and guest.get("no_growth") else None
+    lacking = set(needs_of(run.declared.provider, {"image": change["image"]})) - set(view.host(run, host)["offers"])
+    obstacle = guest.get("no_rebuild") or (lacking and f"its host {host} lacks {min(lacking)}")
+    return f"it cannot be rebuilt: {obstacle}" if obstacle else None
 
 
 def _needs_confirming(run: Run, name: str, change: Record, record: Record) -> str | None:

@@ -32,6 +32,11 @@ KINDS = {
         "host",
         "Bring the host back. If it is dead, run quorate.cluster.evacuate on it; if retired, quorate.cluster.forget.",
     ),
+    "pool_unavailable": Kind(
+        "Hosts without their pool",
+        "host",
+        "Mount or start the pool on that host. If the host serves the folder, name it in its quorate_libvirt.pools.",
+    ),
     "instance_missing": Kind(
         "Missing instances", "instance", "Define it again by hand, or drop it with quorate.cluster.forget."
     ),
@@ -43,6 +48,11 @@ KINDS = {
         "Stale copies",
         "instance",
         "Run quorate.cluster.restore on the host with the copy; it removes the definition and keeps the disks.",
+    ),
+    "definition_changed": Kind(
+        "Changed definitions",
+        "instance",
+        "Run quorate.cluster.adopt; it keeps the present definition, as does any job that acts.",
     ),
     "overcommitted": Kind("Overcommitted", "host", "Run quorate.cluster.rebalance, or add capacity."),
     "group_broken": Kind(

@@ -232,5 +232,5 @@ def test_what_ties_a_guest_to_its_host_is_told_beforehand(lab, h1):
     card, mounts, snapped = observation["guests"]
     assert "passed through" in card["immovable"] and "snapshots" in snapped["immovable"]
     assert (mounts["immovable"], mounts["cold_only"]) == (None, "it mounts a folder of its host")
-    assert set(mounts["needs"]) - set(observation["host"]["offers"]) == {"path:/var/tmp"}
+    assert set(mounts["needs"]) - set(observation["host"]["offers"]) == {"path:/var/tmp", "path:/var/log"}
     assert observation["left_disk_gb"] == 5

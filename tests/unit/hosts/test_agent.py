@@ -22,7 +22,7 @@ def host(tmp_path):
 
 
 def test_a_look_writes_nothing(host, tmp_path):
-    reply = host.look(probe=[str(tmp_path), str(tmp_path / "missing")])
+    reply = host.look(probe=[f"path:{tmp_path}", f"path:{tmp_path}/missing"])
     assert (reply["stamp"], reply["busy"], reply["refused"], reply["error"]) == (None, None, None, None)
     assert reply["observation"]["host"]["offers"] == [f"path:{tmp_path}"]
     assert list(tmp_path.iterdir()) == []

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import connection, dock
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.scrap import Scrap
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.files import Folder
 from support.agent import Agent
 from support.checkout import ROOT
 
@@ -43,6 +44,10 @@ def disks(tmp_path):
     return {name: str(tmp_path / name) for name in ("local", "shared", "used", "never-made")}
 
 
+def remove(path):
+    Folder(os.path.dirname(path), False, 1).remove(path)
+
+
 def scrap_in(folder):
     return Scrap(str(folder / "scrap" / "guest.json"), lambda path: path.endswith("shared"))
 
@@ -50,8 +55,8 @@ def scrap_in(folder):
 def test_a_sweep_removes_what_is_listed_and_unused(tmp_path, disks):
     for path in disks.values():
         scrap_in(tmp_path).add([path])
-    assert scrap_in(tmp_path).sweep({disks["used"]}) == [disks["used"]]
-    assert scrap_in(tmp_path).sweep(set()) == []
+    assert scrap_in(tmp_path).sweep({disks["used"]}, remove) == [disks["used"]]
+    assert scrap_in(tmp_path).sweep(set(), remove) == []
     assert sorted(os.listdir(tmp_path)) == ["scrap", "unlisted", "used"]
 
 
@@ -62,7 +67,7 @@ def test_after_a_reboot_shared_files_may_be_another_hosts(tmp_path, disks, liste
     record.write_text(json.dumps(json.loads(record.read_text()) | {"boot": "an earlier one"}))
     if listed_since:
         scrap_in(tmp_path).add([disks["never-made"]])
-    scrap_in(tmp_path).sweep(set())
+    scrap_in(tmp_path).sweep(set(), remove)
     assert sorted(os.listdir(tmp_path)) == ["scrap", "shared", "unlisted", "used"]
 
 

@@ -9,13 +9,11 @@ from hypothesis import strategies as st
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import resizing, template
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.definition import Definition
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.lvm import Volume
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.mobility import Mobility
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.pools import (
-    Pools,
-    read_mounts,
-    read_pool,
-)
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.files import Folder
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.lvm import Volume
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.mounts import read_mounts
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.pools import Pools, read_pool
 from support.checkout import ROOT
 
 UUID = "9b2f4a52-7c1d-4e0b-8d35-6a1f0c9e2d44"
@@ -153,7 +151,7 @@ def test_a_scsi_pool_is_shared_only_over_fibre_channel(adapter, shared):
 def test_text_stays_text(name, remark):
     definition = guest()
     template.identify(definition, name, UUID)
-    template.add_disk(definition, f"/x/{name}", "raw")
+    template.add_disk(definition, Folder("/x", False, 1), f"/x/{name}", "raw")
     template.add_nic(definition, {"bridge": name})
     definition.annotate(mark={remark: remark})
     again = Definition(str(definition))
@@ -163,17 +161,18 @@ def test_text_stays_text(name, remark):
 
 def test_the_kept_definition_is_the_same_under_any_mark():
     definition = guest()
-    unmarked = definition.kept([])
+    unmarked = str(definition.kept())
     definition.annotate(mark={"token": 1})
-    assert definition.kept([]) == unmarked
+    assert str(definition.kept()) == unmarked
     definition.annotate(made=["/a"])
-    assert Definition(definition.kept([])).note == {"made": ["/a"], "uuid": UUID}
+    assert definition.kept().note == {"made": ["/a"], "uuid": UUID}
 
 
 def test_a_screen_that_had_a_password_comes_back_locked():
-    kept = guest("<graphics type='spice'/><graphics type='vnc'/>").kept([1])
+    kept = guest("<graphics type='spice'/><graphics type='vnc'/>").kept()
+    kept.withhold_passwords([1])
     passwords = []
-    for definition in (Definition(kept), Definition(kept)):
+    for definition in (Definition(str(kept)), Definition(str(kept))):
         definition.relock_screens()
         assert definition.locked_screens == [1]
         passwords.append(definition.devices("graphics")[1].get("passwd"))

@@ -2,94 +2,17 @@
 
 import json
 import os
-from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError
-from ansible_collections.quorate.cluster.plugins.module_utils.host.request import Request
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import (
-    arrival,
-    connection,
-    departure,
-    dock,
-    lvm,
-    observation,
-    power,
-    site,
-)
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import arrival, departure
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.definition import Definition
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.provider import LibvirtProvider
 from support.checkout import ROOT
+from support.libvirt_model import ORDER, UUID, define, domain_text
 
-UUID = "9b2f4a52-7c1d-4e0b-8d35-6a1f0c9e2d44"
 OTHER = "1b2f4a52-7c1d-4e0b-8d35-6a1f0c9e2d44"
-ORDER = {"uuid": UUID, "name": "web"}
-
-
-class NoDomain(Exception):
-    def get_error_code(self):
-        return 0
-
-
-class Binding(SimpleNamespace):
-    def __getattr__(self, _constant):
-        return 0
-
-
-class Daemon:
-    """Its guests are all stopped."""
-
-    def __init__(self):
-        self.domains = {}
-        self.listAllStoragePools, self.storagePoolCreateXML, self.storagePoolLookupByName = list, Mock(), Mock()
-
-    def defineXML(self, text):
-        uuid = Definition(text).uuid
-        no = dict.fromkeys(("isActive", "autostart", "snapshotNum", "hasManagedSaveImage"), False)
-        answers = {**no, "XMLDesc": text, "UUIDString": uuid, "isPersistent": True, "state": (5, 0)}
-        domain = self.domains[uuid] = Mock(**{f"{call}.return_value": answer for call, answer in answers.items()})
-        domain.connect().getLibVersion.return_value = 9_000_000
-        domain.undefineFlags.side_effect = lambda flags: self.domains.pop(uuid)
-        return domain
-
-    def listAllDomains(self):
-        return list(self.domains.values())
-
-    def lookupByUUIDString(self, uuid):
-        if uuid not in self.domains:
-            raise NoDomain
-        return self.domains[uuid]
-
-    def lookupByName(self, name):
-        raise NoDomain
-
-
-@pytest.fixture
-def host(tmp_path, monkeypatch):
-    """Makes providers that share the machine's files, each with its own libvirt and state folder."""
-    for module in (connection, departure, dock, observation, power, site):
-        monkeypatch.setattr(module, "libvirt", Binding(libvirtError=NoDomain))
-    monkeypatch.setattr(site, "connect_here", lambda uri, name: Daemon())
-    monkeypatch.setattr(lvm, "volumes", dict)
-    return lambda name, **settings: LibvirtProvider(Request(name, str(tmp_path / name), "libvirt", settings), bool)
-
-
-@pytest.fixture
-def disk(tmp_path):
-    (tmp_path / "images").mkdir()
-    (tmp_path / "images/web.img").write_text("the only data")
-    return tmp_path / "images/web.img"
-
-
-def domain_text(path, uuid=UUID, inside="", system=""):
-    devices = f"<disk type='file'><source file='{path}'/><target dev='vda'/>{inside}</disk>"
-    return f"<domain><name>web</name><uuid>{uuid}</uuid><os>{system}</os><devices>{devices}</devices></domain>"
-
-
-def define(provider, *arguments, **keys):
-    return provider._site.connection.defineXML(domain_text(*arguments, **keys))
 
 
 def send(provider):

@@ -27,6 +27,16 @@ class Capabilities:
         self.machines = {machine.text for machine in self._native[0].iter("machine")}
         self.machine = _MACHINES.get(self.arch) if _MACHINES.get(self.arch) in self.machines else None
 
+    @property
+    def qemu_user(self) -> tuple[int, int]:
+        """Its user and group ids."""
+        user, __, group = self._root.findtext("host/secmodel[model='dac']/baselabel", "0:0").partition(":")
+        return int(user), int(group)
+
+    @property
+    def numa_nodes(self) -> set[str]:
+        return {cell.attrib["id"] for cell in self._root.iterfind("host/topology/cells/cell")}
+
     @cached_property
     def _domain(self) -> Element:
         text = self._connection.getDomainCapabilities(None, self.arch, self.machine, self.hypervisor)
@@ -43,6 +53,7 @@ class Capabilities:
         files = [*self._root.iter("emulator"), *self._domain.findall("os/loader/value")]
         found = [f"hypervisor:{name}" for name in self.hypervisors]
         found += [f"machine:{name}" for name in self.machines] + [f"path:{file.text}" for file in files]
+        found += [f"security:{model.text}" for model in self._root.iterfind("host/secmodel/model")]
         if self._domain.find("os/enum[@name='firmware'][value='efi']") is not None:
             found.append("firmware:uefi")
         return found

@@ -20,6 +20,7 @@ TPM_FOLDER = "/var/lib/libvirt/swtpm"
 
 _NOTE = f"{{{NAMESPACE}}}note"
 _WITHHELD = "withheld"
+_TPM = "devices/tpm/backend[@type='emulator']"
 
 ElementTree.register_namespace(PREFIX, NAMESPACE)
 
@@ -47,7 +48,11 @@ def text_of(element: Element) -> str:
 
 
 class Definition:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str | Element) -> None:
+        """Given an element, it edits that in place."""
+        if not isinstance(text, str):
+            self.root = text
+            return
         for prefix, uri in re.findall(r"xmlns:([\w.-]+)=['\"]([^'\"]+)", text):
             with suppress(ValueError):  # ElementTree keeps ns0, ns1 and so on for itself
                 ElementTree.register_namespace(prefix, uri)
@@ -98,8 +103,15 @@ class Definition:
         return named or (f"{NVRAM_FOLDER}/{self.name}_VARS.fd" if chosen_at_start else None)
 
     @property
+    def tpm_state(self) -> str | None:
+        """The file or folder of its emulated TPM."""
+        return attribute(self.root, f"{_TPM}/source", "path") or self.tpm_folder
+
+    @property
     def tpm_folder(self) -> str | None:
-        return f"{TPM_FOLDER}/{self.uuid}" if self.devices("tpm/backend[@type='emulator']") else None
+        """The folder that libvirt makes for a TPM with no path of its own."""
+        needed = self.root.find(_TPM) is not None and self.root.find(f"{_TPM}/source") is None
+        return f"{TPM_FOLDER}/{self.uuid}" if needed else None
 
     @property
     def note(self) -> dict[str, Any]:
@@ -135,14 +147,8 @@ class Definition:
             self.part(tag).text = str(size * 1024)
             self.part(tag).set("unit", "KiB")
 
-    def flatten(self, targets: list[str]) -> None:
-        """The copy of a disk holds all of its data, and has no backing file."""
-        for disk in self.devices("disk"):
-            if attribute(disk, "target", "dev") in targets:
-                drop(disk, "backingStore")
-
-    def kept(self, locked_screens: list[int]) -> str:
-        """The text for the ledger. It lacks the mark, which changes with each job, and says where a password was."""
+    def kept(self) -> Definition:
+        """A copy for the ledger. It lacks the mark, which changes with each job."""
         copy = Definition(str(self))
         for metadata in copy.root.findall("metadata"):
             drop(metadata, _NOTE)
@@ -150,16 +156,18 @@ class Definition:
             add(copy.part("metadata"), _NOTE, self.note_text(mark=None))
         elif not len(copy.part("metadata")):
             drop(copy.root, "metadata")
-        for index in locked_screens:
-            copy.devices("graphics")[index].set("passwd", _WITHHELD)
         ElementTree.indent(copy.root)
-        return str(copy)
+        return copy
 
     @property
     def locked_screens(self) -> list[int]:
         return [index for index, screen in enumerate(self.devices("graphics")) if "passwd" in screen.attrib]
 
-    def relock_screens(self) -> None:
+    def withhold_passwords(self, locked_screens: list[int]) -> None:
+        for index in locked_screens:
+            self.devices("graphics")[index].set("passwd", _WITHHELD)
+
+    def relock_screens(self, password: str = "") -> None:
         """A screen whose password was withheld must not come back open."""
         for screen in self.devices(f"graphics[@passwd='{_WITHHELD}']"):
-            screen.set("passwd", secrets.token_urlsafe(6))
+            screen.set("passwd", password or secrets.token_urlsafe(6))

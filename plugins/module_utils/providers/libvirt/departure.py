@@ -10,14 +10,17 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ...errors import QuorateError
-from ..base import Order
-from . import dock, images, links, lvm, power
-from .connection import Connection, Domain, is_active, libvirt, plain_errors, without_prompts
+from ..base import Details, Order, digest_of
+from . import dock, links, obstacles, portable, power, snapshots, state_files
+from .connection import Connection, Domain, is_active, libvirt, plain_errors, unless_gone, without_prompts
 from .definition import Definition
 from .mobility import Mobility
-from .observation import held_back, is_leaving
+from .observation import is_leaving
 from .settings import MIGRATION_FLAGS, check_settings, route
 from .site import Site, current, stored
+from .storage import images, lvm
+from .storage.files import Folder
+from .storage.images import Location
 
 # libvirt itself gives up on a silent peer after 30 s.
 _ABORT_PATIENCE = 90
@@ -31,6 +34,9 @@ def settle(site: Site, uuid: str) -> None:
             raise QuorateError(f"the migration of {domain.name()} does not end; look at it with virsh domjobinfo")
         _abort(domain)
         time.sleep(0.2)
+    if domain := site.find(uuid):
+        with unless_gone():
+            site.put_back_snapshots(domain)
 
 
 def _abort(domain: Domain) -> None:
@@ -42,10 +48,11 @@ def stay(site: Site, domain: Domain) -> None:
     """The guest is not leaving after all."""
     if departure := site.record("departures", domain.UUIDString()):
         power.set_autostart(domain, departure["autostart"])
+        site.put_back_snapshots(domain)
         site.forget("departures", domain.UUIDString())
 
 
-def release(site: Site, order: Order) -> None:
+def release(site: Site, order: Order) -> Details:
     uuid = order["uuid"]
     domain, departure = site.find(uuid), site.record("departures", uuid)
     if domain and is_active(domain):
@@ -59,12 +66,18 @@ def release(site: Site, order: Order) -> None:
         )
     if domain and not order.get("abandoned"):
         site.sweep(uuid)  # while it is defined, so that disks which an unfinished step listed stay
+    details = {}
     if domain:
+        if order.get("lost") and (its_snapshots := site.snapshots_of(domain)):
+            details["snapshots_in"] = site.keep_snapshots_aside(uuid, its_snapshots)
+        disks = site.pools.disks(stored(domain))
         power.undefine(domain)
+        site.storage.deactivate(disks)
     if copied:
         site.scrap(uuid, copied)
         site.sweep(uuid)
     site.forget("departures", uuid)
+    return details
 
 
 def _last_writes(paths: list[str]) -> dict[str, int]:
@@ -84,23 +97,38 @@ class Departure:
         self._daemon_uri = without_prompts(daemon)
         self._flags = {*site.settings.get("migration_flags", ()), *settings.get("migration_flags", ())}
         self._live = self._domain.isActive() and not order.get("cold")
+        site.put_back_snapshots(self._domain)
+        self._snapshots = site.snapshots_of(self._domain)
+        self._now = Mobility(current(self._domain), site.pools, lvm.volumes())
+        self._notes: set[str] = set()
+        self._check_can_move()
         self._cargo = self._checked_cargo()
         self._links = links.Links(links.qemu_pid(self._domain.name()) if self._live else None)
 
+    def _check_can_move(self) -> None:
+        site, domain, name = self._site, self._domain, self._order["name"]
+        later = Mobility(stored(domain), site.pools, lvm.volumes())
+        if reason := obstacles.held_back(site, domain, self._now, later, self._snapshots):
+            raise QuorateError(f"{name} cannot move: {reason}")
+        if self._live and (reason := self._now.cold_only()):
+            raise QuorateError(f"{name} cannot move live: {reason}; set move: cold")
+        if self._live and (reason := obstacles.why_no_live_move_now(site, domain, self._now, self._flags)):
+            raise QuorateError(f"{name} cannot move live: {reason}")
+        if not self._live and obstacles.is_paused(domain):
+            raise QuorateError(f"{name} is paused, and a cold move would shut it down; resume it first")
+        # The target takes its snapshots, and after a cold move its whole definition, from the ledger.
+        if "digest" in self._order and (self._snapshots or not self._live):
+            kept = site.kept_definition(domain, later.definition, self._snapshots)
+            if digest_of(kept) != self._order["digest"]:
+                raise QuorateError(f"the definition of {name} has changed since this run looked; run it again")
+
     def _checked_cargo(self) -> list[dict[str, Any]]:
-        site, domain, volumes = self._site, self._domain, lvm.volumes()
-        now = Mobility(current(domain), site.pools, volumes)
-        reason = held_back(domain, now, Mobility(stored(domain), site.pools, volumes))
-        if reason:
-            raise QuorateError(f"{self._order['name']} cannot move: {reason}")
-        if self._live and now.cold_only():
-            raise QuorateError(f"{self._order['name']} cannot move live: {now.cold_only()}; set move: cold")
-        cargo = now.cargo()
+        cargo = self._now.cargo()
         if _outline(cargo) != _outline(self._order.get("cargo", cargo) or []):
             raise QuorateError(f"the disks of {self._order['name']} have changed since this run looked; run it again")
         return cargo
 
-    def send(self) -> None:
+    def send(self) -> Details:
         site, domain, uuid = self._site, self._domain, self._order["uuid"]
         site.sweep(uuid)
         copied = [item["path"] for item in self._cargo]
@@ -112,10 +140,10 @@ class Departure:
                 )
         earlier = site.record("departures", uuid) or {}
         departure = {"autostart": bool(domain.autostart() or earlier.get("autostart")), "copied": copied}
-        site.remember("departures", uuid, **departure)
+        site.remember("departures", uuid, **departure, snapshots=self._snapshots if self._live else [])
         power.set_autostart(domain, False)  # or a reboot in mid-move could start a second copy
         if self._live:
-            self._watch(self._send_live)
+            self._migrate()
             if not self._cargo:
                 site.forget("departures", uuid)
         elif self._cargo:
@@ -128,6 +156,17 @@ class Departure:
             power.stop(site, domain)
             if stored(domain, secrets=True).locked_screens:
                 self._watch(self._send_definition)
+        site.storage.deactivate(self._now.disks)
+        return {"notes": sorted(self._notes)}
+
+    def _migrate(self) -> None:
+        try:
+            snapshots.undefine(self._domain)
+            self._watch(self._send_live)
+        except Exception:
+            with suppress(libvirt.libvirtError):  # it may have left after all
+                self._site.put_back_snapshots(self._domain)
+            raise
 
     def _watch(self, work: Callable[[], None]) -> None:
         """Calls to a silent peer block, so they run in a thread that need not end."""
@@ -188,7 +227,7 @@ class Departure:
         """With its passwords, which the controller's copy lacks."""
         with self._connection() as target:
             if not self._cancelled.is_set():
-                target.defineXML(str(stored(self._domain, secrets=True)))
+                target.defineXML(self._for_target(stored(self._domain, secrets=True)))
 
     def _check_dock(self) -> None:
         with self._carrier():
@@ -204,22 +243,30 @@ class Departure:
                 for path in self._paths("seed"):
                     carrier.carry(path, path)
         names = ["LIVE", "PEER2PEER", "PERSIST_DEST", *["UNDEFINE_SOURCE"] * self._domain.isPersistent()]
-        names += filter(None, (MIGRATION_FLAGS[flag] for flag in self._flags))
+        targets = self._paths("disk", key="target")
+        # libvirt refuses the flag for synchronous copies where there is nothing to copy.
+        flags = self._flags if targets else self._flags - {"copy-storage-synchronous-writes"}
+        names += filter(None, (MIGRATION_FLAGS[flag] for flag in flags))
         parameters: dict[str, Any] = {}
-        if self._stream_uri and "tunnelled" not in self._flags:
+        if self._stream_uri and "tunnelled" not in flags:
             parameters[libvirt.VIR_MIGRATE_PARAM_URI] = self._stream_uri
-        if targets := self._paths("disk", key="target"):
+        if targets:
             names.append("NON_SHARED_DISK")
             parameters[libvirt.VIR_MIGRATE_PARAM_MIGRATE_DISKS] = targets
-            portable = libvirt.VIR_DOMAIN_XML_MIGRATABLE | libvirt.VIR_DOMAIN_XML_SECURE
-            for key, flags in (("destination_xml", 0), ("persistent_xml", libvirt.VIR_DOMAIN_XML_INACTIVE)):
-                parameters[key] = self._flat(Definition(self._domain.XMLDesc(portable | flags)))
+        migratable = libvirt.VIR_DOMAIN_XML_MIGRATABLE | libvirt.VIR_DOMAIN_XML_SECURE
+        texts = [self._domain.XMLDesc(migratable | more) for more in (0, libvirt.VIR_DOMAIN_XML_INACTIVE)]
+        changed = [self._for_target(Definition(text)) for text in texts]
+        if changed != [str(Definition(text)) for text in texts]:
+            parameters["destination_xml"], parameters["persistent_xml"] = changed
         if self._cancelled.is_set():
             raise QuorateError("the move was ended before it began")
         self._domain.migrateToURI3(self._daemon_uri, parameters, _migration_flags(names))
 
-    def _flat(self, definition: Definition) -> str:
-        definition.flatten(self._paths("disk", key="target"))
+    def _for_target(self, definition: Definition) -> str:
+        portable.flatten(definition, self._paths("disk", key="target"))
+        self._site.make_portable(definition)
+        if addresses := self._order["target"].get("addresses"):
+            self._notes.update(portable.listen_on(definition, addresses))
         return str(definition)
 
     def _send_cold(self) -> None:
@@ -227,8 +274,10 @@ class Departure:
             disks = {item["path"]: self._carry(carrier, item) for item in self._cargo if "format" in item}
             if self._domain.isActive():
                 raise QuorateError(f"{self._order['name']} was started while its disks were copied; run the job again")
-            definition = self._flat(stored(self._domain, secrets=True))
-            carrier.finish(disks=disks, files=dock.pack(self._paths("nvram", "tpm")), definition=definition)
+            definition = self._for_target(stored(self._domain, secrets=True))
+            state = self._paths("nvram", "tpm")
+            files, owners = state_files.pack(state), state_files.owners(state)
+            carrier.finish(disks=disks, files=files, owners=owners, definition=definition)
 
     def _carry(self, carrier: dock.Carrier, disk: dict[str, Any]) -> dict[str, Any]:
         path, kind, uuid = disk["path"], disk["format"], self._order["uuid"]
@@ -238,8 +287,8 @@ class Departure:
         flat = f"{path}.{uuid}.flat"
         self._site.scrap(uuid, [flat])
         try:
-            images.touch(flat)
-            images.convert(path, kind, flat, kind, self._site.timeout)
+            Folder(os.path.dirname(flat), False, self._site.timeout).create(flat, kind, disk["capacity"])
+            images.copy(Location(path), kind, Location(flat), kind, self._site.timeout)
             return carrier.carry(flat, path)
         finally:
             self._site.sweep(uuid)

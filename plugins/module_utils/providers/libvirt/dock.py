@@ -6,14 +6,12 @@ into those, and last into the manifest, which holds their digests, the guest's d
 
 from __future__ import annotations
 
-import base64
 import errno
 import hashlib
 import json
 import os
 import shutil
 import threading
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -21,11 +19,11 @@ from xml.etree.ElementTree import Element
 
 from ...errors import QuorateError
 from ...host import records
-from . import images
 from .connection import Connection, libvirt
 from .definition import add, text_of
-from .pools import DOCK_PREFIX
 from .site import Site
+from .storage import access, images
+from .storage.host import DOCK_PREFIX
 
 BLOCK = 256 * 1024 - 24  # the most that every libvirt takes in one message
 MANIFEST = "manifest"
@@ -78,24 +76,6 @@ def digest_of(path: str, length: int) -> str:
     return str(digest)
 
 
-def pack(paths: Iterable[str]) -> dict[str, str]:
-    """The contents of small files, and of the files in folders."""
-    names = [os.path.join(folder, name) for path in paths for folder, __, inside in os.walk(path) for name in inside]
-    packed = {}
-    for name in [*names, *filter(os.path.isfile, paths)]:
-        with open(name, "rb") as file:
-            packed[name] = base64.b64encode(zlib.compress(file.read())).decode()
-    return packed
-
-
-def unpack(packed: dict[str, str]) -> None:
-    for path, contents in packed.items():
-        os.makedirs(os.path.dirname(path), mode=0o711, exist_ok=True)
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            file.write(zlib.decompress(base64.b64decode(contents)))
-        images.flush(path)
-
-
 class Dock:
     """The target's end."""
 
@@ -105,7 +85,7 @@ class Dock:
 
     def open(self, paths: Iterable[str]) -> None:
         os.makedirs(self._folder, mode=0o700)
-        images.touch(os.path.join(self._folder, MANIFEST))
+        access.create(os.path.join(self._folder, MANIFEST))
         for path in paths:
             os.symlink(path, os.path.join(self._folder, berth(path)))
         pool = Element("pool", type="dir")

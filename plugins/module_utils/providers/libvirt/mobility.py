@@ -1,4 +1,4 @@
-"""What a guest needs of another host, what must be copied there, and what holds it back."""
+"""What a guest's disks need of another host, what must be copied there, and what holds the guest back."""
 
 from __future__ import annotations
 
@@ -7,87 +7,85 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from . import images
+from . import requirements
 from .definition import Definition, attribute
-from .lvm import Volume
-from .pools import Disk, Pools
+from .portable import portable_path
+from .storage import images
+from .storage.lvm import Volume
+from .storage.pools import Disk, Pools
 
-_PINNING = {
-    "hostdev": "a device of its host is passed through to it",
-    "interface[@type='hostdev']": "a network card of its host is passed through to it",
-    "tpm/backend[@type='passthrough']": "it uses its host's own TPM",
-    "memory[@model='nvdimm']": "it uses its host's persistent memory",
-}
-_NOT_LIVE = {
-    "devices/filesystem": "it mounts a folder of its host",
-    "devices/shmem": "it shares memory with its host",
-    "cpu[@migratable='off']": "its CPU is set as not migratable",
-    "launchSecurity": "its memory is encrypted",
-}
+
+def shared_group_need(group: str, uuid: str) -> str:
+    """Two hosts may each have a volume group of one name."""
+    return f"volume_group:{group} with UUID {uuid}"
 
 
 class Mobility:
     """`volumes` are the host's logical volumes by path."""
 
     def __init__(self, definition: Definition, pools: Pools, volumes: Mapping[str, Volume]) -> None:
-        self._definition, self._pools, self._volumes = definition, pools, volumes
+        self.definition, self._pools, self._volumes = definition, pools, volumes
         self.disks = pools.disks(definition)
         seed = definition.note.get("seed")
-        self.local = [disk for disk in self.disks if not disk.shared and (disk.writable or disk.path == seed)]
+        self.local = [disk for disk in self.disks if not disk.shared and (disk.writable or disk.name == seed)]
+        self._devices = [disk for disk in self.disks if disk.shared and disk.block and disk.path]
+        self._shared_volumes = [volumes[disk.path] for disk in self._devices if disk.path and disk.path in volumes]
 
     @cached_property
-    def local_bases(self) -> list[str]:
-        """The local backing files of shared disks. Another host's file of that name may hold other data."""
-        chains = (images.backing_chain(disk.path, disk.format) for disk in self.disks if disk.shared and disk.path)
-        return [base for chain in chains for base in chain if not self._pools.sharing(base)]
+    def shared_files(self) -> list[str]:
+        """Its shared disks that have a path, and their backing files."""
+        paths = [(disk.path, disk.format) for disk in self.disks if disk.shared and disk.path]
+        return [one for path, kind in paths for one in (path, *images.backing_chain(path, kind))]
+
+    @cached_property
+    def unshared(self) -> str | None:
+        """Why no other host can use a disk of it that lies in a shared pool."""
+        for path in self.shared_files:
+            if not self._pools.sharing(path):  # another host's file of that name may hold other data
+                return f"a shared disk of it has the local backing file {path}"
+        for disk in self._devices:
+            if not portable_path(disk, self._volumes):
+                return (
+                    f"its disk {disk.path} has no WWID in /dev/disk/by-id, and on another host that name can be"
+                    " another disk"
+                )
+        for volume in self._shared_volumes:
+            if volume.is_thin:
+                return f"its disk {volume.path} is a thin volume, and two hosts that use one thin pool damage it"
+        return None
 
     @property
     def storage(self) -> str:
         writable = [disk.shared for disk in self.disks if disk.writable] or [disk.shared for disk in self.disks]
-        return writable[0].name if writable and writable[0] and not (self.local or self.local_bases) else "local"
+        return writable[0].name if writable and writable[0] and not (self.local or self.unshared) else "local"
 
     def needs(self, host_arch: str) -> list[str]:
-        root = self._definition.root
-        found = {f"hypervisor:{root.get('type')}", *self._device_needs(), *self._disk_needs()}
-        if attribute(root, "os/type", "arch") == host_arch:
-            found.add(f"machine:{attribute(root, 'os/type', 'machine')}")
-        if self._definition.nvram:
-            found.add("firmware:uefi")
-        files = ("devices/emulator", "os/loader", "os/kernel", "os/initrd", "os/dtb")
-        return sorted(found | {f"path:{path}" for path in map(root.findtext, files) if path})
-
-    def _device_needs(self) -> Iterator[str]:
-        for nic in self._definition.devices("interface"):
-            # A running guest on a libvirt network shows that network's bridge too.
-            for kind, key in (("network", "network"), ("bridge", "bridge"), ("interface", "dev")):
-                if name := attribute(nic, "source", key):
-                    yield f"{kind}:{name}"
-                    break
-        if self._definition.tpm_folder:
-            yield "program:swtpm"
-        yield from (f"path:{source.get('dir')}" for source in self._definition.devices("filesystem/source[@dir]"))
-        yield from (f"secret:{secret.get('uuid')}" for secret in self._definition.devices("/secret[@uuid]"))
-        yield from (f"secret:{key.get('secret')}" for key in self._definition.devices("tpm/backend/encryption"))
+        return sorted({*requirements.needs(self.definition, host_arch), *self._disk_needs()})
 
     def _disk_needs(self) -> Iterator[str]:
-        for disk in self.disks:
+        for disk in (disk for disk in self.disks if not disk.is_optional):
             if pool := self._pools.known.get(attribute(disk.element, "source", "pool")):
                 yield pool.offer
             if disk.shared and disk.shared.active:
                 yield disk.shared.offer
-            if disk.shared or not disk.path:
-                continue
-            if disk not in self.local:
-                yield f"path:{disk.path}"
-            elif disk.path in self._volumes:
-                yield f"volume_group:{self._volumes[disk.path].group}"
-            else:
-                yield f"path:{os.path.dirname(disk.path)}"
+            if disk.path and (need := self._need_of(disk, disk.path)):
+                yield need
+
+    def _need_of(self, disk: Disk, path: str) -> str | None:
+        volume = self._volumes.get(path)
+        if disk in self.local:
+            return f"volume_group:{volume.group}" if volume else f"path:{os.path.dirname(path)}"
+        if disk not in self._devices:
+            return None if disk.shared else f"path:{path}"
+        if volume:
+            return shared_group_need(volume.group, volume.group_uuid)
+        return f"path:{portable_path(disk, self._volumes) or path}"
 
     def immovable(self) -> str | None:
-        reasons = [reason for path, reason in _PINNING.items() if self._definition.devices(path)]
-        reasons += [f"a shared disk of it has the local backing file {base}" for base in self.local_bases]
-        return next(filter(None, [*reasons, *map(self._uncopyable, self.local)]), None)
+        reasons = [requirements.host_hardware(self.definition), self.unshared, *map(self._uncopyable, self.local)]
+        if self.definition.devices("disk/mirror"):
+            reasons.append("a copy or merge of a disk of it is under way")
+        return next(filter(None, reasons), None)
 
     def _uncopyable(self, disk: Disk) -> str | None:
         if not disk.path or (disk.block and disk.path not in self._volumes):
@@ -103,27 +101,47 @@ class Mobility:
         return None
 
     def cold_only(self) -> str | None:
-        root = self._definition.root
-        if root.find("cpu/feature[@name='invtsc'][@policy='require']") is not None and not attribute(
-            root, "clock/timer[@name='tsc']", "frequency"
-        ):
-            return "its CPU has invtsc and no fixed TSC frequency"
-        return next((reason for path, reason in _NOT_LIVE.items() if root.find(path) is not None), None)
+        for volume in self._shared_volumes:
+            if volume.exclusive or not volume.is_plain:
+                return f"only one host at a time may have its volume {volume.path} active"
+        if self.definition.devices("hostdev"):
+            return "a USB device of its host is passed through to it"
+        return requirements.why_not_live(self.definition)
 
     def cargo(self) -> list[dict[str, Any]]:
         """The files of a movable guest that no other host reaches."""
         found = [self._load(disk, disk.path) for disk in self.local if disk.path]
-        state = (("nvram", self._definition.nvram), ("tpm", self._definition.tpm_folder))
+        state = (("nvram", self.definition.nvram), ("tpm", self.definition.tpm_state))
         return found + [{"kind": kind, "path": path} for kind, path in state if path and not self._pools.sharing(path)]
 
     def _load(self, disk: Disk, path: str) -> dict[str, Any]:
         image, volume = images.measure(path, disk.format), self._volumes.get(path)
+        space = image.length if volume else _allocated(path, disk.format, image.capacity)
+        # QEMU mirrors the holes of a raw file as zeros, unless the guest may discard.
+        inflates = disk.writable and disk.format == "raw" and attribute(disk.element, "driver", "discard") != "unmap"
         return {
             "kind": "disk" if disk.writable else "seed",
             "path": path,
             "target": disk.target,
             "format": disk.format,
             "capacity": image.capacity,
-            "space": image.length if volume else os.stat(path).st_blocks * 512,
-            "volume": list(volume) if volume else None,
+            "space": space,
+            "live_space": max(space, image.capacity) if inflates else space,
+            "volume": [volume.group, volume.name] if volume else None,
         }
+
+
+def _allocated(path: str, kind: str, capacity: int) -> int:
+    """An overlay arrives with the data of its backing files."""
+    files = [path, *filter(os.path.isfile, images.backing_chain(path, kind))]
+    own, *bases = (os.stat(file).st_blocks * 512 for file in files)
+    return max(own, min(own + sum(bases), capacity))
+
+
+def space_needed(cargo: list[dict[str, Any]], live: bool) -> dict[str, int]:
+    """In bytes, for each folder or /dev/GROUP of the target."""
+    needed: dict[str, int] = {}
+    for disk in (item for item in cargo if "format" in item):
+        folder = f"/dev/{disk['volume'][0]}" if disk["volume"] else os.path.dirname(disk["path"])
+        needed[folder] = needed.get(folder, 0) + (disk.get("live_space", disk["space"]) if live else disk["space"])
+    return needed

@@ -9,32 +9,14 @@ from typing import Any
 
 from ...host import machine
 from ...values import GIB
-from . import images, lvm, seed
-from .capabilities import Capabilities
-from .connection import Domain, is_active, libvirt, listed, unless_gone
+from . import disks, obstacles, offers, requirements, settings
+from .connection import Domain, is_active, libvirt, unless_gone
 from .definition import Definition
-from .images import is_device
-from .mobility import Mobility
-from .pools import Disk
+from .mobility import Mobility, shared_group_need, space_needed
 from .site import Site, current, stored
-
-
-def capacity_of(domain: Domain, disk: Disk) -> int:
-    with suppress(OSError):
-        if disk.path and disk.format in ("raw", "qcow2"):
-            return images.measure(disk.path, disk.format).capacity
-    with suppress(libvirt.libvirtError):
-        return domain.blockInfo(disk.target)[0]
-    return 0
-
-
-def counted_disks(definition: Definition, disks: list[Disk]) -> list[Disk]:
-    """Those that `disk_gb` stands for, the root disk first: the ones made for it, else its local ones, else all."""
-    writable = [disk for disk in disks if disk.writable]
-    note = definition.note
-    made = [disk for disk in writable if disk.path in note.get("made", ()) or disk.target in note.get("counted", ())]
-    whole = made and made[0] is writable[0]
-    return made if whole else [disk for disk in writable if not disk.shared] or writable
+from .storage import images, lvm
+from .storage.images import is_device
+from .storage.reports import pool_reports
 
 
 def assigned_memory_mb(definition: Definition) -> int:
@@ -56,26 +38,16 @@ def is_leaving(domain: Domain) -> bool:
         return is_active(domain)  # too busy to say, so not known to be at rest
 
 
-def held_back(domain: Domain, now: Mobility, at_next_start: Mobility) -> str | None:
-    """Why it cannot move at all."""
-    if domain.snapshotNum():
-        return "it has snapshots, which a move would lose"
-    if domain.hasManagedSaveImage():
-        return "it has a saved memory image, which a move would lose"
-    if {disk.path for disk in now.local} != {disk.path for disk in at_next_start.local}:
-        return "it runs with other local disks than its definition has"
-    return now.immovable() or at_next_start.immovable()
-
-
 class Observer:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._capabilities = Capabilities(site.connection)
         self._volumes = lvm.volumes()
         self._neighbours = machine.neighbours()
+        self._flags = site.settings.get("migration_flags", ())
         self._local: dict[str, int] = {}  # the capacity of each local disk that a guest has, by real path
         self._counted: set[str] = set()  # those that are part of a guest's disk_gb
         self._writers: Counter[str] = Counter()
+        self._shared_files: set[str] = set()
 
     def observe(self) -> dict[str, Any]:
         guests = []
@@ -86,45 +58,65 @@ class Observer:
             for item in guest["cargo"]:
                 if self._writers[os.path.realpath(item["path"])] > 1:
                     guest["immovable"] = f"another guest uses its local disk {item['path']} too"
-        return {"host": self._host(), "left_disk_gb": -(-self._left_bytes() // GIB), "guests": guests}
+        pools = pool_reports(self._site.storage, self._shared_files)
+        host, free = self._host()
+        host["storage"] = sorted(name for name, pool in pools.items() if not pool["fault"])
+        host["offers"] += [offer for pool in pools.values() for offer in pool["offers"]]
+        found = {"host": host, "left_disk_gb": -(-self._left_bytes() // GIB), "guests": guests}
+        return {**found, "pools": pools, "addresses": machine.addresses(), "free": free}
 
     def _guest(self, domain: Domain) -> dict[str, Any]:
         site, active, definition = self._site, domain.isActive(), stored(domain)
-        running = current(domain) if active else definition
+        arch, running = site.capabilities.arch, current(domain) if active else definition
         now = Mobility(running, site.pools, self._volumes)
         later = Mobility(definition, site.pools, self._volumes) if active else now
+        self._shared_files.update(now.shared_files)
         departure = site.record("departures", definition.uuid)
         moving = active and (is_incoming(domain) or (departure and is_leaving(domain)))
-        immovable, memory_mb = held_back(domain, now, later), assigned_memory_mb(running)
-        screens = stored(domain, secrets=True).locked_screens if definition.devices("graphics") else []
+        snapshots, memory_mb = site.snapshots_of(domain), assigned_memory_mb(running)
+        immovable = obstacles.held_back(site, domain, now, later, snapshots)
         return {
             "uuid": definition.uuid,
             "name": definition.name,
             "state": "in_transit" if moving else "running" if active else "stopped",
+            "paused": obstacles.is_paused(domain),
             "defined": bool(domain.isPersistent()),
             "vcpus": running.vcpus,
             "memory_mb": memory_mb,
-            "disk_gb": self._disk_gb(domain, running, now),
-            "storage": now.storage,
-            "arch": self._capabilities.arch,
-            "cpu_features": sorted(self._capabilities.features_used_by(running)) if active else [],
-            "needs": sorted({*now.needs(self._capabilities.arch), *later.needs(self._capabilities.arch)}),
+            **self._disks(domain, now),
+            "arch": arch,
+            "cpu_features": sorted(site.capabilities.features_used_by(running)) if active else [],
+            "needs": sorted({*now.needs(arch), *later.needs(arch)}),
             "autostart": bool(domain.autostart() or (departure and departure["autostart"])),
             "addresses": _addresses(domain, running, self._neighbours),
             "immovable": immovable,
-            "cold_only": now.cold_only(),
+            "host_hardware": requirements.host_hardware(definition),
+            **self._move(domain, now, [] if immovable else now.cargo()),
             "live_limits": {
                 "vcpus": running.max_vcpus,
                 "memory_mb": running.max_memory_mb if running.has_balloon else memory_mb,
             },
             "mark": definition.note.get("mark"),
-            "cargo": [] if immovable else now.cargo(),
-            "definition": definition.kept(screens),
+            "snapshots": list(map(str, snapshots)),
+            "saved_memory": bool(domain.hasManagedSaveImage()),
+            "definition": site.kept_definition(domain, definition, snapshots),
         }
 
-    def _disk_gb(self, domain: Domain, definition: Definition, mobility: Mobility) -> int:
-        sizes = {disk.target: capacity_of(domain, disk) for disk in mobility.disks if disk.writable}
-        counted = counted_disks(definition, mobility.disks)
+    def _move(self, domain: Domain, mobility: Mobility, cargo: list[dict[str, Any]]) -> dict[str, Any]:
+        site, copies_disks = self._site, any(item["kind"] == "disk" for item in cargo)
+        return {
+            "cargo": cargo,
+            "cold_only": mobility.cold_only(),
+            "not_live": obstacles.why_no_live_move_now(site, domain, mobility, self._flags),
+            "live_needs": sorted(map(settings.without_flag_need, settings.excluded_flags(self._flags, copies_disks))),
+            "space": {"live": space_needed(cargo, live=True), "cold": space_needed(cargo, live=False)},
+            "prepare": bool(site.storage.shared_volumes(mobility.disks) or offers.needs_room(mobility.definition)),
+        }
+
+    def _disks(self, domain: Domain, mobility: Mobility) -> dict[str, Any]:
+        site = self._site
+        sizes = {disk.target: disks.capacity_of(site, domain, disk) for disk in mobility.disks if disk.writable}
+        counted = disks.counted_disks(mobility.definition, mobility.disks)
         for disk in mobility.local:
             if disk.path:
                 real = os.path.realpath(disk.path)
@@ -132,55 +124,55 @@ class Observer:
                 self._local[real] = sizes.get(disk.target, 0)
                 if disk in counted and not disk.shared:
                     self._counted.add(real)
-        return -(-sum(sizes[disk.target] for disk in counted) // GIB)
+        root = counted[0] if counted else None
+        return {
+            "disk_gb": -(-sum(sizes[disk.target] for disk in counted) // GIB),
+            "storage": mobility.storage,
+            "no_growth": disks.why_no_growth(site, root, sizes[root.target] if root else 0),
+            "no_rebuild": disks.why_no_rebuild(site, domain, mobility.disks),
+        }
 
     def _folders(self) -> set[str]:
         """The local folders in which disks lie, or may."""
         pools = self._site.pools
-        folders = {self._site.local_folder, *map(os.path.dirname, self._local)}
+        folders = {self._site.storage.local_folder, *map(os.path.dirname, self._local)}
         folders |= {pool.folder for pool in pools.known.values() if pool.folder and pool.active}
         return {one for one in folders if not is_device(one) and not pools.sharing(one)}
 
     def _left_bytes(self) -> int:
         """Local disks that count for no guest. A logical volume that is left over is missing from the total instead."""
         left = {path: size for path, size in self._local.items() if path not in self._counted}
-        folder = self._site.local_folder
+        folder = self._site.storage.local_folder
         if folder in self._folders() and os.access(folder, os.R_OK):
             for path in {os.path.realpath(entry) for entry in os.scandir(folder) if entry.is_file()} - set(self._local):
                 with suppress(OSError):
                     left[path] = 0 if path.endswith("-seed.iso") else images.measure(path, None).capacity
         return sum(left.values())
 
-    def _host(self) -> dict[str, Any]:
-        site, groups = self._site, lvm.free_bytes()
+    def _host(self) -> tuple[dict[str, Any], dict[str, int]]:
+        """And the free bytes of each local folder and volume group."""
+        site = self._site
+        groups = {name: group for name, group in lvm.groups().items() if not site.pools.sharing(f"/dev/{name}")}
         _model, memory_mb, threads, *__ = site.connection.getInfo()
-        folders = sorted(filter(os.path.isdir, self._folders()))
-        usage = {os.stat(folder).st_dev: os.statvfs(folder) for folder in folders}
-        size = sum(one.f_blocks * one.f_frsize for one in usage.values()) + sum(groups.values())
+        usage = {folder: os.statvfs(folder) for folder in sorted(filter(os.path.isdir, self._folders()))}
+        size = sum({os.stat(folder).st_dev: one.f_blocks * one.f_frsize for folder, one in usage.items()}.values())
+        size += sum(group.free for group in groups.values())
         size += sum(self._local.get(real, 0) for real in set(map(os.path.realpath, self._volumes)))
-        offers = [*self._capabilities.offers(), *_device_offers(site)]
-        offers += [pool.offer for pool in (*site.pools.shared, *site.pools.known.values()) if pool.active]
-        offers += [f"path:{folder}" for folder in folders] + [f"volume_group:{group}" for group in groups]
-        return {
+        offered = [*offers.of_host(site), *settings.flag_offers(self._flags)]
+        offered += [pool.offer for pool in site.pools.known.values() if pool.active and not pool.shared]
+        offered += [f"path:{folder}" for folder in usage] + [f"volume_group:{name}" for name in groups]
+        offered += [shared_group_need(name, one.uuid) for name, one in lvm.groups().items() if name not in groups]
+        host = {
             "vcpus": threads,
             "memory_mb": memory_mb,
             "disk_gb": size // GIB,
-            "arch": self._capabilities.arch,
-            "cpu_features": sorted(self._capabilities.cpu_features),
-            "storage": sorted({pool.name for pool in site.pools.shared if pool.active}),
+            "arch": site.capabilities.arch,
+            "cpu_features": sorted(site.capabilities.cpu_features),
             "networks": sorted(machine.networks()),
-            "offers": offers,
+            "offers": offered,
         }
-
-
-def _device_offers(site: Site) -> list[str]:
-    # The taps of guests come and go, and no guest needs another's.
-    links = [name for name in machine.interfaces() if not name.startswith(("vnet", "macvtap"))]
-    found = [f"interface:{name}" for name in links] + [f"bridge:{name}" for name in links if machine.is_bridge(name)]
-    found += [f"network:{one.name()}" for one in listed(site.connection.listAllNetworks) if one.isActive()]
-    found += [f"secret:{secret.UUIDString()}" for secret in listed(site.connection.listAllSecrets)]
-    found += [f"program:{name}" for name in ("qemu-img", "virt-install", "swtpm") if machine.find_program(name)]
-    return found + [seed.NEED] * bool(seed.find_writer())
+        free = {folder: one.f_bavail * one.f_frsize for folder, one in usage.items()}
+        return host, {**free, **{f"/dev/{name}": group.free for name, group in groups.items()}}
 
 
 def _addresses(domain: Domain, definition: Definition, neighbours: dict[str, str]) -> list[str]:

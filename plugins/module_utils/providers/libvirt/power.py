@@ -7,7 +7,9 @@ from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import Element
 
+from ...host import machine
 from ..base import Order
+from . import portable, snapshots
 from .connection import Domain, is_active, libvirt, unless_gone
 from .definition import NAMESPACE, PREFIX, Definition, text_of
 from .settings import DEFAULT_SHUTDOWN_TIMEOUT
@@ -16,9 +18,10 @@ from .site import Site, stored
 _ASK_AGAIN_AFTER = 5  # a guest that is still booting misses the first request
 
 
-def start(domain: Domain) -> None:
+def start(site: Site, domain: Domain) -> None:
     state, reason = domain.state()
     if not domain.isActive():
+        site.storage.activate(site.pools.disks(stored(domain)))
         domain.create()
     elif state == libvirt.VIR_DOMAIN_PAUSED and reason != libvirt.VIR_DOMAIN_PAUSED_USER:
         domain.resume()
@@ -69,6 +72,7 @@ def mark(site: Site, domain: Domain, order: Order) -> None:
     set_autostart(domain, wanted and bool(domain.autostart()))
     annotate(domain, mark=order.get("mark"))
     set_autostart(domain, wanted)
+    site.put_back_snapshots(domain)
     site.forget("departures", order["uuid"])
 
 
@@ -81,20 +85,46 @@ def undefine(domain: Domain) -> None:
             domain.undefineFlags(sum(getattr(libvirt, f"VIR_DOMAIN_UNDEFINE_{flag}") for flag in flags) | keep_tpm)
 
 
-def establish(site: Site, definition: Definition, order: Order) -> None:
-    """Define, mark and start a guest that this host does not have, or leave no definition."""
+def establish(site: Site, definition: Definition, order: Order) -> list[str]:
+    """Define, mark and start a guest that this host does not have, or leave no definition. Returns notes."""
     site.check_name_is_free(definition.name, order["uuid"])
-    definition.annotate(mark=order.get("mark"))
+    # A later run takes the mark to say that nothing is left to bring.
+    definition.annotate(mark=None if _kept_snapshots(order) else order.get("mark"))
     domain = site.define(definition)
     try:
-        take_up(site, domain, order)
+        return take_up(site, domain, order)
     except Exception:
         if not is_active(domain):
             undefine(domain)
+            site.storage.deactivate(site.pools.disks(definition))
         raise
 
 
-def take_up(site: Site, domain: Domain, order: Order) -> None:
+def take_up(site: Site, domain: Domain, order: Order) -> list[str]:
+    notes = bring_snapshots(site, domain, order)
     mark(site, domain, order)
     if order.get("start"):
-        start(domain)
+        start(site, domain)
+    elif not domain.isActive():  # for whoever starts it by hand
+        site.storage.activate(site.pools.disks(stored(domain)))
+    return notes
+
+
+def _kept_snapshots(order: Order) -> list[snapshots.Snapshot]:
+    return snapshots.unpack_from(Definition(order["definition"])) if order.get("definition") else []
+
+
+def bring_snapshots(site: Site, domain: Domain, order: Order) -> list[str]:
+    """A list that libvirt refuses holds up no guest. Returns notes."""
+    kept, name = _kept_snapshots(order), order["name"]
+    if not kept:
+        return []
+    addresses = machine.addresses()
+    try:
+        snapshots.define(domain, kept, lambda definition: portable.listen_on(definition, addresses))
+    except libvirt.libvirtError as error:
+        folder = site.keep_snapshots_aside(order["uuid"], kept)
+        return [f"{site.name} did not take all snapshots of {name} ({error}); their definitions are there in {folder}."]
+    if "clocks" in order and any(one.kind == "checkpoint" for one in kept):
+        return [f"{name} has its backup checkpoints, but if it ran when its host died, its next backup must be full."]
+    return []

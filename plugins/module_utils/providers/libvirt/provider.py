@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ..base import Details, Order, Provider
-from . import arrival, connection, departure, lifecycle, power, resizing, spec
+from . import arrival, connection, departure, lifecycle, offers, power, resizing, restart, spec
 from .observation import Observer
 from .site import Site
 
@@ -23,8 +23,11 @@ class LibvirtProvider(Provider):
     def plain_errors(self) -> AbstractContextManager[None]:
         return connection.plain_errors()
 
-    def has_path(self, path: str) -> bool:
-        return bool(self._site.pools.find(path))
+    def meets(self, need: str) -> bool:
+        return offers.meets(self._site, need)
+
+    def check_restart(self, order: Order) -> None:
+        restart.check(self._site, order)
 
     def observe(self) -> dict[str, Any]:
         return Observer(self._site).observe()
@@ -32,19 +35,22 @@ class LibvirtProvider(Provider):
     def create(self, order: Order) -> None:
         lifecycle.create(self._site, order)
 
-    def restart(self, order: Order) -> None:
-        lifecycle.restart(self._site, order)
+    def restart(self, order: Order) -> Details:
+        return restart.restart(self._site, order)
 
     def start(self, order: Order) -> None:
         domain = self._site.get(order)
         departure.stay(self._site, domain)
-        power.start(domain)
+        power.start(self._site, domain)
 
     def stop(self, order: Order) -> None:
         power.stop(self._site, self._site.get(order))
 
-    def mark(self, order: Order) -> None:
-        power.mark(self._site, self._site.get(order), order)
+    def mark(self, order: Order) -> Details:
+        domain = self._site.get(order)
+        notes = power.bring_snapshots(self._site, domain, order)
+        power.mark(self._site, domain, order)
+        return {"notes": notes}
 
     def resize(self, order: Order) -> None:
         resizing.resize(self._site, order)
@@ -61,14 +67,14 @@ class LibvirtProvider(Provider):
     def receive(self, order: Order) -> None:
         arrival.receive(self._site, order)
 
-    def send(self, order: Order) -> None:
-        departure.Departure(self._site, order, self.is_overtaken).send()
+    def send(self, order: Order) -> Details:
+        return departure.Departure(self._site, order, self.is_overtaken).send()
 
-    def arrive(self, order: Order) -> None:
-        arrival.arrive(self._site, order)
+    def arrive(self, order: Order) -> Details:
+        return arrival.arrive(self._site, order)
 
-    def release(self, order: Order) -> None:
-        departure.release(self._site, order)
+    def release(self, order: Order) -> Details:
+        return departure.release(self._site, order)
 
     def discard(self, order: Order) -> None:
         arrival.discard(self._site, order)

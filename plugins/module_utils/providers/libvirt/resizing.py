@@ -9,12 +9,13 @@ from typing import Any
 from ...errors import QuorateError, present
 from ...values import GIB
 from ..base import Order
-from . import images, lvm, power, spec
+from . import power, spec
 from .connection import Domain, libvirt
 from .definition import Definition
-from .observation import assigned_memory_mb, capacity_of, counted_disks
-from .pools import Disk
+from .disks import capacity_of, counted_disks, why_no_growth
+from .observation import assigned_memory_mb
 from .site import Site, current, stored
+from .storage.pools import Disk
 
 _BALLOON_PATIENCE = 10  # seconds without any memory given back
 
@@ -58,33 +59,29 @@ def redefine(site: Site, old: Definition, new: Definition, start: bool) -> None:
     except libvirt.libvirtError:
         domain = site.define(old)
         if start:
-            power.start(domain)
+            power.start(site, domain)
         raise
 
 
 def _growth(site: Site, domain: Domain, disk_gb: int) -> tuple[Disk, int] | None:
     definition = current(domain)
     disks = counted_disks(definition, site.pools.disks(definition))
-    sizes = [capacity_of(domain, disk) for disk in disks]
+    sizes = [capacity_of(site, domain, disk) for disk in disks]
     has = -(-sum(sizes) // GIB)
     if disk_gb in (0, has):
         return None
     if disk_gb < has:
         raise QuorateError(f"{definition.name} has {has} GiB, and a disk never shrinks")
-    root = disks[0] if disks else None
-    if not root or not root.path or (root.block and (root.shared or root.path not in lvm.volumes())):
-        raise QuorateError(f"the root disk of {definition.name} is no file or local volume; grow it on its storage")
-    return root, disk_gb * GIB - sum(sizes[1:])
+    if obstacle := why_no_growth(site, disks[0] if disks else None, sum(sizes[:1])):
+        raise QuorateError(f"the root disk of {definition.name} cannot grow: {obstacle}")
+    return disks[0], disk_gb * GIB - sum(sizes[1:])
 
 
 def _grow(site: Site, domain: Domain, disk: Disk, capacity: int) -> None:
-    path = present(disk.path)
-    if disk.block and images.measure(path, "raw").length < capacity:
-        lvm.extend(lvm.volumes()[path], capacity)
-    if domain.isActive():
+    in_use = bool(domain.isActive())
+    present(site.storage.store_of_disk(disk)).grow(present(disk.name), disk.format, capacity, in_use)
+    if in_use:
         domain.blockResize(disk.target, capacity, libvirt.VIR_DOMAIN_BLOCK_RESIZE_BYTES)
-    else:
-        images.grow(path, disk.format, capacity, site.timeout)
 
 
 def _resize_live(site: Site, domain: Domain, vcpus: int, memory_mb: int) -> str | None:

@@ -49,12 +49,16 @@ def static_network(instance: Mapping[str, Any], address: str, mac: str) -> dict[
     return {"version": 2, "ethernets": {"eth0": nic}}
 
 
+def scratch_folder() -> str | None:
+    """In memory where possible: user data holds secrets, and a kill would leave them behind."""
+    return "/run" if os.access("/run", os.W_OK) else None
+
+
 def write(path: str, contents: Mapping[str, str], timeout: float) -> None:
     writer = find_writer()
     if not writer:
         raise QuorateError("a cloud-init seed needs xorriso or genisoimage; install one on this host")
-    # In memory where possible: user data holds secrets, and a kill would leave them behind.
-    with tempfile.TemporaryDirectory(dir="/run" if os.access("/run", os.W_OK) else None) as folder:
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as folder:
         for name, text in contents.items():
             with open(os.path.join(folder, name), "w", encoding="utf-8") as file:
                 file.write(text)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -29,6 +29,8 @@ MIGRATION_FLAGS = {
     "zerocopy": "ZEROCOPY",
     **dict.fromkeys(("live", "p2p", "persistent", "undefinesource", "copy-storage-all", "verbose")),
 }
+# libvirt or QEMU refuses these together.
+_CLASHES = (("tunnelled", "parallel"), ("parallel", "compressed"))
 
 
 def check_settings(settings: Any, place: str) -> dict[str, Any]:
@@ -78,6 +80,29 @@ def _pools(value: Any, place: str) -> dict[str, str]:
     if "local" in pools:
         raise InputError(place, '"local" stands for the disks that no other host reaches; give the pool another name')
     return {name: absolute_path(folder, f"{place}.{name}") for name, folder in pools.items()}
+
+
+def excluded_flags(flags: Collection[str], copies_disks: bool) -> dict[str, str]:
+    """The flags that a live move with these may not have, each with what excludes it."""
+    excluded = {one: other for pair in _CLASHES for one, other in (pair, pair[::-1]) if other in flags}
+    return {**excluded, "tunnelled": "local disks"} if copies_disks else excluded
+
+
+def why_flags_clash(flags: Collection[str], copies_disks: bool) -> str | None:
+    for flag, other in excluded_flags(flags, copies_disks).items():
+        if flag in flags:
+            return f"libvirt cannot use {flag} with {other}; take {flag} out of quorate_libvirt.migration_flags"
+    if "zerocopy" in flags and "parallel" not in flags:
+        return "libvirt cannot use zerocopy without parallel; add that to quorate_libvirt.migration_flags"
+    return None
+
+
+def without_flag_need(flag: str) -> str:
+    return f"migration_flags:without {flag}"
+
+
+def flag_offers(flags: Collection[str]) -> list[str]:
+    return [without_flag_need(flag) for flag in {flag for pair in _CLASHES for flag in pair} if flag not in flags]
 
 
 def route(target: Mapping[str, Any]) -> tuple[str, str | None]:

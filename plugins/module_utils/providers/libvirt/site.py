@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 from ...errors import QuorateError
 from ...host import records
 from ...host.request import Request
 from ..base import Order
-from . import images
-from .connection import Domain, connect_here, libvirt, listed, unless_gone
+from . import portable, snapshots
+from .capabilities import Capabilities
+from .connection import Domain, connect_here, libvirt, unless_gone
 from .definition import Definition
-from .pools import DEVICE_POOLS, DOCK_PREFIX, Pool, Pools, read_mounts, read_pool
 from .scrap import Scrap
 from .settings import DEFAULT_URI, check_settings
+from .snapshots import Snapshot
+from .storage import access, images, lvm
+from .storage.host import HostStorage, real_name
+from .storage.pools import Pools
 
 
 def stored(domain: Domain, secrets: bool = False) -> Definition:
@@ -35,20 +38,13 @@ class Site:
         self.settings = check_settings(request.settings, "quorate_libvirt")
         self.uri = self.settings.get("uri", DEFAULT_URI)
         self.connection = connect_here(self.uri, self.name)
-
-    @cached_property
-    def pools(self) -> Pools:
-        with open("/proc/mounts", encoding="utf-8", errors="replace") as table:
-            mounts = read_mounts(table.read())
-        # A dock is not even asked for its XML, as it may close at any moment.
-        known = [
-            pool for pool in listed(self.connection.listAllStoragePools) if not pool.name().startswith(DOCK_PREFIX)
-        ]
-        return Pools(self.settings.get("pools", {}), map(_pool, known), mounts)
+        self.capabilities = Capabilities(self.connection)
+        access.set_qemu_user(*self.capabilities.qemu_user)
+        self.storage = HostStorage(self.connection, self.settings, self.timeout)
 
     @property
-    def local_folder(self) -> str:
-        return self.pools.local_folder(self.settings.get("local_pool"))
+    def pools(self) -> Pools:
+        return self.storage.pools
 
     def find(self, uuid: str) -> Domain | None:
         with unless_gone():
@@ -67,25 +63,46 @@ class Site:
                 raise QuorateError(f"{self.name} has another guest named {name}; adopt, rename or remove that one")
 
     def define(self, definition: Definition) -> Domain:
-        self.refresh_pools(disk.path for disk in self.pools.disks(definition) if disk.path)
+        self.storage.refresh(disk.path for disk in self.pools.disks(definition) if disk.path)
         return self.connection.defineXML(str(definition))
 
-    def refresh_pools(self, paths: Iterable[str]) -> None:
-        """libvirt finds a volume by name only once it has listed the pool's folder again."""
-        folders = set(map(os.path.dirname, paths))
-        for pool in self.pools.known.values():
-            if pool.active and pool.folder in folders:
-                with suppress(libvirt.libvirtError):  # refused while another program builds a volume there
-                    self.connection.storagePoolLookupByName(pool.name).refresh()
+    def make_portable(self, definition: Definition) -> None:
+        portable.name_devices_by_wwid(definition, self.pools, lvm.volumes())
+
+    def snapshots_of(self, domain: Domain) -> list[Snapshot]:
+        return snapshots.read(domain, self.make_portable)
+
+    def put_back_snapshots(self, domain: Domain) -> None:
+        """Those that were taken off its list for a migration that did not come about."""
+        departure = self.record("departures", domain.UUIDString()) or {}
+        if listed := [Snapshot(*one) for one in departure.get("snapshots", ())]:
+            snapshots.define(domain, listed, lambda definition: None)
+
+    def keep_snapshots_aside(self, uuid: str, its_snapshots: list[Snapshot]) -> str:
+        """Returns the folder."""
+        folder = os.path.splitext(self.record_path("snapshots", uuid))[0]
+        snapshots.keep_aside(its_snapshots, folder)
+        return folder
+
+    def kept_definition(self, domain: Domain, definition: Definition, its_snapshots: list[Snapshot]) -> str:
+        """All that another host needs to define the guest."""
+        kept = definition.kept()
+        if definition.devices("graphics"):
+            kept.withhold_passwords(stored(domain, secrets=True).locked_screens)
+        self.make_portable(kept)
+        snapshots.pack_into(kept, its_snapshots)
+        return str(kept)
 
     def files_of(self, definition: Definition) -> set[str]:
-        """The real paths of all that the guest reads or writes."""
-        paths = [definition.nvram, definition.tpm_folder]
+        """The real names of all that the guest reads or writes."""
+        names = [definition.nvram, definition.tpm_state]
         # libvirt also names backing files that no header does, data files and the targets of block copies.
-        paths += [source.get("file") or source.get("dev") for source in definition.devices("disk//source")]
+        for source in definition.devices("disk//source"):
+            on_ceph = source.get("protocol") == "rbd"
+            names.append(f"rbd:{source.get('name')}" if on_ceph else source.get("file") or source.get("dev"))
         for disk in self.pools.disks(definition):
-            paths += [disk.path, *images.backing_chain(disk.path, disk.format)] if disk.path else []
-        return {os.path.realpath(path) for path in paths if path}
+            names += [disk.name, *(images.backing_chain(disk.path, disk.format) if disk.path else ())]
+        return {real_name(name) for name in names if name}
 
     def files_in_use(self) -> set[str]:
         used: set[str] = set()
@@ -97,6 +114,10 @@ class Site:
     def record(self, kind: str, uuid: str) -> dict[str, Any] | None:
         return records.read(self.record_path(kind, uuid))
 
+    def all_records(self, kind: str) -> list[dict[str, Any]]:
+        paths = glob.glob(os.path.join(glob.escape(os.path.dirname(self.record_path(kind, ""))), "*.json"))
+        return list(filter(None, map(records.read, paths)))
+
     def remember(self, kind: str, uuid: str, **record: Any) -> None:
         records.write(self.record_path(kind, uuid), record)
 
@@ -106,19 +127,12 @@ class Site:
     def _scrap(self, uuid: str) -> Scrap:
         return Scrap(self.record_path("scrap", uuid), self.pools.sharing)
 
-    def scrap(self, uuid: str, paths: Iterable[str]) -> None:
-        self._scrap(uuid).add(paths)
+    def scrap(self, uuid: str, names: Iterable[str]) -> None:
+        self._scrap(uuid).add(names)
 
     def sweep(self, uuid: str) -> list[str]:
         """Returns the scrap that stays."""
         scrap = self._scrap(uuid)
-        kept = scrap.sweep(self.files_in_use() if scrap.paths else ())
-        self.refresh_pools(scrap.paths)
-        return kept
-
-
-def _pool(pool: Any) -> Pool:
-    found = read_pool(pool.XMLDesc(), bool(pool.isActive()))
-    if found.active and found.source.partition(":")[0] in DEVICE_POOLS:
-        return found._replace(devices=tuple(os.path.realpath(volume.path()) for volume in pool.listAllVolumes()))
-    return found
+        kept = scrap.sweep(self.files_in_use() if scrap.paths else (), self.storage.remove)
+        self.storage.refresh(scrap.paths)
+        return kept + list(filter(self.storage.exists, scrap.spared))

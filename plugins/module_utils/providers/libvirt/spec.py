@@ -145,6 +145,14 @@ def wants_seed(instance: Mapping[str, Any], spec: Mapping[str, Any]) -> bool:
     return spec.get("cloud_init", {} if instance.get("address") else False) is not False
 
 
+def new_disks_need(pool: str) -> str:
+    return f"ability:make disks in pool {pool}"
+
+
+def copies_need(pool: str) -> str:
+    return f"ability:write images to pool {pool}"
+
+
 def needs(instance: Mapping[str, Any]) -> list[str]:
     spec, image = check(instance, "instance", creating=False), instance.get("image")
     found = [f"path:{image}"] if image else []
@@ -154,6 +162,10 @@ def needs(instance: Mapping[str, Any]) -> list[str]:
         found.append(seed.NEED)
     if spec.get("firmware") == "uefi":
         found.append("firmware:uefi")
+    if instance.get("storage", "local") != "local":
+        copies = image or wants_seed(instance, spec)
+        if copies or instance.get("disk_gb") or further_gb(spec):
+            found += [new_disks_need(instance["storage"]), *[copies_need(instance["storage"])] * bool(copies)]
     found += [f"path:{disk['path']}" for disk in spec.get("disks", ()) if "path" in disk]
     return found + [
         f"{kind}:{nic[kind]}" for nic in spec.get("nics", ()) for kind in ("bridge", "network") if kind in nic

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import string
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from ...errors import QuorateError
 from .capabilities import Capabilities
 from .definition import Definition, add, attribute, drop
-from .images import is_device
 from .spec import options_in
+from .storage.base import Store
 
 _PLAIN = """<domain>
   <os><type>hvm</type><boot dev='hd'/></os>
@@ -74,7 +74,7 @@ def identify(definition: Definition, name: str, uuid: str) -> None:
     definition.part("uuid").text = uuid
 
 
-def use_uefi(definition: Definition, nvram: str | None) -> None:
+def use_uefi(definition: Definition) -> None:
     system = definition.part("os")
     if system.find("loader") is None and not system.get("firmware"):
         system.set("firmware", "efi")
@@ -82,8 +82,27 @@ def use_uefi(definition: Definition, nvram: str | None) -> None:
         add(add(system, "firmware"), "feature", name="enrolled-keys", enabled="no")
     if definition.root.find("features/acpi") is None:
         add(definition.part("features"), "acpi")
-    if nvram and system.find("nvram") is None:
-        add(system, "nvram", nvram)
+
+
+def keep_variables_in(definition: Definition, path: str) -> None:
+    system = definition.part("os")
+    if system.find("loader") is None:  # libvirt 8.0 and older drop the path without it
+        add(system, "loader")
+    add(system, "nvram", path)
+
+
+def firmware_only(definition: Definition, variables: str) -> Definition:
+    """A small guest with no devices, for which libvirt chooses the same firmware."""
+    bare = Definition(str(definition))
+    drop(bare.root, *{child.tag for child in bare.root} - {"os", "features", "cpu"})
+    drop(bare.part("os"), "kernel", "initrd", "cmdline", "smbios")
+    for cpu in bare.root.findall("cpu"):
+        drop(cpu, "topology", "numa")
+    add(bare.root, "name", f"quorate-firmware-{definition.uuid}")
+    add(bare.root, "memory", 128, unit="MiB")
+    bare.part("devices").extend(definition.devices("emulator"))
+    keep_variables_in(bare, variables)
+    return bare
 
 
 def take_disks(definition: Definition) -> list[Element]:
@@ -108,23 +127,26 @@ def _free_target(definition: Definition) -> str:
     raise QuorateError(f"{definition.name} has over 26 disks; give it fewer")
 
 
-def add_disk(definition: Definition, path: str, kind: str, *flags: str) -> Element:
+def add_disk(definition: Definition, store: Store | None, name: str, kind: str, *flags: str) -> Element:
     """`flags` are such as `readonly`."""
     target = _free_target(definition)
     disk = add(definition.part("devices"), "disk", device="disk")
     add(disk, "driver", name="qemu")
     add(disk, "target", dev=target, bus="virtio")
-    point_disk(disk, path, kind)
+    point_disk(disk, store, name, kind)
     for flag in flags:
         add(disk, flag)
     return disk
 
 
-def point_disk(disk: Element, path: str, kind: str) -> None:
-    block = is_device(path)
+def point_disk(disk: Element, store: Store | None, name: str, kind: str) -> None:
+    """A disk with no store is a block device."""
     drop(disk, "source", "backingStore", "auth", "encryption")
-    disk.set("type", "block" if block else "file")
-    add(disk, "source", **{"dev" if block else "file": path})
+    if store:
+        store.add_source(disk, name)
+    else:
+        disk.set("type", "block")
+        add(disk, "source", dev=name)
     disk.findall("driver")[0].set("type", kind)
 
 
@@ -133,7 +155,7 @@ def bypass_cache(disk: Element) -> None:
     disk.findall("driver")[0].set("cache", "none")
 
 
-def add_nic(definition: Definition, nic: Mapping[str, Any]) -> None:
+def add_nic(definition: Definition, nic: Mapping[str, Any], ovs_bridges: Collection[str] = ()) -> None:
     kind = "bridge" if "bridge" in nic else "network"
     # Drawn from the UUID, so that a guest that is created again keeps its DHCP leases.
     drawn = hashlib.sha256(f"{definition.uuid}/{len(definition.devices('interface'))}".encode()).digest()
@@ -141,3 +163,5 @@ def add_nic(definition: Definition, nic: Mapping[str, Any]) -> None:
     add(element, "source", **{kind: nic[kind]})
     add(element, "mac", address=nic.get("mac") or f"52:54:{drawn[:4].hex(':')}")
     add(element, "model", type=nic.get("model", "virtio"))
+    if nic.get("bridge") in ovs_bridges:
+        add(element, "virtualport", type="openvswitch")

@@ -1,22 +1,34 @@
-"""Makes the files of one build of a guest."""
+"""Makes the disks of one build of a guest."""
 
 from __future__ import annotations
 
 import os
 import re
 import secrets
+import tempfile
 from collections.abc import Mapping
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from ...errors import QuorateError
 from ...host import machine
 from ...values import GIB
 from ..base import Order
-from . import addressing, images, lvm, seed, spec, template
-from .definition import Definition, attribute
-from .images import is_device
-from .pools import DEFAULT_FOLDER
+from . import addressing, seed, spec, template
+from .connection import libvirt
+from .definition import NVRAM_FOLDER, Definition, attribute
 from .site import Site
+from .storage import images
+from .storage.base import Store
+from .storage.files import Folder
+from .storage.images import Location, is_device
+from .storage.pools import DEFAULT_FOLDER
+
+
+class NewDisk(NamedTuple):
+    store: Store | None
+    name: str
+    format: str
 
 
 def file_stem(name: str) -> str:
@@ -25,54 +37,64 @@ def file_stem(name: str) -> str:
 
 
 class Workshop:
-    """Each file is listed as scrap before it is made, so the next sweep removes it unless a guest uses it by then."""
+    """Each disk is listed as scrap before it is made, so the next sweep removes it unless a guest uses it by then."""
 
     def __init__(self, site: Site, order: Order, storage: str) -> None:
-        self._site, self._uuid, self._name = site, order["uuid"], order["name"]
+        self._site, self._uuid, self._name, self._storage = site, order["uuid"], order["name"], storage
         self.instance: Mapping[str, Any] = order["instance"]
         self.spec = spec.check(self.instance, self._name, creating=order["op"] == "create")
-        self.shared = storage != "local"
-        self._folder = site.pools.shared_folder(storage) if self.shared else site.local_folder
         self._stem = file_stem(self._name)
         self.made: list[str] = []
 
-    def reserve(self, ending: str, folder: str | None = None) -> str:
-        path = os.path.join(folder or self._folder, f"{self._stem}{ending}")
-        self._site.scrap(self._uuid, [path])
-        self.made.append(path)
-        return path
+    @cached_property
+    def _store(self) -> Store:
+        return self._site.storage.store_for_new_disks(self._storage)
 
-    def _allocate(self, label: str, kind: str, capacity: int) -> tuple[str, str]:
-        if is_device(self._folder):
-            path = self.reserve(label)
-            lvm.create(lvm.Volume(*path.split("/")[2:]), capacity)
-            return path, "raw"
-        path = self.reserve(f"{label}.{'img' if kind == 'raw' else kind}")
-        images.touch(path)
-        return path, kind
+    def blank(self, label: str, kind: str, capacity: int, store: Store | None = None) -> NewDisk:
+        store = store or self._store
+        name, kind = store.new_disk(self._stem + label, kind)
+        self._site.scrap(self._uuid, [name])
+        self.made.append(name)
+        store.create(name, kind, capacity)
+        return NewDisk(store, name, kind)
 
-    def blank(self, label: str, kind: str, capacity: int) -> tuple[str, str]:
-        """The new disk's path and format."""
-        path, kind = self._allocate(label, kind, capacity)
-        images.format_blank(path, kind, capacity, self._site.timeout)
-        return path, kind
+    def _fill(self, disk: NewDisk, source: Location, source_kind: str) -> NewDisk:
+        store = disk.store or self._store
+        if obstacle := store.why_no_copies():
+            raise QuorateError(obstacle)
+        images.copy(source, source_kind, store.location(disk.name), disk.format, self._site.timeout)
+        return disk
 
-    def root(self, capacity: int, kind: str = "qcow2") -> tuple[str, str]:
+    def _copy_of(self, path: str, label: str, store: Store) -> NewDisk:
+        return self._fill(self.blank(label, "raw", os.path.getsize(path), store), Location(path), "raw")
+
+    def root(self, capacity: int, kind: str = "qcow2") -> NewDisk:
         """A whole copy of the image, so that the guest never depends on it. With no capacity, as large as that."""
-        image, timeout = self.instance.get("image"), self._site.timeout
+        image = self.instance.get("image")
         if not image:
             return self.blank("", kind, capacity)
-        base = self._site.pools.find(image)
+        base = self._site.storage.find_image(image)
         if not base:
             raise QuorateError(f"{self._site.name} has no image {image}; put it there, or in a shared pool")
-        base_kind, least = images.inspect(base, timeout)
+        base_kind, least = images.inspect(base, self._site.timeout)
         if 0 < capacity < least:
             raise QuorateError(f"the image {image} needs a root disk of {-(-least // GIB)} GiB; raise disk_gb")
-        path, kind = self._allocate("", kind, capacity or least)
-        images.convert(base, base_kind, path, kind, timeout)
-        images.grow(path, kind, capacity, timeout)
-        images.flush(path)
-        return path, kind
+        return self._fill(self.blank("", kind, capacity or least), base, base_kind)
+
+    def shared_variables(self, definition: Definition) -> str | None:
+        """A file of UEFI variables beside shared disks, where it outlives the host. None if they lie in no folder.
+
+        libvirt would make it as root, whom the file server may squash. Only a start shows which firmware libvirt
+        chooses, so a guest that never runs makes a local one, and that is copied.
+        """
+        folders = (pool.folder for pool in self._site.pools.shared if pool.name == self._storage)
+        if is_device(next(folders, None) or "/dev"):
+            return None
+        local = f"{NVRAM_FOLDER}/quorate-{self._uuid}.fd"
+        self._site.scrap(self._uuid, [local])
+        flags = libvirt.VIR_DOMAIN_START_PAUSED | libvirt.VIR_DOMAIN_START_AUTODESTROY
+        self._site.connection.createXML(str(template.firmware_only(definition, local)), flags).destroy()
+        return self._copy_of(local, "-vars.fd", self._store).name
 
     def add_seed(self, definition: Definition) -> None:
         address = addressing.with_prefix(self.instance, machine.networks())
@@ -83,12 +105,12 @@ class Workshop:
         if address and not mac:
             raise QuorateError(f"{self._name} has an address but no NIC; give it one in spec.nics")
         network = seed.static_network(self.instance, address, mac) if address else None
-        path = self.reserve("-seed.iso", DEFAULT_FOLDER if is_device(self._folder) else None)
-        images.touch(path)
-        seed.write(
-            path, seed.files(self._name, self._stem, self.spec.get("cloud_init", {}), network), self._site.timeout
-        )
-        images.flush(path)
+        contents = seed.files(self._name, self._stem, self.spec.get("cloud_init", {}), network)
+        on_local_lvm = self._storage == "local" and not self._store.folder
+        store = Folder(DEFAULT_FOLDER, False, self._site.timeout) if on_local_lvm else self._store
+        with tempfile.TemporaryDirectory(dir=seed.scratch_folder()) as folder:
+            seed.write(f"{folder}/seed.iso", contents, self._site.timeout)
+            disk = self._copy_of(f"{folder}/seed.iso", "-seed.iso", store)
         # On the root disk's bus: cloud kernels often lack the drivers for a CD.
-        template.add_disk(definition, path, "raw", "readonly")
-        definition.annotate(seed=path)
+        template.add_disk(definition, *disk, "readonly")
+        definition.annotate(seed=disk.name)

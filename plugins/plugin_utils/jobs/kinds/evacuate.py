@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
-from ....module_utils.errors import InputError, Refusal
+from ....module_utils.errors import InputError, Refusal, present
 from ...planning import api
 from ...words import listed
-from .. import power, reconcile, settling, survey, view, waves
-from ..progress import unplaced, with_unplaced
+from .. import calls, power, reconcile, settling, steps, survey, view, waves
+from ..progress import Failure, unplaced, with_unplaced
 from ..records import Record
-from ..run import Run, Stage
+from ..run import Replies, Run, Stage, Turn
 from .base import Job, displaced, known, note_strangers, target_hosts
 
 
@@ -32,7 +33,7 @@ class Evacuate(Job):
                 )
 
     def stages(self) -> list[Stage]:
-        return [survey.begin, _fence_where_it_helps, waves.decide]
+        return [survey.begin, _fence_where_it_helps, waves.decide, _check_restarts]
 
     def plan(self, run: Run) -> Record:
         fenced = [host for host in run.options.target if host in run.fenced]
@@ -89,6 +90,37 @@ def _fence_where_it_helps(run: Run) -> None:
         elif host not in needed and view.host_state(run, host) == "unknown":
             run.progress.note(f"{host} is not fenced, since nothing on it can be restarted elsewhere.")
     run.then(partial(power.fence, needed.intersection(dead)), settling.recover, reconcile.reconcile)
+
+
+def _check_restarts(run: Run) -> Turn | None:
+    """A check run asks each target what only a look at the disks can tell."""
+    planned = [step for wave in present(run.progress.plan)["waves"] for step in wave] if run.check else []
+    records = {step["instance"]: run.books.instances[step["instance"]] for step in planned}
+    definitions = run.books.definitions(run.ledger, (record["uuid"] for record in records.values()))
+    orders = defaultdict(list)
+    for step in planned:
+        name, record = step["instance"], records[step["instance"]]
+        if step["action"] == "restart" and record["keys"].get("on_failure") != "recreate":
+            order = {"uuid": record["uuid"], "name": name, "definition": definitions.get(record["uuid"], "")}
+            orders[step["target"]].append({**order, **steps.restart_checks(run, name, step["source"])})
+    requests = {host: {**request, "check": orders[host]} for host, request in calls.requests(run, orders).items()}
+    return Turn("hosts", "look at the disks", requests, partial(_restarts_checked, dict(orders))) if orders else None
+
+
+def _restarts_checked(orders: dict[str, list[Record]], run: Run, replies: Replies) -> None:
+    refused = [
+        (order["name"], host, result)
+        for host, given in orders.items()
+        for order, result in zip(given, replies[host].get("checked", ()), strict=False)
+        if not (result["ok"] or result["details"].get("locked"))
+    ]
+    for name, host, result in refused:
+        failure = run.progress.failures.setdefault(name, Failure())
+        failure.errors.append(result["error"])
+        failure.shunned.add(host)
+        failure.final = bool(result["details"].get("final")) or len(failure.shunned) >= settling.MAX_HOSTS_TRIED
+    if refused:
+        run.then(waves.decide, _check_restarts)
 
 
 def _refuse_live_hosts(run: Run) -> None:

@@ -28,6 +28,8 @@ class Restore(Job):
 
     def plan(self, run: Run) -> Record:
         hosts = reopening.awake(run, run.options.target)
+        if run.check:
+            reopening.foresee_losses(run, hosts)
         starts, unstarted = reopening.plan_starts(run, hosts)
         fleet = view.for_planning(run)
         started = {step["instance"] for wave in starts for step in wave}
@@ -80,14 +82,16 @@ def _set_hook_due(hosts: list[str], due: bool, run: Run) -> None:
 def _comers(run: Run, fleet: Record, hosts: list[str]) -> tuple[dict[str, str], dict[str, str]]:
     """Those that were moved off these hosts, and those that only have their home here, each with its host."""
     owed, homeward, foreign = {}, {}, []
-    movable = {entry["name"] for entry in fleet["instances"] if entry.get("move") != "never"}
+    fixed = {entry["name"]: entry.get("immovable") for entry in fleet["instances"] if entry.get("move") == "never"}
     for name, record in run.books.instances.items():
         home = record["keys"].get("home", [])
         back = next((host for host in record["returns_to"] if host in hosts and host != record["host"]), None)
         if back and not run.owns(record):
             foreign.append(name)
-        elif back and name in movable:
+        elif back and name not in fixed:
             owed[name] = back
+        elif back:
+            run.progress.note(f"{name} stays away from {back}: {fixed[name] or 'it has move: never'}.")
         elif record["host"] not in home and run.owns(record) and (at_home := [h for h in home if h in hosts]):
             homeward[name] = at_home[0]
     if foreign:

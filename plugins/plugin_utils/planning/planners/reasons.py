@@ -173,7 +173,7 @@ class Explainer:
         """It would fit as it is asked to be, but cannot get there as it is."""
         board, now = self.board, guest.instance
         if now.move == "never":
-            return Rejection("move", "would hold it, but it may not be moved (move: never)")
+            return Rejection("move", f"would hold it, but it {now.why_never_moved}")
         causes = board.eligibility.rejections(now, host, source, moves_live(board, now, source))
         causes += [tally.rejection() for tally in guest.tallies if not tally.admits(guest, host)]
         if not causes:

@@ -31,16 +31,17 @@ class Constraint(NamedTuple):
     key: str
     test: Test
     live_only: bool
+    moves_only: bool
 
 
 CONSTRAINTS: list[Constraint] = []
 
 
-def constraint(key: str, live_only: bool = False) -> Callable[[Test], Test]:
-    """Register a test of the instance's `key`. With `live_only` it binds only the target of a live move."""
+def constraint(key: str, live_only: bool = False, moves_only: bool = False) -> Callable[[Test], Test]:
+    """Register a test of the instance's `key`. It may bind only the target of a live move, or of any move."""
 
     def register(test: Test) -> Test:
-        CONSTRAINTS.append(Constraint(key, test, live_only))
+        CONSTRAINTS.append(Constraint(key, test, live_only, moves_only))
         return test
 
     return register
@@ -85,6 +86,7 @@ def reaches_network(network: str, host: Host) -> Rejection | None:
     return Rejection("network", f"cannot reach network {network}")
 
 
+@constraint("move_needs", moves_only=True)
 @constraint("needs")
 def offers_needs(needs: tuple[str, ...], host: Host) -> Rejection | None:
     missing = next((need for need in needs if need not in host.offers), None)

@@ -72,7 +72,7 @@ class Eligibility:
     def _demands(self, instance: Instance, source: int | None, live: bool) -> Iterator[Demand]:
         for rule in CONSTRAINTS:
             value = getattr(instance, rule.key)
-            if value and (live or not rule.live_only):
+            if value and (live or not rule.live_only) and (source is not None or not rule.moves_only):
                 yield rule.test, value
         if source is not None and not self._cross_cell:
             yield shares_cell, (self._hosts[source].cell,)

@@ -23,7 +23,7 @@ def why_fixed(board: Board, guest: Guest) -> str | None:
     instance = guest.instance
     if guest.host in board.down and not instance.held:
         return _why_lost(instance, board.hosts[guest.host].name)
-    return out_of_reach(board, guest) or ("It may not be moved (move: never)" if instance.move == "never" else None)
+    return out_of_reach(board, guest) or (f"It {instance.why_never_moved}" if instance.move == "never" else None)
 
 
 def _why_lost(instance: Instance, host: str) -> str | None:
