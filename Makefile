@@ -1,4 +1,4 @@
-# Each target sets up what it needs under .cache. Only test-lab needs root.
+# Each target sets up what it needs under .cache. Only test-lab and test-stock need root.
 PYTHON ?= python3
 VENV ?= .cache/venv
 CHECKERS ?= .cache/checkers
@@ -14,7 +14,7 @@ CORE_READY := .cache/core-$(CORE)/ready
 ACTIVATE += ANSIBLE_BIN="$$PWD/.cache/core-$(CORE)/bin"
 endif
 
-.PHONY: setup demo lint sanity test test-lab bench
+.PHONY: setup demo lint sanity test test-lab test-stock bench
 
 setup: $(VENV)/has-tools $(LINK)
 
@@ -67,6 +67,11 @@ test: setup $(VENV)/has-wheels $(CORE_READY)
 test-lab: setup $(CORE_READY)
 	tests/lab/install.sh
 	$(ACTIVATE) pytest -n 3 --dist loadfile --no-loadscope-reorder tests/lab
+
+# Each stock host wants a core, so this runs alone.
+test-stock: setup $(CORE_READY)
+	tests/stock/install.sh
+	$(ACTIVATE) pytest --durations=0 tests/stock
 
 bench: setup
 	for script in tests/benchmarks/[a-z]*.py; do echo "== $$script"; $(ACTIVATE) python $$script || exit; done

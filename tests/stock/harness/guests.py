@@ -1,0 +1,68 @@
+"""Guests that boot the namespace lab's counter. It is read from their console, so they need no special device."""
+
+import re
+
+from lab.harness import wait_until
+
+_DOMAIN = """<domain type='qemu'>
+  <name>{name}</name>
+  <memory unit='MiB'>32</memory>
+  <os><type arch='x86_64' machine='pc'>hvm</type></os>
+  <devices>
+    <disk type='block' device='disk'>
+      <driver name='qemu' type='raw' cache='none'/>
+      <source dev='{device}'/>
+      <target dev='vda' bus='virtio'/>
+    </disk>
+    <console type='pty'/>
+    <controller type='usb' model='none'/>
+    <memballoon model='none'/>
+  </devices>
+</domain>"""
+
+
+class Guest:
+    """A view of the guest `name`, whoever made it."""
+
+    def __init__(self, lab, name):
+        self._lab = lab
+        self.name = name
+
+    def create(self, host, device):
+        """Define and start it by hand, on a block device that holds the counter."""
+        definition = _DOMAIN.format(name=self.name, device=device)
+        self._lab.on(host, f"virsh define /dev/stdin; virsh start {self.name}", stdin=definition)
+        self.wait_counting(host)
+        return self
+
+    def wait_counting(self, host):
+        """Returns its count, once that is seen to rise."""
+
+        def rising_count():
+            # The first lines may be left from the last reading.
+            command = f"console=$(virsh ttyconsole {self.name}); timeout 10 head -n 20 $console || true"
+            counts = re.findall(r"^[0-9A-F]{4}$", self._lab.on(host, command).stdout, re.MULTILINE)
+            return len(counts) > 10 and counts[-1] > counts[-2] and int(counts[-1], 16)
+
+        return wait_until(rising_count, f"{self.name} to count on {host}")
+
+    def qemu(self, host, field):
+        """What `ps -o FIELD` says of its QEMU."""
+        return self._lab.on(host, f"ps -ww -o {field}= -p $(</run/libvirt/qemu/{self.name}.pid)").stdout.strip()
+
+    def disk(self, host):
+        """The path of its first disk."""
+        return self._lab.on(host, ["virsh", "-q", "domblklist", self.name]).stdout.split()[1]
+
+    def running_on(self):
+        """The hosts where a copy runs or is paused."""
+        return self._listed_on()
+
+    def defined_on(self):
+        """The hosts, of those switched on, that hold a definition."""
+        return self._listed_on("--all", "--persistent")
+
+    def _listed_on(self, *flags):
+        command = ["virsh", "list", "--name", *flags]
+        powered = filter(self._lab.powered, self._lab.hosts)
+        return [host for host in powered if self.name in self._lab.on(host, command).stdout.splitlines()]
