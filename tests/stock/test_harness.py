@@ -30,3 +30,13 @@ def test_the_network_is_closed_and_denials_outlast_a_fence(lab):
     assert not lab.powered("h1") and all_are_seen()
     lab.power_on("h1")
     assert all_are_seen()
+
+
+def test_a_watchdog_resets_its_own_host(lab):
+    command = "cat /proc/sys/kernel/random/boot_id"
+    h1_before, h2_before = lab.on_hosts(command)
+    lab.on("h1", "modprobe softdog soft_margin=2; echo >/dev/watchdog1")
+    wait_until(lambda: lab.console("h1").count("Kernel command line") == 2, "h1 to boot again")
+    lab.power_on("h1")
+    h1_after, h2_after = lab.on_hosts(command)
+    assert h1_after != h1_before and h2_after == h2_before

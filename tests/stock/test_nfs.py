@@ -74,8 +74,8 @@ def test_on_nfs_3_a_dead_hosts_locks_stay_until_the_server_drops_them(lab):
 
     lab.power_off("h1")
     refused = lab.play("evacuate", variables=H1 | {"quorate_step_timeout": 45}).failed()
-    problems = " ".join(refused.artifact["problems"])
-    assert "NFSv3" in problems and "sm-notify" in problems and mentions_a_lock(problems), refused.output
+    summary = refused.output.partition("Not done:")[2]
+    assert "NFSv3" in summary and "sm-notify" in summary and mentions_a_lock(summary), refused.output
     assert "No valid host" not in refused.output, "h2 is blamed"
     assert is_locked(disk) and web.running_on() == [] and not lab.powered("h1")
 

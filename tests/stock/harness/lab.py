@@ -1,6 +1,7 @@
 """What a test does to the stock hosts."""
 
 import json
+import re
 import shlex
 import subprocess
 import tempfile
@@ -13,6 +14,8 @@ from support import playbook
 
 from . import site
 from .guests import Guest
+
+_NOISE = re.compile(r'Not locking "\S+" on the host')  # at every opening of a shared disk
 
 
 class Lab:
@@ -102,7 +105,8 @@ class Lab:
 
     def console(self, host):
         """What the kernel and systemd have printed in all boots since `reinstall`, also while the host is off."""
-        return (self.folder / f"{host}.log").read_text(errors="replace")
+        printed = (self.folder / f"{host}.log").read_text(errors="replace")
+        return "\n".join(line for line in printed.splitlines() if line and not _NOISE.fullmatch(line))
 
     def apparmor_denials(self, host):
         """From the console, since a power cut loses the journal's last lines."""

@@ -51,7 +51,7 @@ machine() {
     mem=2G uml_dir=/dev/shm "ubd0=disks/$host" root=/dev/ubda rw con=null "con0=null,fd:1"
     "vec0:transport=tap,ifname=$host,mac=$mac" net.ifnames=0 security=apparmor
     "systemd.hostname=$host" "systemd.setenv=ADDRESS=${ADDRESS[$host]}" "systemd.setenv=MAC=$mac"
-    systemd.default_timeout_start_sec=900
+    systemd.default_timeout_start_sec=900 systemd.log_color=0
     ignore_loglevel sysctl.kernel.printk_ratelimit=0 # every AppArmor denial must reach the console
   )
   if [[ $host == nas ]]; then
@@ -59,12 +59,19 @@ machine() {
   else
     options+=("ubd1=disks/$host-local" ubd2c=disks/shared-1 ubd3c=disks/shared-2) # c: take no lock on the file
   fi
-  # User-Mode Linux crawls unless its processes share one core. It keeps its memory in /dev/shm.
-  taskset -c "${CORE[$host]}" unshare --pid --mount --kill-child \
-    sh -c 'mount -t tmpfs tmpfs /dev/shm && "$@"' - "$IMAGE/linux.uml" "${options[@]}" &
+  # User-Mode Linux crawls unless its processes share one core.
+  taskset -c "${CORE[$host]}" unshare --pid --mount --kill-child "$SELF" kernel "${options[@]}" &
   echo $! >"$host.starting" && mv "$host.starting" "$host.pid"
   wait || true
   rm "$host.pid"
+}
+
+# To reboot, User-Mode Linux runs its argv[0] with the tap still open, and a kernel started so would have no network.
+kernel() {
+  mount -t tmpfs tmpfs /dev/shm # its memory
+  while (exec -a "$LAB/note_reboot" "$IMAGE/linux.uml" "$@") && [[ -e /dev/shm/reboot ]]; do
+    rm /dev/shm/reboot
+  done
 }
 
 powered() { [[ -e $1.pid ]]; }

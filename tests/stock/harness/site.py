@@ -37,6 +37,7 @@ def write(folder):
     names = "".join(f"Host {machine}\n  HostName {address}\n" for machine, address in ADDRESSES.items())
     (folder / "ssh_config").write_text(names + _SSH.format(image=IMAGE, folder=folder))
     _write_script(folder / "fence_stock", f"exec {folder}/machines.sh fence")
+    _write_script(folder / "note_reboot", "touch /dev/shm/reboot")
 
 
 def write_entrances(folder, init):
