@@ -22,6 +22,7 @@ class Machine:
     on: bool = True
     cut: bool = False
     failing: dict = field(default_factory=dict)  # the error of each operation that fails here
+    told: dict = field(default_factory=dict)  # further keys of its observation; a guest may have `told` too
 
 
 class World:
@@ -82,7 +83,7 @@ class ModelProvider(Provider):
         host = {"vcpus": 8, "memory_mb": 8192, "arch": "x86_64", "storage": ["nfs"], "offers": []}
         host["networks"] = ["192.0.2.0/24"]
         guests = [_describe(uuid, guest) for uuid, guest in self.here.guests.items()]
-        return {"host": host, "left_disk_gb": 0, "guests": guests}
+        return {"host": host, "left_disk_gb": 0, "guests": guests, **self.here.told}
 
     def create(self, order):
         keys = {key: order["instance"][key] for key in (*SIZES, "address") if key in order["instance"]}
@@ -186,4 +187,5 @@ def _describe(uuid, guest):
         "mark": copy.deepcopy(guest["mark"]),
         "cargo": ["disk"] if definition["storage"] == "local" else [],
         "definition": json.dumps(definition, sort_keys=True),
+        **guest.get("told", {}),
     }

@@ -126,7 +126,8 @@ class Simulation:
         def call(provider, order):
             machine = self.machines[provider.request.state_dir.rpartition("/")[2]]
             if not machine.on or order["op"] in machine.failing:
-                raise QuorateError(machine.failing.get(order["op"], "the power is off"))
+                error = machine.failing.get(order["op"], "the power is off")
+                raise QuorateError(error) if isinstance(error, str) else error
             return apply(provider, order)
 
         stack = ExitStack()

@@ -7,11 +7,18 @@ from support.agent import Agent
 from support.checkout import COLLECTIONS
 
 # With `last_change`, the process dies just before it would write a record, remove a file or run a program once more.
-_SERVE = f"""import itertools, json, os, sys
+# With `squashed`, it gives up CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH and CAP_FOWNER.
+_SERVE = f"""import ctypes, itertools, json, os, sys
 sys.path.insert(0, {str(COLLECTIONS)!r})
 from ansible_collections.quorate.cluster.plugins.module_utils.host.agent import handle
 request, changes = json.load(sys.stdin), itertools.count()
+os.umask(0o027)  # as on a hardened host
 last = request.pop("last_change", None)
+if request.pop("squashed"):
+    header, sets = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    ctypes.CDLL(None).capget(header, sets)
+    sets[0], sets[1] = sets[0] & ~15, sets[1] & ~15
+    assert ctypes.CDLL(None).capset(header, sets) == 0
 def watch(event, arguments):
     if event in ("os.rename", "os.remove", "os.symlink", "subprocess.Popen") and next(changes) == last:
         os._exit(9)
@@ -23,10 +30,10 @@ class Killed(Exception):
     pass
 
 
-def agent_of(lab, host, **settings):
+def agent_of(lab, host, squashed=False, **settings):
     def transport(request):
         command = ["/usr/bin/python3", "-X", "pycache_prefix=/var/cache/python", "-c", _SERVE]
-        done = lab.on(host, command, stdin=json.dumps(request), check=False)
+        done = lab.on(host, command, stdin=json.dumps(request | {"squashed": squashed}), check=False)
         if done.returncode == 9:
             raise Killed
         assert done.returncode == 0, done.stderr

@@ -17,7 +17,7 @@ _DOMAIN = """<domain type='qemu'>
   <os><type arch='x86_64' machine='pc'>hvm</type></os>
   <devices>
     <disk type='file' device='disk'>
-      <driver name='qemu' type='raw' cache='writethrough'/>
+      <driver name='qemu' type='{kind}' cache='writethrough'/>
       <source file='{disk}'/>
       <target dev='vda' bus='virtio'/>
       {shareable}
@@ -44,16 +44,20 @@ class Guest:
         self.name = name
         self.count_file = f"/var/log/{name}.count"
 
-    def create(self, host, *, shared=True, memory_mb=32, vcpus=1, devices="", start=True):
-        """Define it by hand. A shared disk is shareable, or QEMU's image lock would hide a second copy."""
+    def create(self, host, *, shared=True, memory_mb=32, vcpus=1, devices="", start=True, kind="raw"):
+        """Define it by hand. A shared raw disk is shareable, or QEMU's image lock would hide a second copy."""
         self.disk = f"{self._lab.shared if shared else '/var/lib/libvirt/images'}/{self.name}.img"
         write_counter_image(self._lab.path(host, self.disk))
+        if kind != "raw":
+            raw, self.disk = self.disk, f"{self.disk.removesuffix('img')}{kind}"
+            self._lab.on(host, f"qemu-img convert -O {kind} {raw} {self.disk}; rm {raw}")
         definition = _DOMAIN.format(
+            kind=kind,
             name=self.name,
             memory_mb=memory_mb,
             vcpus=vcpus,
             disk=self.disk,
-            shareable="<shareable/>" if shared else "",
+            shareable="<shareable/>" if shared and kind == "raw" else "",
             count_file=self.count_file,
             devices=devices,
         )

@@ -219,6 +219,39 @@ def test_a_definition_that_outlived_its_move_goes_with_its_copies_only_if_the_mo
         assert (h2.seen(guest), len(lab.files("h2", IMAGES)), len(lab.files("h1", IMAGES))) == (None, files_left, 1)
 
 
+def test_disks_are_made_and_removed_where_root_is_squashed(lab):
+    """The agent stands in for a squashed root by giving up its right to pass over a file's mode."""
+    pool = lab.shared / "squashed"
+    lab.on("h1", f"install -d -m 700 -o libvirt-qemu {pool}; install -m 600 {lab.shared}/counter.img {IMAGES}/private")
+    h1 = agent_of(lab, "h1", squashed=True, shutdown_timeout=0, pools={"nfs": str(pool)})
+    guest = new_guest("squashed")
+    instance = small(firmware="uefi", cloud_init=True) | {"storage": "nfs", "image": "private", "disk_gb": 1}
+    h1.do("create", guest, instance=instance)
+    assert sorted((file.name.partition(".")[2], file.owner()) for file in pool.iterdir()) == [
+        (ending, "libvirt-qemu") for ending in ("fd", "iso", "qcow2")
+    ]
+    h1.do("resize", guest, instance=instance | {"disk_gb": 2})
+    h1.do("start", guest)
+    observation = h1.observe()
+    assert [(one["storage"], one["disk_gb"], one["cargo"]) for one in observation["guests"]] == [("nfs", 2, [])]
+    assert "ability:make disks in pool nfs" in observation["host"]["offers"]
+    assert h1.do("delete", guest) == {"kept_disks": []}
+    assert list(pool.iterdir()) == lab.files("h1", NVRAM) == []
+
+    lab.on("h1", f"chown nobody {pool}")
+    assert "Permission denied" in h1.observe()["pools"]["nfs"]["fault"]
+
+
+@pytest.mark.parametrize("cold", [False, True])
+def test_a_sparse_disk_takes_the_room_that_was_foretold(lab, h1, h2, cold):
+    counter = lab.guest("sparse", "h1", shared=False, start=False)
+    lab.on("h1", f"truncate -s 64M {counter.disk}; virsh start sparse")
+    guest = named(h1, "sparse")
+    move(guest, h1, h2, cold=cold)
+    taken = lab.path("h2", counter.disk).stat().st_blocks * 512
+    assert taken == pytest.approx(guest["space"]["cold" if cold else "live"][IMAGES], abs=2**21)
+
+
 def test_what_ties_a_guest_to_its_host_is_told_beforehand(lab, h1):
     mount = "<filesystem><source dir='/var/tmp'/><target dir='tmp'/></filesystem>"
     card = "<hostdev mode='subsystem' type='pci'><source><address bus='9' slot='0' function='0'/></source></hostdev>"

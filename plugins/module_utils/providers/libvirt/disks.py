@@ -17,11 +17,12 @@ def capacity_of(site: Site, domain: Domain, disk: Disk) -> int:
     with suppress(OSError):
         if disk.path and disk.format in ("raw", "qcow2"):
             return images.measure(disk.path, disk.format).capacity
+    # libvirt cannot size a stopped guest's Ceph image or inactive volume.
+    with suppress(OSError, QuorateError, libvirt.libvirtError):
+        if disk.name and disk.format == "raw" and not domain.isActive() and (store := site.storage.store_of_disk(disk)):
+            return store.capacity(disk.name, disk.format)
     with suppress(libvirt.libvirtError):
         return domain.blockInfo(disk.target)[0]
-    with suppress(OSError, QuorateError, libvirt.libvirtError):  # libvirt opens no Ceph image of a stopped guest
-        if disk.name and disk.format == "raw" and (store := site.storage.store_of_disk(disk)):
-            return store.capacity(disk.name, disk.format)
     return 0
 
 

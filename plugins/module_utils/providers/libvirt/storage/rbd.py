@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import base64
+import configparser
 import copy
 import json
-import os
 import socket
 from contextlib import suppress
 from functools import cached_property
@@ -45,20 +45,25 @@ class CephPool(Store):
 
     @cached_property
     def _key(self) -> bytes | None:
-        """None if libvirt keeps it private, or the pool has no authentication."""
+        """In base64: libvirt's secret, or if that is private, the same user's key from a keyring."""
         uuid, usage = (attribute(self._source, "auth/secret", key) for key in ("uuid", "usage"))
         with suppress(libvirt.libvirtError):
             if uuid:
-                return self._connection.secretLookupByUUIDString(uuid).value()
+                return base64.b64encode(self._connection.secretLookupByUUIDString(uuid).value())
             if usage:
-                return self._connection.secretLookupByUsage(libvirt.VIR_SECRET_USAGE_TYPE_CEPH, usage).value()
+                kind = libvirt.VIR_SECRET_USAGE_TYPE_CEPH
+                return base64.b64encode(self._connection.secretLookupByUsage(kind, usage).value())
+        keyrings = configparser.RawConfigParser(strict=False)
+        with suppress(configparser.Error):
+            keyrings.read([path.format(user=self._user) for path in _KEYRINGS], encoding="utf-8")
+            return keyrings.get(f"client.{self._user}", "key").encode()
         return None
 
     def why_no_copies(self) -> str | None:
-        keyrings = [path.format(user=self._user) for path in _KEYRINGS]
-        if not self._user or self._key or any(map(os.path.exists, keyrings)):
+        if not self._user or self._key:
             return None
-        return f"qemu-img has no key for pool {self._name}: libvirt's secret is private, and there is no {keyrings[0]}"
+        keyring = _KEYRINGS[0].format(user=self._user)
+        return f"qemu-img has no key for pool {self._name}: libvirt's secret is private, and there is none in {keyring}"
 
     def new_disk(self, stem: str, kind: str) -> tuple[str, str]:
         return self._prefix + stem, "raw"
@@ -115,7 +120,7 @@ class CephPool(Store):
             options["user"] = self._user
         if self._key:
             options["key-secret"] = f"key-{self._name.encode().hex()}"
-            secrets[options["key-secret"]] = base64.b64encode(self._key)
+            secrets[options["key-secret"]] = self._key
         return Location("json:" + json.dumps({"file": options}), secrets)
 
     def add_source(self, disk: Element, name: str) -> None:
