@@ -155,9 +155,9 @@ input keys:
      offers, rack, reserved_memory, reserved_memory_mb, state, storage, unmanaged, vcpus, zone]
   group: [max_moving, max_per_scope, max_unavailable, name, policies, policy, project, rules, scope]
   instance:
-    [address, arch, cell, cpu_features, disk, disk_gb, flavor, groups, held, home, host, hosts, image, memory,
-     memory_mb, move, name, near, needs, network, on_drain, on_failure, partition, priority, project, spec, state,
-     sticky, storage, vcpus, where, zone]
+    [address, arch, cell, cpu_features, disk, disk_gb, flavor, groups, held, home, host, hosts, image, immovable,
+     memory, memory_mb, move, move_needs, name, near, needs, network, on_drain, on_failure, partition, priority,
+     project, spec, state, sticky, storage, vcpus, where, zone]
   request:
     [address, arch, cell, count, cpu_features, disk, disk_gb, flavor, groups, home, host, hosts, image, memory,
      memory_mb, move, name, near, needs, network, on_drain, on_failure, partition, priority, project, spec, state,

@@ -20,6 +20,14 @@ class Outcome:
     output: str
     artifact: dict
 
+    @property
+    def unplaced(self):
+        return {entry["instance"]: entry["reason"] for entry in self.artifact["plan"]["unplaced"]}
+
+    @property
+    def findings(self):
+        return {(one["kind"], one["subject"]) for one in self.artifact["findings"]}
+
     def succeeded(self):
         assert self.code == 0, self.output
         return self

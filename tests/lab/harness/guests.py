@@ -97,6 +97,9 @@ class Guest:
         self.wait_counting(target)
         return self.counts(target)[0] >= self.counts(source)[-1] > 1
 
+    def snapshots(self, host):
+        return self._lab.on(host, ["virsh", "snapshot-list", self.name, "--name", "--topological"]).stdout.split()
+
     def running_on(self):
         """The hosts where a copy runs or is paused, cut off or not."""
         return self._listed_on()

@@ -105,6 +105,10 @@ class Lab:
         """Like `start`, but waits. Returns a support.playbook.Outcome."""
         return self.start(name, *arguments, **options).wait()
 
+    def job(self, name, *arguments, **variables):
+        """Like `play`, with variables that go without their prefix."""
+        return self.play(name, *arguments, variables={f"quorate_{key}": value for key, value in variables.items()})
+
     @property
     def ansible_environment(self):
         return {

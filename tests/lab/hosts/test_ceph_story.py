@@ -16,9 +16,6 @@ def test_the_life_of_guests_on_ceph(make_lab):
         write_counter_image(lab.path(host, "/var/lib/libvirt/images/counter.img"))
     ceph.admin(f"rbd import {write_counter_image(lab.folder / 'base.img')} vms/base")
 
-    def play(job, *arguments, **variables):
-        return lab.play(job, *arguments, variables={f"quorate_{name}": value for name, value in variables.items()})
-
     def images_of(name):
         return [image for image in ceph.images() if image.startswith(f"{name}-")]
 
@@ -32,23 +29,23 @@ def test_the_life_of_guests_on_ceph(make_lab):
         "web": small | {"image": "counter.img", "spec": counting},
         "db": small | {"image": "base", "state": "stopped"},
     }
-    placed = play("place", "-v").succeeded()
+    placed = lab.job("place", "-v").succeeded()
     web.wait_counting("h1")
     key = lab.on("h1", f"virsh secret-get-value {ceph.secret}").stdout.strip()
     assert key not in placed.output and (len(images_of("web")), len(images_of("db"))) == (2, 1)
     assert ceph.admin(f"rbd export vms/{images_of('db')[0]} - | head -c 1M | cmp - {lab.folder}/base.img") == ""
 
     asked["web"]["disk"], asked["db"]["disk"] = "2GiB", "3GiB"
-    play("place").succeeded()
+    lab.job("place").succeeded()
     assert (size_of("web"), size_of("db")) == (2, 3)
     assert f"Capacity:       {2 * GIB}" in lab.on("h1", "virsh domblkinfo web vda").stdout
 
-    play("drain", target="h1").succeeded()
+    lab.job("drain", target="h1").succeeded()
     assert web.moved_live("h1", "h2") and db.defined_on() == ["h2"]
-    play("restore", target="h1").succeeded()
+    lab.job("restore", target="h1").succeeded()
     assert web.moved_live("h2", "h1") and db.defined_on() == ["h1"]
     lab.power_off("h1")
-    play("evacuate", target="h1").succeeded()
+    lab.job("evacuate", target="h1").succeeded()
     web.wait_counting("h2")
 
     # With a private secret and no keyring, libvirt still makes images, but qemu-img can write none.
@@ -56,12 +53,14 @@ def test_the_life_of_guests_on_ceph(make_lab):
     lab.on("h2", "virsh secret-define /dev/stdin", stdin=f"{secret}</secret>")
     old_root = images_of("db")
     asked["db"]["image"], asked["new"] = "counter.img", small | {"image": "counter.img"}
-    play("place", "--check", confirm="db").failed("ability:write images to pool ceph", "cannot be rebuilt", "private")
+    lab.job("place", "--check", confirm="db").failed(
+        "ability:write images to pool ceph", "cannot be rebuilt", "private"
+    )
 
     keyring = ceph.admin("ceph auth get client.libvirt")
     lab.on("h2", "mkdir -p /etc/ceph; cat >/etc/ceph/ceph.client.libvirt.keyring", stdin=keyring)
     del asked["new"]
     asked["web"]["state"] = "absent"
-    play("place", confirm="db,web").succeeded()
+    lab.job("place", confirm="db,web").succeeded()
     assert ceph.images() == ["base", *images_of("db")] and len(images_of("db")) == 1
     assert images_of("db") != old_root and size_of("db") == 3
