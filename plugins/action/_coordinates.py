@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils.errors import QuorateError
-from ..plugin_utils.probing.job import Job
-from ..plugin_utils.runtime.action import Action
+from ..plugin_utils.compat.action import Action
+from ..plugin_utils.coordinates.measuring.job import Job
 
 JOB = "coordinates"
 

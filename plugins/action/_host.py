@@ -8,10 +8,10 @@ import time
 from typing import Any
 
 from ..module_utils.errors import present
-from ..plugin_utils.jobs.declared import fence_of
-from ..plugin_utils.jobs.errands import WORKSPACE, errand_key, reply_key
-from ..plugin_utils.runtime.action import Action, Silence
-from ..plugin_utils.runtime.workspace import Workspace
+from ..plugin_utils.compat.action import Action, Silence
+from ..plugin_utils.engine.errands import WORKSPACE, errand_key, reply_key
+from ..plugin_utils.engine.workspace import Workspace
+from ..plugin_utils.instances.declared import fence_of
 
 RETRY_SECONDS = 2
 

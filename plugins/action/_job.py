@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..module_utils.errors import QuorateError
-from ..plugin_utils.jobs import driver, engine, errands
-from ..plugin_utils.ledger_access.connect import connect
-from ..plugin_utils.runtime.action import Action
-from ..plugin_utils.runtime.boundary import plain
-from ..plugin_utils.runtime.guard import check_play
-from ..plugin_utils.runtime.variables import Variables
-from ..plugin_utils.runtime.workspace import Workspace
+from ..plugin_utils.compat.action import Action
+from ..plugin_utils.compat.boundary import plain
+from ..plugin_utils.compat.play import check_play
+from ..plugin_utils.config.variables import Variables
+from ..plugin_utils.engine import driver, errands
+from ..plugin_utils.engine.workspace import Workspace
+from ..plugin_utils.instances import runner
+from ..plugin_utils.state.connect import connect
 
 GROUP = "quorate_hosts"
 
@@ -40,7 +41,7 @@ class ActionModule(Action):
         if phase == "open":
             workspace.clear()
             hosts = {host: self.variables_of(host) for host in check_play(self.play, self.variables, GROUP)}
-            run = engine.open_run(self.arguments["job"], hosts, lambda: self._everyone(hosts), self.check_mode)
+            run = runner.open_run(self.arguments["job"], hosts, lambda: self._everyone(hosts), self.check_mode)
             state = driver.Driver(run)
         else:
             state = workspace.get("driver")

@@ -7,9 +7,9 @@ from typing import Any
 from ..module_utils import values
 from ..module_utils.errors import InputError, QuorateError
 from ..module_utils.ledger.transfer import Copied, Transfer
-from ..plugin_utils.ledger_access.action import LedgerAction
-from ..plugin_utils.ledger_access.connect import connect
-from ..plugin_utils.ledger_access.waiting import Patience, lease_wait
+from ..plugin_utils.state.action import LedgerAction
+from ..plugin_utils.state.connect import connect
+from ..plugin_utils.state.waiting import Patience, lease_wait
 
 JOB = "ledger_copy"
 

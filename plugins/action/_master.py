@@ -9,16 +9,16 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.errors import QuorateError
-from ..plugin_utils.masters.archive import pack
-from ..plugin_utils.masters.calls import call_voter
-from ..plugin_utils.masters.progress import Progress
-from ..plugin_utils.masters.request import read_fence, read_jobs
-from ..plugin_utils.masters.settings import GROUP, read_voter
-from ..plugin_utils.runtime.action import Action
-from ..plugin_utils.runtime.guard import check_play
-from ..plugin_utils.runtime.workspace import Workspace
-from ..plugin_utils.voting.job import Order
-from ..plugin_utils.voting.machine import KINDS
+from ..plugin_utils.compat.action import Action
+from ..plugin_utils.compat.play import check_play
+from ..plugin_utils.engine.workspace import Workspace
+from ..plugin_utils.master.archive import pack
+from ..plugin_utils.master.calls import call_voter
+from ..plugin_utils.master.election.job import Order
+from ..plugin_utils.master.election.machine import KINDS
+from ..plugin_utils.master.progress import Progress
+from ..plugin_utils.master.request import read_fence, read_jobs
+from ..plugin_utils.master.settings import GROUP, read_voter
 
 _PROGRESS = "progress"
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.reporting import votes
-from ..plugin_utils.runtime.action import Action
+from ..plugin_utils.compat.action import Action
+from ..plugin_utils.master import status_votes
 
 
 class ActionModule(Action):
     def act(self) -> dict[str, Any]:
-        votes.ask(self)
+        status_votes.ask(self)
         return {"changed": False}

@@ -9,11 +9,11 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.errors import InputError
-from ..plugin_utils.ledger_access.action import LedgerAction
-from ..plugin_utils.ledger_access.connect import connect
-from ..plugin_utils.reporting.statuses import Status, write_status
+from ..plugin_utils.state.action import LedgerAction
+from ..plugin_utils.state.connect import connect
 from ..plugin_utils.status.compaction import compact_in_place
 from ..plugin_utils.status.layout import KUBEDIRECTOR, Layout
+from ..plugin_utils.status.reporting.statuses import Status, write_status
 from ..plugin_utils.status.rollup import roll_up
 
 

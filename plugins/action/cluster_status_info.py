@@ -7,11 +7,11 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils import values
-from ..plugin_utils.ledger_access.action import LedgerAction
-from ..plugin_utils.ledger_access.connect import connect
-from ..plugin_utils.reporting.recorder import read_recorded
-from ..plugin_utils.reporting.statuses import read_status
+from ..plugin_utils.state.action import LedgerAction
+from ..plugin_utils.state.connect import connect
 from ..plugin_utils.status.pointers import compile_query
+from ..plugin_utils.status.reporting.recorder import read_recorded
+from ..plugin_utils.status.reporting.statuses import read_status
 
 
 class ActionModule(LedgerAction):

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 from ..module_utils import values
 from ..module_utils.errors import InputError, Refusal
-from ..plugin_utils.coordinates.entries import optional_name
+from ..plugin_utils.coordinates.measuring.inventory import zone_of
+from ..plugin_utils.coordinates.measuring.table import Table
 from ..plugin_utils.coordinates.updates import BATCH_SIZE, MAX_BATCHES, Update, read_updates
-from ..plugin_utils.ledger_access.action import LedgerAction
-from ..plugin_utils.ledger_access.connect import connect
-from ..plugin_utils.ledger_access.coordinates import Table
-from ..plugin_utils.probing.inventory import zone_of
+from ..plugin_utils.fleet.coordinate_entries import optional_name
+from ..plugin_utils.state.action import LedgerAction
+from ..plugin_utils.state.connect import connect
 from ..plugin_utils.words import abridged
 
 

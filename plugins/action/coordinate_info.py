@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 from ..module_utils import values
 from ..module_utils.errors import InputError
-from ..plugin_utils.coordinates.entries import optional_name
+from ..plugin_utils.coordinates.measuring.table import Table
 from ..plugin_utils.coordinates.zones import Atlas
-from ..plugin_utils.ledger_access.action import LedgerAction
-from ..plugin_utils.ledger_access.connect import connect
-from ..plugin_utils.ledger_access.coordinates import Table
+from ..plugin_utils.fleet.coordinate_entries import optional_name
+from ..plugin_utils.state.action import LedgerAction
+from ..plugin_utils.state.connect import connect
 
 # Consul's
 DEFAULT_WAIT = 300

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils.ledger.store import missing
+from ..plugin_utils.coordinates.measuring.table import stored_coordinates
 from ..plugin_utils.fleet.records import flavors
-from ..plugin_utils.jobs.records import FLEET_TABLES, fleet_of
-from ..plugin_utils.ledger_access.action import LedgerAction
-from ..plugin_utils.ledger_access.connect import connect
-from ..plugin_utils.ledger_access.coordinates import stored_coordinates
+from ..plugin_utils.state.action import LedgerAction
+from ..plugin_utils.state.connect import connect
+from ..plugin_utils.state.records import FLEET_TABLES, fleet_of
 
 
 class ActionModule(LedgerAction):

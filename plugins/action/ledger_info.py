@@ -6,8 +6,8 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.ledger.records import FORMAT
-from ..plugin_utils.ledger_access.action import LedgerAction
-from ..plugin_utils.ledger_access.connect import connect, locate
+from ..plugin_utils.state.action import LedgerAction
+from ..plugin_utils.state.connect import connect, locate
 
 TABLES = (
     "hosts",

@@ -8,8 +8,8 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.errors import InputError
-from ..plugin_utils.masters.settings import declared_names
-from ..plugin_utils.runtime.action import Action, Silence
+from ..plugin_utils.compat.action import Action, Silence
+from ..plugin_utils.master.settings import declared_names
 
 
 class ActionModule(Action):

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.probe import Peer, read_peers
-from ..plugin_utils.probing.inventory import endpoint_of
-from ..plugin_utils.runtime.action import Action
+from ..plugin_utils.compat.action import Action
+from ..plugin_utils.coordinates.measuring.inventory import endpoint_of
 
 
 class ActionModule(Action):

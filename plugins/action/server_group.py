@@ -6,12 +6,12 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.errors import InputError
+from ..plugin_utils.config.identity import inventory_name
 from ..plugin_utils.fleet import canonical, schema
-from ..plugin_utils.ledger_access.action import LedgerAction
-from ..plugin_utils.ledger_access.connect import LEDGER_OPTIONS, connect
-from ..plugin_utils.ledger_access.groups import PLACE, TABLES, Edit, GroupRequest, described
-from ..plugin_utils.ledger_access.waiting import brief_lease, holder_of, lease_wait
-from ..plugin_utils.runtime.identity import inventory_name
+from ..plugin_utils.instances.server_groups import PLACE, TABLES, Edit, GroupRequest, described
+from ..plugin_utils.state.action import LedgerAction
+from ..plugin_utils.state.connect import LEDGER_OPTIONS, connect
+from ..plugin_utils.state.waiting import brief_lease, holder_of, lease_wait
 
 
 class ActionModule(LedgerAction):

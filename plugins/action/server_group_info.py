@@ -6,9 +6,9 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.errors import InputError
-from ..plugin_utils.ledger_access.action import LedgerAction
-from ..plugin_utils.ledger_access.connect import connect
-from ..plugin_utils.ledger_access.groups import described, matching
+from ..plugin_utils.instances.server_groups import described, matching
+from ..plugin_utils.state.action import LedgerAction
+from ..plugin_utils.state.connect import connect
 
 PLACE = "server_group_info"
 

@@ -6,11 +6,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.coordinates.distance import Map
-from ..plugin_utils.coordinates.entries import read_name
+from ..plugin_utils.compat.boundary import as_filter
 from ..plugin_utils.coordinates.fit import fit
 from ..plugin_utils.coordinates.samples import links_of, read_samples
-from ..plugin_utils.runtime.boundary import as_filter
+from ..plugin_utils.fleet.coordinate_entries import read_name
+from ..plugin_utils.fleet.distance import Map
 
 
 @as_filter

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ..plugin_utils.compat.boundary import as_filter
 from ..plugin_utils.planning import api
-from ..plugin_utils.runtime.boundary import as_filter
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.runtime.boundary import as_filter
+from ..plugin_utils.compat.boundary import as_filter
 from ..plugin_utils.status.compaction import compact_in_place
 from ..plugin_utils.status.layout import Layout
 from ..plugin_utils.status.rollup import roll_up

@@ -6,8 +6,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.runtime.boundary import as_filter
-from ..plugin_utils.voting.verdict import master_votes
+from ..plugin_utils.compat.boundary import as_filter
+from ..plugin_utils.master.election.verdict import master_votes
 
 
 class FilterModule:

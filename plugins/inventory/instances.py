@@ -72,12 +72,12 @@ from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructa
 from ..module_utils import values
 from ..module_utils.errors import InputError, QuorateError
 from ..module_utils.ledger.store import missing
-from ..plugin_utils.inventories.current import current_instances, groups_of
-from ..plugin_utils.inventories.earlier import EarlierSources
-from ..plugin_utils.jobs.records import FLEET_TABLES, Record
-from ..plugin_utils.ledger_access.connect import LEDGER_OPTIONS, connect, locate
-from ..plugin_utils.runtime.boundary import plain
-from ..plugin_utils.runtime.variables import Variables
+from ..plugin_utils.compat.boundary import plain
+from ..plugin_utils.config.variables import Variables
+from ..plugin_utils.inventory.current import current_instances, groups_of
+from ..plugin_utils.inventory.earlier import EarlierSources
+from ..plugin_utils.state.connect import LEDGER_OPTIONS, connect, locate
+from ..plugin_utils.state.records import FLEET_TABLES, Record
 
 
 def _as_data(value: Any) -> Any:

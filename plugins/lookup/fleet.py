@@ -57,12 +57,12 @@ from ansible.plugins.lookup import LookupBase
 
 from ..module_utils import values
 from ..module_utils.errors import InputError, QuorateError
+from ..plugin_utils.compat.boundary import plain
+from ..plugin_utils.compat.play import check_alike, required_members
+from ..plugin_utils.config.variables import Variables
 from ..plugin_utils.fleet import canonical
-from ..plugin_utils.inventories.homes import HOMELESS, declared_hosts, fleet_at_home
-from ..plugin_utils.jobs.declared import CLUSTER_VARIABLES, read_cluster
-from ..plugin_utils.runtime.boundary import plain
-from ..plugin_utils.runtime.guard import check_alike, required_members
-from ..plugin_utils.runtime.variables import Variables
+from ..plugin_utils.instances.declared import CLUSTER_VARIABLES, read_cluster
+from ..plugin_utils.inventory.homes import HOMELESS, declared_hosts, fleet_at_home
 
 
 class LookupModule(LookupBase):

@@ -13,9 +13,9 @@ from support.checkout import COLLECTIONS
 from support.etcd import EtcdCluster
 
 sys.path.insert(0, str(COLLECTIONS))
-from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs.books import Books
-from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs.records import facts_of, new_instance
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.records import facts_of, new_instance
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.snapshot import Books
 
 INSTANCES = 100_000
 MAX_SECONDS = 5

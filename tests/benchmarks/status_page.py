@@ -20,9 +20,9 @@ def seconds(work, *arguments, **options):
 
 
 def measure(hosts, folder):
-    from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
-    from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.page import write_page
-    from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.recorder import record_job
+    from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
+    from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.page import write_page
+    from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.recorder import record_job
 
     fleet, page = seeded_fleet(hosts), folder / "status.html"
     drawing = min(seconds(write_page, page, cluster="c", fleet=fleet, findings=[], history=[]) for _ in range(3))

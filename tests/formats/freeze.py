@@ -14,11 +14,11 @@ from unittest.mock import patch
 
 import conftest  # noqa: F401  # puts the collection on the path
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.entries import read_entries
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.measuring.table import Table
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.updates import Update
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.coordinates import Table
-from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.statuses import write_status
+from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet.coordinate_entries import read_entries
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.statuses import write_status
 from support.frozen import sample_cluster
 
 

@@ -17,7 +17,7 @@ WIDTH = 1290
 
 def draw(path):
     from ansible_collections.quorate.cluster.plugins.plugin_utils.planning.api import audit_fleet
-    from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.page import write_page
+    from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.page import write_page
 
     fleet, master = small_company(), {"default": {"outcome": "agreed", "master": "kvm1", "silent": []}}
     findings = audit_fleet(fleet)["findings"]

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.page import write_page
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.page import write_page
 from support.browser import chromium, visit
 from support.invented import finding, seeded_fleet, small_company, step
 

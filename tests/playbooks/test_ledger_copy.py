@@ -1,4 +1,4 @@
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.playbook import run
 from support.transfer_contract import contents, job
 

@@ -9,7 +9,7 @@ import re
 
 import pytest
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.checkout import ROOT
 from support.cluster import Cluster, instance
 

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.cluster import Cluster, instance
 from support.servers import wait_until
 from support.voters import Voters

@@ -8,8 +8,8 @@ import pytest
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.ledger import Conflict, LeaseLost, Ledger
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.records import IDENTITY
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.store import Change, LedgerError
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect, locate
-from ansible_collections.quorate.cluster.plugins.plugin_utils.runtime.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect, locate
 from support.servers import wait_until
 
 PLACE = {"job": "place", "inventory": "east"}

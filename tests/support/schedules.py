@@ -7,7 +7,7 @@ import random
 from collections import Counter
 from functools import cache
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.voting import machine
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import machine
 
 from .world import Host, World, carry_out, job, run_guard
 

@@ -11,9 +11,9 @@ from ansible_collections.quorate.cluster.plugins.module_utils.errors import Quor
 from ansible_collections.quorate.cluster.plugins.module_utils.host import agent, orders, stamp
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.sqlite import SqliteStore
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.registry import PROVIDERS
-from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs import ending, engine, summary
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
-from ansible_collections.quorate.cluster.plugins.plugin_utils.runtime.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.instances import ending, runner, summary
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 
 from .model_provider import World, provider_in
 
@@ -74,7 +74,7 @@ class Simulation:
         }
         with self._wired():
             try:
-                run = engine.open_run(job, views, list, check)
+                run = runner.open_run(job, views, list, check)
             except QuorateError as error:
                 return Result(str(error), {"changed": False}, ok=False)
             run.holder["pid"] = run.holder["pid"] if alive else NO_SUCH_PID
@@ -86,7 +86,7 @@ class Simulation:
             run = pickle.loads(pickle.dumps(run))
             with connect(shared) as ledger:
                 run.ledger, run.say = ledger, said.append
-                turn = engine.advance(run, replies)
+                turn = runner.advance(run, replies)
                 if turn is None:
                     artifact = json.loads(json.dumps(ending.artifact(run)))
                     return Result("\n".join([*said, *summary.lines(run)]), artifact, not ending.has_failed(run))

@@ -5,8 +5,8 @@ import subprocess
 
 import yaml
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs.records import new_host, new_instance
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.records import new_host, new_instance
 
 from .playbook import BIN, Outcome, environment
 

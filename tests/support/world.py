@@ -12,9 +12,9 @@ from ansible_collections.quorate.cluster.plugins.module_utils.services.base impo
 from ansible_collections.quorate.cluster.plugins.module_utils.voter import guard
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import DamagedRecord, Record
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.voter import Voter
-from ansible_collections.quorate.cluster.plugins.plugin_utils.voting import machine
-from ansible_collections.quorate.cluster.plugins.plugin_utils.voting.job import Job, Member
-from ansible_collections.quorate.cluster.plugins.plugin_utils.voting.report import report
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import machine
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.job import Job, Member
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.report import report
 
 ADDRESS = "192.0.2.100/24"
 DAMAGED = "damaged"

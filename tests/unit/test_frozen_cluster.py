@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.action.ledger_info import TABLES
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.coordinates import stored_coordinates
-from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.statuses import read_status
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.measuring.table import stored_coordinates
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.statuses import read_status
 from support.checkout import ROOT
 from support.frozen import sample_cluster
 

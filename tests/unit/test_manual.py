@@ -6,12 +6,12 @@ import pytest
 import yaml
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError
-from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.entries import read_entries
-from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs import addresses, declared, options
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access import connect, etcd
-from ansible_collections.quorate.cluster.plugins.plugin_utils.masters.settings import read_masters
+from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet.coordinate_entries import read_entries
+from ansible_collections.quorate.cluster.plugins.plugin_utils.instances import addresses, declared, options
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.settings import read_masters
 from ansible_collections.quorate.cluster.plugins.plugin_utils.planning import api
-from ansible_collections.quorate.cluster.plugins.plugin_utils.runtime.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state import connect, etcd
 from support import manual, reference
 from support.checkout import ROOT
 

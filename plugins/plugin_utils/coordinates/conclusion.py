@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..fleet.coordinate_entries import Entry
 from ..words import abridged, counted
-from .entries import Entry
 from .fit import fit
 from .quality import alike, error_on, held_out_error
 from .records import Stored

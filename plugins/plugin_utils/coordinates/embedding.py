@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .entries import DIMENSIONS
+from ..fleet.coordinate_entries import DIMENSIONS
 
 LANDMARKS = 16
 STEPS = 400

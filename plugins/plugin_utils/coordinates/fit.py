@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from types import ModuleType
 
 from ...module_utils.errors import MissingLibrary
-from .entries import Coordinate, Entry
+from ..fleet.coordinate_entries import Coordinate, Entry
 from .samples import Links, by_node
 
 # Serf's limits

@@ -7,8 +7,8 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .distance import distance_ms
-from .entries import Entry
+from ..fleet.coordinate_entries import Entry
+from ..fleet.distance import distance_ms
 from .fit import fit
 from .samples import Links, Pair
 from .survey import lot

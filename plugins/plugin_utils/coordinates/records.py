@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils.errors import InputError, Refusal
-from .entries import Entry, read_entries
+from ..fleet.coordinate_entries import Entry, read_entries
 
 FORMAT = 1
 

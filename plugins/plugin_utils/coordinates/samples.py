@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ...module_utils import values
 from ...module_utils.errors import InputError
-from .entries import read_list, read_name
+from ..fleet.coordinate_entries import read_list, read_name
 
 MAX_SAMPLES = 2_000_000
 LONGEST_MS = 10_000  # Serf refuses a longer one too

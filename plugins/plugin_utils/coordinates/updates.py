@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...module_utils.errors import InputError
-from .entries import DIMENSIONS, Entry, read_entries
+from ..fleet.coordinate_entries import DIMENSIONS, Entry, read_entries
 from .records import Stored
 from .zones import DEFAULT_AREA
 

@@ -7,7 +7,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .distance import Map
+from ..fleet.distance import Map
 from .records import Stored, listed
 
 DEFAULT_ZONE = "default"

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from ..coordinates.distance import Map
+from .distance import Map
 
 RESOURCES = ("vcpus", "memory_mb", "disk_gb")
 POLICIES = ("affinity", "anti-affinity", "soft-affinity", "soft-anti-affinity")

@@ -8,8 +8,8 @@ from typing import Any
 
 from ...module_utils import values
 from ...module_utils.errors import InputError
-from ..coordinates.distance import Map
 from . import limits, records, schema
+from .distance import Map
 from .model import Fleet, Group, Host, Instance
 from .records import Records
 

@@ -1,8 +1,8 @@
 """Over SSH, with one slow link: the job measures it, and other jobs choose by it."""
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.distance import Map
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.coordinates import stored_coordinates
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.measuring.table import stored_coordinates
+from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet.distance import Map
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 
 DELAY_MS = 25  # each way
 

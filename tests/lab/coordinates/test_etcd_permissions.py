@@ -1,9 +1,12 @@
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.store import Denied
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.measuring.table import (
+    Table,
+    stored_coordinates,
+)
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.updates import Update, read_updates
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.coordinates import Table, stored_coordinates
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.etcd import EtcdCluster
 from support.networks import entry
 

@@ -10,7 +10,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.ledger import etcd
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.etcd_gateway import Gateway
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.ledger import Conflict
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.store import Denied, LedgerError
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.etcd import EtcdCluster, make_certificates
 from support.ledger_contract import PLACE, LedgerContract
 from support.servers import wait_until

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.cluster import Cluster
 from support.crowd import assert_five_are_placed_apart, start_eight
 from support.etcd import EtcdCluster

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.store import LedgerError
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.ledger_contract import LedgerContract
 from support.servers import free_ports
 from support.sshd import sshd

@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.etcd import SETTINGS
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.etcd import SETTINGS
 from support.awx import EXAMPLES, inject, load
 from support.checkout import ROOT
 

@@ -7,7 +7,7 @@ import pytest
 from ansible.errors import AnsibleFilterError
 
 from ansible_collections.quorate.cluster.plugins.filter.coordinates import nearest, rtt
-from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.distance import Map
+from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet.distance import Map
 from support.checkout import COLLECTIONS
 from support.networks import entry
 

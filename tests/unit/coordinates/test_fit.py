@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.quorate.cluster.plugins.filter.coordinates import fit_coordinates, nearest, rtt
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates import samples as reader
-from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.distance import Map
+from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet.distance import Map
 from support.networks import Sites
 
 

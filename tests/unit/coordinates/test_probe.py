@@ -6,8 +6,8 @@ import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError
 from ansible_collections.quorate.cluster.plugins.module_utils.probe import Peer, measure, read_peers
-from ansible_collections.quorate.cluster.plugins.plugin_utils.probing.inventory import endpoint_of
-from ansible_collections.quorate.cluster.plugins.plugin_utils.runtime.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.measuring.inventory import endpoint_of
 from support.networks import open_and_closed_port
 
 

@@ -7,9 +7,9 @@ import pytest
 
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates import quality, survey, updates
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.conclusion import Probes, conclude
-from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.distance import Map
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.records import listed
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.samples import Sample, links_of
+from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet.distance import Map
 from support.networks import Sites
 
 

@@ -7,15 +7,15 @@ from collections import Counter
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError, Refusal
-from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.distance import Map
-from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.updates import Update, read_updates
-from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.zones import Atlas
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.coordinates import (
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.measuring.table import (
     Table,
     forget_coordinates,
     stored_coordinates,
 )
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.updates import Update, read_updates
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.zones import Atlas
+from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet.distance import Map
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.checkout import ROOT
 from support.networks import entry
 

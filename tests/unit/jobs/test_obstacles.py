@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import Refusal
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.base import Locked
-from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs import settling
+from ansible_collections.quorate.cluster.plugins.plugin_utils.instances.execute import executor
 from support.simulation import vm
 
 GIB = 2**30
@@ -12,7 +12,7 @@ GIB = 2**30
 
 @pytest.fixture
 def placed(sim, monkeypatch):
-    monkeypatch.setattr(settling, "LOOK_PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr(executor, "LOOK_PAUSE_SECONDS", 0.05)
     sim.play("place", instances=[vm("a", home="h1")]).succeeded()
     return sim
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs import pools
+from ansible_collections.quorate.cluster.plugins.plugin_utils.instances.observe import pools
 
 
 def seen(identity=None, inode=7, **keys):

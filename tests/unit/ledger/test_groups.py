@@ -2,8 +2,8 @@ import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError, Refusal
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet import canonical
-from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs.records import group_record
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.groups import GroupRequest, described
+from ansible_collections.quorate.cluster.plugins.plugin_utils.instances.server_groups import GroupRequest, described
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.records import group_record
 
 KEYS = canonical.groups({"g": {"policy": "anti-affinity", "scope": "rack"}}, "groups")["g"]
 NEW = {"policy": "affinity"}

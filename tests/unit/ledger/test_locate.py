@@ -1,8 +1,8 @@
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError, Refusal
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect, locate, with_options
-from ansible_collections.quorate.cluster.plugins.plugin_utils.runtime.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect, locate, with_options
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,9 @@
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet import canonical
-from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs.records import facts_of, instance_entry, new_instance
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.records import (
+    facts_of,
+    instance_entry,
+    new_instance,
+)
 
 GUEST = {"vcpus": 1, "memory_mb": 64, "disk_gb": 0, "storage": "nfs", "arch": None, "needs": []}
 GUEST |= {"cpu_features": ["aes", "sse4.2"], "immovable": None, "cold_only": None}

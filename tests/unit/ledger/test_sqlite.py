@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.store import LedgerError
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.checkout import ROOT
 from support.ledger_contract import PLACE, LedgerContract
 

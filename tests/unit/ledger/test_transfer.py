@@ -2,7 +2,7 @@ import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import Refusal
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.store import LedgerError
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.transfer_contract import TransferContract, contents, job, transfer
 
 

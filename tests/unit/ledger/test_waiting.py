@@ -2,8 +2,8 @@ import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import Refusal
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.ledger import Ledger
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.waiting import brief_lease
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.waiting import brief_lease
 from support.ledger_contract import DRAIN, PLACE
 from support.transfer_contract import before_next_commit
 

@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.quorate.cluster.plugins.module_utils.voter import guard, standing
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import Record
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.voter import Voter
-from ansible_collections.quorate.cluster.plugins.plugin_utils.voting import election
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import election
 from support.schedules import Explorer, TwoMasters
 
 SCHEDULES = 100_000

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.voting.machine import advance
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.machine import advance
 from support.world import DAMAGED, Host, World, job
 
 

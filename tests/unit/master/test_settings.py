@@ -8,9 +8,9 @@ from ansible_collections.quorate.cluster.plugins.module_utils.errors import Inpu
 from ansible_collections.quorate.cluster.plugins.module_utils.services.base import Context
 from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql import conninfo, wal
 from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql.service import PostgreSQL
-from ansible_collections.quorate.cluster.plugins.plugin_utils.masters import distances
-from ansible_collections.quorate.cluster.plugins.plugin_utils.masters.request import read_jobs
-from ansible_collections.quorate.cluster.plugins.plugin_utils.runtime.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master import distances
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.request import read_jobs
 
 DB = {"name": "db", "service": "postgresql", "address": "192.0.2.50/24"}
 

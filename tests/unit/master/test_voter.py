@@ -14,9 +14,9 @@ import pytest
 from ansible_collections.quorate.cluster.plugins.module_utils.services.command import Command
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.agent import handle
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import Promise, Record
-from ansible_collections.quorate.cluster.plugins.plugin_utils.masters.archive import guard_settings, pack
-from ansible_collections.quorate.cluster.plugins.plugin_utils.masters.settings import read_masters, read_voter
-from ansible_collections.quorate.cluster.plugins.plugin_utils.runtime.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.archive import guard_settings, pack
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.settings import read_masters, read_voter
 from support.checkout import ROOT
 from support.servers import free_ports, wait_until
 from support.voters import Voters

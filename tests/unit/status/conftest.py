@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError
-from ansible_collections.quorate.cluster.plugins.plugin_utils.inventories.homes import fleet_at_home
-from ansible_collections.quorate.cluster.plugins.plugin_utils.jobs.declared import read_cluster
-from ansible_collections.quorate.cluster.plugins.plugin_utils.runtime.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
+from ansible_collections.quorate.cluster.plugins.plugin_utils.instances.declared import read_cluster
+from ansible_collections.quorate.cluster.plugins.plugin_utils.inventory.homes import fleet_at_home
 
 HOSTS = {name: {"vcpus": 4, "memory_mb": 4096} for name in ("kvm1", "kvm2")}
 SIZE = {"vcpus": 1, "memory_mb": 3000}

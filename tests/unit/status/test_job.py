@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.ledger_access.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.simulation import Killed, Simulation, kill, vm
 
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from ansible_collections.quorate.cluster.plugins.filter.status import compact_status, status_rollup
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import Refusal
-from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.recorder import read_recorded, record_job
-from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.statuses import read_status
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status import history, own, shards
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.recorder import read_recorded, record_job
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.statuses import read_status
 from support.checkout import ROOT
 from support.invented import seeded_fleet
 

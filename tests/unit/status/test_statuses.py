@@ -1,7 +1,7 @@
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError, Refusal
-from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.statuses import read_status, write_status
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.statuses import read_status, write_status
 
 
 def put(ledger, status, read_at=None):

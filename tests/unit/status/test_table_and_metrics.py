@@ -6,9 +6,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet import read
-from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.output import publish
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.findings import KINDS, with_mends
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.metrics import metrics_text
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.output import publish
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.table import WIDTH, status_text
 from support.invented import finding, seeded_fleet
 

@@ -3,7 +3,7 @@
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet import read
-from ansible_collections.quorate.cluster.plugins.plugin_utils.reporting.page import write_page
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.page import write_page
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.view import page_view
 from support.invented import finding, small_company, step
 

@@ -1,0 +1,109 @@
+"""The base of the collection's action plugins."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ...module_utils.errors import QuorateError
+from ..config.variables import Variables
+from .boundary import plain
+
+# Without these, ssh waits for ever on an open connection to a host that has lost power. The user's own come first.
+KEEPALIVE = "-o ServerAliveInterval=5 -o ServerAliveCountMax=3"
+
+
+@dataclass(frozen=True)
+class Silence:
+    """A host gave no answer: it is unreachable, or the module could not run there."""
+
+    reason: str
+
+
+class Action(ActionBase):
+    """Subclasses write `act`. A QuorateError becomes a failed task with that message."""
+
+    _supports_check_mode = True
+    _requires_connection = False
+
+    def act(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def run(self, tmp: Any = None, task_vars: Any = None) -> dict[str, Any]:
+        result = super().run(tmp, task_vars)
+        self.variables = Variables(task_vars, self._templar)
+        self._facts: dict[str, Any] = {}
+        try:
+            result.update(self.act())
+        except QuorateError as error:
+            result.update(failed=True, msg=str(error))
+        if self._facts:
+            result["ansible_facts"] = self._facts
+        return result
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return plain(self._task.args, "the task")
+
+    @property
+    def check_mode(self) -> bool:
+        return bool(self._task.check_mode)
+
+    @property
+    def play(self) -> Any:
+        return self._task.get_play()
+
+    def variables_of(self, host: str) -> Variables:
+        """Unlike hostvars, these hold the play's and the role's variables too. Ask once a host: it takes a few ms."""
+        manager = self._task.get_variable_manager()
+        raw = manager.get_vars(play=self.play, host=manager._inventory.get_host(host), task=self._task)
+        return Variables(raw, self._templar)
+
+    def call_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any] | Silence:
+        """Run a module of this collection on the task's host. Its own failure is a result with `failed`."""
+        self._ask_for_keepalive()
+        self._aim_at_delegate()
+        try:
+            result = self._execute_module(f"quorate.cluster.{name}", arguments, task_vars=self.variables.raw)
+        except AnsibleError as error:
+            self._connection._shell.tmpdir = None  # or Ansible would go back to the silent host to tidy up
+            unreachable = isinstance(error, AnsibleConnectionFailure)
+            return Silence(_last_line(error.message) or ("unreachable" if unreachable else "no answer"))
+        if result.get("unreachable") or "module_stderr" in result:
+            return Silence(_last_line(result.get("module_stderr"), result.get("module_stdout"), result.get("msg")))
+        self._facts.update(result.pop("ansible_facts", {}))  # the interpreter that was discovered
+        result.pop("invocation", None)
+        return plain(result)
+
+    def say(self, text: str) -> None:
+        Display().display(text)
+
+    def _aim_at_delegate(self) -> None:
+        """In a delegate's variables Ansible leaves inventory_hostname as the task's host, which may be the dead one."""
+        delegate = self._task.delegate_to
+        if raw := self.variables.raw.get("ansible_delegated_vars", {}).get(delegate):
+            own = Variables({**raw, "inventory_hostname": delegate}, self._templar)
+            if python := own.get("ansible_python_interpreter"):
+                raw["ansible_python_interpreter"] = python
+            if self._connection.transport == "ssh" and (address := own.get("ansible_host")):
+                self._connection.set_option("host", str(address))
+
+    def _ask_for_keepalive(self) -> None:
+        if self._connection.transport == "ssh":
+            given = self._connection.get_option("ssh_extra_args") or ""
+            if KEEPALIVE not in given:
+                self._connection.set_option("ssh_extra_args", f"{given} {KEEPALIVE}")
+
+
+def _last_line(*texts: Any) -> str:
+    """The line that says why, without ssh's farewell."""
+    for text in texts:
+        lines = [line.strip() for line in str(text or "").splitlines()]
+        telling = [line for line in lines if line and not line.startswith(("Shared connection to", "debug"))]
+        if telling:
+            return plain(telling[-1][:300])
+    return "no answer"

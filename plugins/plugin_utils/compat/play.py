@@ -1,0 +1,51 @@
+"""Refuses the ways of running a play in which a job would see only part of the cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ...module_utils.errors import InputError, Refusal
+from ..config.identity import awx_slice
+from ..config.variables import Variables
+
+
+def check_play(play: Any, variables: Variables, group: str) -> list[str]:
+    """Return the members of the inventory group, all of which this play runs on in step."""
+    if variables.raw.get("ansible_limit"):
+        raise Refusal("--limit hides hosts from the job, which must see them all; name hosts in quorate_target instead")
+    if awx_slice(variables):
+        raise Refusal(
+            "job slices hide hosts from the job, which must see them all; set the template's slicing to 1. "
+            "If it is 1, rename the workflow: one that has its template's name looks like slicing"
+        )
+    if any(str(batch) not in ("0", "100%") for batch in play.serial or ()):
+        raise Refusal("serial hides hosts from the job, which must see them all; remove it from the play")
+    if str(play.strategy).endswith(("free", "host_pinned")):
+        raise Refusal(f"strategy {play.strategy} lets hosts run ahead of each other; use strategy: linear")
+    members = required_members(variables, group)
+    absent = sorted(set(members) - set(variables.raw["ansible_play_hosts_all"]))
+    if absent:
+        raise Refusal(f"the play leaves out {', '.join(absent)}; write hosts: {group}:localhost")
+    return members
+
+
+def required_members(variables: Variables, group: str) -> list[str]:
+    members = variables.members(group)
+    if not members:
+        raise InputError("inventory", f"the group {group} is missing or empty; put your hosts in it, and check -i")
+    return members
+
+
+def check_alike(hosts: Mapping[str, Variables], names: Iterable[str]) -> None:
+    """A variable that speaks for the whole cluster must not depend on which host reads it."""
+    first, *others = hosts.values()
+    for name in names:
+        written, value = first.raw.get(name), first.get(name)
+        # Hosts share the very object of a group's variable, and only Jinja in it could make it differ.
+        literal = not any(mark in repr(Variables({name: written}).get(name)) for mark in ("{{", "{%"))
+        for other in others:
+            if not (literal and other.raw.get(name) is written) and other.get(name) != value:
+                raise InputError(
+                    name, f"differs between {first.host} and {other.host}; set it once, for the whole group"
+                )

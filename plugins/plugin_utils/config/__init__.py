@@ -1,0 +1,1 @@
+"""The quorate_* variables: what each means, and how it is read."""

@@ -1,0 +1,1 @@
+"""Runs any job: a generator that yields rounds of calls, and gets their replies."""

@@ -1,0 +1,1 @@
+"""Takes steps on hosts: the journal, its recovery, fences and hooks."""

@@ -1,0 +1,1 @@
+"""What the hosts show, and what follows from it for the ledger and the fleet."""

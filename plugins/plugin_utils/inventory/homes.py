@@ -1,0 +1,62 @@
+"""The fleet that an inventory describes, with each instance at home."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from ...module_utils.errors import InputError
+from .. import fleet as fleets
+from ..config.variables import Variables
+from ..fleet import canonical, records
+from ..instances.declared import Declared
+from ..planning import api
+from ..state.records import Record
+
+HOMELESS = ("place", "skip", "error")
+
+
+def declared_hosts(hosts: Iterable[Variables], defaults: Record) -> dict[str, Record]:
+    found = {}
+    for variables in hosts:
+        place = f"quorate_host[{variables.host}]"
+        keys = found[variables.host] = defaults | canonical.host_keys(variables.structure("quorate_host"), place)
+        if missing := [key for key in ("vcpus", "memory_mb") if key not in keys]:
+            raise InputError(place, f"{missing[0]} is missing, and the lookup asks no host; add it, or host_defaults")
+    return found
+
+
+def fleet_at_home(hosts: Mapping[str, Record], declared: Declared, homeless: str) -> Record:
+    # A spec may hold secrets, and decides no placement.
+    requests = {
+        name: {"name": name, **{key: value for key, value in request.items() if key != "spec"}}
+        for name, request in declared.requests.items()
+        if request.get("state") != "absent"
+    }
+    fleet: Record = {
+        "hosts": [{"name": name, **keys} for name, keys in hosts.items()],
+        "groups": [{"name": name, **keys} for name, keys in declared.groups.items()],
+        "instances": [
+            {**request, "host": records.known(request["home"][0], f"quorate_instances[{name}].home", "host", hosts)}
+            for name, request in requests.items()
+            if request.get("home")
+        ],
+        "flavors": records.flavors(declared.flavors, "quorate_flavors"),
+        "quotas": declared.quotas,
+    }
+    fleets.read(fleet)
+    others = [request for request in requests.values() if not request.get("home")]
+    if others and homeless == "error":
+        raise InputError(f"quorate_instances[{others[0]['name']}]", "has no home; give it one, or set homeless='place'")
+    if others and homeless == "place":
+        fleet["instances"] = sorted([*fleet["instances"], *_placed(fleet, others)], key=lambda one: one["name"])
+    return fleet
+
+
+def _placed(fleet: Record, requests: list[Record]) -> list[Record]:
+    plan = api.plan_placement(fleet, requests)
+    for refused in plan["unplaced"]:
+        raise InputError(
+            f"quorate_instances[{refused['instance']}]",
+            f"has no home, and finds no place ({refused['reason']}); make room, or set homeless='skip'",
+        )
+    return [{**request, "host": plan["assignments"][request["name"]]} for request in requests]

@@ -1,0 +1,122 @@
+"""Whom to promote: eligible, then freshest, then by priority, then nearest to the old master."""
+
+from __future__ import annotations
+
+import math
+
+from ....module_utils.errors import Refusal
+from ...fleet.libraries import within
+from .run import Run, listed
+from .voter_status import gap
+
+_CRITERIA = (
+    "it is the freshest",
+    "it was following",
+    "it is as fresh as the old master",
+    "it has the highest priority among the freshest",
+    "it is the nearest to the old master among the freshest",
+    "it is as good as any other, and first by name",
+)
+
+
+def obstacle(run: Run, host: str) -> str | None:
+    """Why a host cannot be promoted at all."""
+    job = run.job
+    if host not in run.voting():
+        return run.absence(host)
+    sight = run.sights[host]
+    if host not in job.members or host not in run.standing.voters:
+        return f"{host} is not a voter in both the inventory and the records; run master_init"
+    if job.members[host].witness:
+        return f"{host} is a witness"
+    return f"on {host}, {sight.unfit}" if sight.unfit else address_obstacle(run, host)
+
+
+def address_obstacle(run: Run, host: str) -> str | None:
+    address, sight = run.job.address, run.sights[host]
+    if sight.address_fault:
+        return f"on {host}, {sight.address_fault}"
+    if address and not sight.has_address and not any(within(address.partition("/")[0], n) for n in sight.networks):
+        return f"{host} has no interface in the network of {address}"
+    return None
+
+
+def behind(run: Run, host: str) -> str | None:
+    sight = run.sights[host]
+    known = [(other.position, name) for name, other in run.sights.items() if other.position]
+    if not sight.position:
+        unread = sight.measured and run.standing.claimants != [host]
+        return f"the position of {host} cannot be read ({sight.warning})" if unread else None
+    position, freshest = max(known)
+    if position == sight.position:
+        return None
+    return f"{host} is behind {freshest} by {gap(sight.position, position, run.job.unit)}"
+
+
+def was_following(run: Run, host: str) -> bool:
+    sight, claimants = run.sights[host], run.standing.claimants
+    if not sight.replicates or not run.standing.master or host in claimants:
+        return True
+    return sight.follows in claimants and sight.running
+
+
+def loss(run: Run, host: str) -> str | None:
+    """Why promoting a host may lose writes."""
+    if host == run.holder():
+        return None
+    strayed = None if was_following(run, host) else f"{host} was not following {run.standing.master}"
+    return behind(run, host) or strayed
+
+
+def ranked(run: Run, hosts: list[str]) -> tuple[str, str]:
+    """The best of the eligible hosts, and why."""
+    eligible = [host for host in hosts if not obstacle(run, host)]
+    if not eligible:
+        causes = "; ".join(filter(None, (obstacle(run, host) for host in hosts))) or "there is no other voter"
+        raise Refusal(f"No candidate can be promoted: {causes}. Mend one of them, and run again")
+    best, *others = sorted(_rank(run, host) for host in eligible)
+    if not others:
+        return best[-1], "it is the only eligible voter"
+    return best[-1], next(
+        why for why, own, next_best in zip(_CRITERIA, best, others[0], strict=True) if own != next_best
+    )
+
+
+def choose(run: Run) -> tuple[str, str]:
+    """The candidate of a failover, and why."""
+    named, holder = run.job.candidate, run.holder()
+    if holder and named not in (None, holder):
+        raise Refusal(f"{holder} still serves, so a failover keeps it; to move to {named}, run master_switchover")
+    if holder:
+        return holder, "it serves already"
+    candidate, why = (require_eligible(run, named), "you named it") if named else ranked(run, run.standing.voters)
+    if (lost := loss(run, candidate)) and not run.job.accept_loss:
+        raise Refusal(f"A stale candidate: {lost}. {_way_out(run, candidate)}")
+    return candidate, f"{why}, and you accepted that {lost}" if lost else why
+
+
+def require_eligible(run: Run, host: str) -> str:
+    if cause := obstacle(run, host):
+        raise Refusal(f"The candidate cannot be promoted: {cause}. Mend that, or name another in quorate_candidate")
+    return host
+
+
+def _way_out(run: Run, candidate: str) -> str:
+    sound = [host for host in run.voting() if not obstacle(run, host) and not loss(run, host)]
+    fresher = [host for host in run.sights if host != candidate and run.sights[host].position and not behind(run, host)]
+    causes = [cause for host in fresher if (cause := obstacle(run, host))]
+    first = f"Name {listed(sound[:1])} instead, or" if sound else f"Mend this: {causes[0]}. Or" if causes else "You may"
+    return f"{first} accept the loss with -e quorate_accept_loss=true"
+
+
+def _rank(run: Run, host: str) -> tuple[tuple[int, float], bool, bool, int, float, str]:
+    timeline, offset = run.sights[host].position or (-1, -1)
+    old = run.standing.master or ""
+    return (
+        (-timeline, -offset),
+        bool(loss(run, host)),
+        host == old,  # it has just failed
+        -run.job.member(host).priority,
+        run.job.rtt_ms.get((old, host), math.inf),
+        host,
+    )

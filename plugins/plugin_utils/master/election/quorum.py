@@ -1,0 +1,95 @@
+"""Whether a run may go on: a majority, and no master that is merely out of the controller's sight."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from ....module_utils.errors import Refusal
+from ....module_utils.voter.standing import Standing
+from .job import Steps
+from .run import Run, listed
+
+
+def require_master(run: Run) -> str:
+    """The recorded master, if enough voters answer."""
+    if not run.records:
+        causes = "; ".join(run.absence(host) for host in sorted(run.job.members))
+        mend = "Bring the voters back" if run.silent else "Run master_init, or check quorate_master.name"
+        raise Refusal(f"No majority: no voter has a vote for this master: {causes}. {mend}")
+    require_quorum(run, run.standing, run.voting())
+    if not run.standing.master:
+        raise Refusal("No master is recorded, because master_init did not finish; run it again")
+    return run.standing.master
+
+
+def require_quorum(run: Run, standing: Standing, present: Collection[str]) -> list[str]:
+    """Returns the voters that an override of the quorum must fence."""
+    if standing.is_majority(present):
+        return []
+    missing = [host for host in standing.voters if host not in present]
+    can_override = run.job.kind == "failover" and standing.is_half(present) and set(missing) <= set(run.silent)
+    if can_override and run.job.override_quorum:
+        return missing
+    voters = next(voters for voters in standing.lists if 2 * len(set(voters) & set(present)) <= len(voters))
+    mend = "Bring more voters back"
+    if can_override:
+        mend += f", or add -e quorate_override_quorum=true, which fences {listed(missing)}"
+    elif run.job.override_quorum:
+        mend += "; even an override needs half of them, and the others silent"
+    if not set(missing) & set(run.silent):
+        mend = "With most records lost, remove the rest, and take the master over again with master_init"
+    raise Refusal(
+        f"No majority: {len(set(voters) & set(present))} of the {len(voters)} recorded voters can vote, and "
+        f"{len(voters) // 2 + 1} are needed: {'; '.join(map(run.absence, missing))}. {mend}"
+    )
+
+
+def require_no_rival(run: Run, master: str) -> None:
+    """For the jobs that stop nobody."""
+    if rivals := [host for host in run.standing.claimants if host != master]:
+        raise Refusal(
+            f"A dispute: {master} is the recorded master, but a change to {listed(rivals)} is unfinished; "
+            "run master_failover, which settles it"
+        )
+
+
+def require_serving(run: Run, master: str) -> None:
+    if master not in run.serving():
+        state = run.absence(master) if master in run.silent else f"{master} does not serve"
+        unfit = run.sights[master].unfit if master in run.sights else None
+        raise Refusal(f"The master {state}{f' ({unfit})' if unfit else ''}; run master_failover")
+
+
+def require_alone(run: Run, master: str) -> None:
+    if others := [host for host in run.serving() if host != master]:
+        raise Refusal(
+            f"A dispute: the voters name {master}, but it is not alone in serving. "
+            f"Stop {listed(others)} with master_rejoin -e quorate_target={','.join(others)}"
+        )
+
+
+def require_unreached(run: Run) -> Steps[None]:
+    """A silent master that a peer reaches is alive, and its clients may be well served."""
+    job = run.job
+    lost = [host for host in run.standing.claimants if host in run.silent]
+    if not lost or run.holder():
+        return
+    endpoints = [(job.member(host).address, port) for host in lost for port in job.member(host).ports]
+    if job.address and not any(sight.has_address for sight in run.sights.values()):
+        endpoints += [(job.address.partition("/")[0], port) for port in {port for _host, port in endpoints}]
+    order = {"op": "reach", "endpoints": endpoints, "silent": lost}
+    replies = yield from run.ask(f"Asking who still reaches {listed(lost)}", dict.fromkeys(run.answering(), order))
+    # A firewall may refuse in the name of a host that is off, so the user's word outweighs a closed port.
+    signs = ("open",) if set(lost) <= set(job.confirmed_fenced) else ("open", "closed")
+    reached = {
+        host: found for host, reply in replies.items() if (found := [x for s in signs for x in reply.get(s, ())])
+    }
+    if reached:
+        evidence = ", ".join(f"{host} at {found[0]}" for host, found in sorted(reached.items()))
+        raise Refusal(
+            f"The master {listed(lost)} is silent to the controller, but its peers still reach it ({evidence}). "
+            "Mend the controller's way to it; or, if it must go, switch it off and run again"
+        )
+    for host, reply in sorted(replies.items()):
+        if reply.get("unknown"):
+            run.notes.append(f"{host} cannot look up {reply['unknown'][0]}; set quorate_voter.address")

@@ -1,0 +1,122 @@
+"""What one run knows so far, and how it learns more."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from ....module_utils.errors import Refusal
+from ....module_utils.voter.record import Promise, Record
+from ....module_utils.voter.standing import Standing
+from .job import Job, Order, Reply, Round, Steps
+from .voter_status import Sight
+
+
+class Run:
+    standing: Standing  # as the first look found it
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.sights: dict[str, Sight] = {}
+        self.records: dict[str, Record] = {}
+        self.silent: dict[str, str] = {}  # with the reason; a silent host is not asked again
+        self.unspent: list[Promise] = []  # on which nobody was told to promote
+        self.seen = 0
+        self.changed = False
+        self.headline = ""
+        self.chosen: str | None = None
+        self.deeds: list[str] = []
+        self.notes: list[str] = []
+        self.faults: list[str] = []  # which fail the job without ending it
+
+    def send(self, title: str, orders: dict[str, Order]) -> Steps[dict[str, Reply]]:
+        """The replies of the hosts that gave one."""
+        orders = {host: order for host, order in orders.items() if host not in self.silent}
+        replies = (yield Round(title, orders)) if orders else {}
+        for host, reply in replies.items():
+            if "silent" in reply:
+                self.silent[host] = reply["silent"]
+            elif reply.get("record"):
+                self.records[host] = Record.from_json(reply["record"])
+                self.seen = max(self.seen, self.records[host].seen)
+        return {host: reply for host, reply in replies.items() if host not in self.silent}
+
+    def ask(self, title: str, orders: dict[str, Order]) -> Steps[dict[str, Reply]]:
+        """Like `send`, but a refusal ends the run."""
+        replies = yield from self.send(title, orders)
+        for host, reply in sorted(replies.items()):
+            if "refused" in reply:
+                raise Refusal(f"{host} refused: {reply['refused']}")
+        return replies
+
+    def why_not(self, host: str, replies: dict[str, Reply]) -> str | None:
+        """Why a host did not carry out its order."""
+        return replies[host].get("failed") if host in replies else f"it is silent ({self.silent[host]})"
+
+    def gather(self) -> Steps[None]:
+        """Look at the inventory's voters, and at any other that a record names."""
+        hosts: Collection[str] = self.job.members
+        while hosts:
+            replies = yield from self.ask("Asking the voters", {host: {"op": "look"} for host in hosts})
+            for host, reply in replies.items():
+                if "failed" in reply:
+                    self.silent[host] = reply["failed"]
+                else:
+                    self.sights[host] = Sight.of(reply)
+            if self.records:
+                self.standing = Standing(self.records)
+            named = self.standing.voters if self.records else ()
+            hosts = [host for host in named if host not in self.sights and host not in self.silent]
+        for host, sight in sorted(self.sights.items()):
+            if sight.forbidden:
+                raise Refusal(f"On {host}, {sight.forbidden}")
+
+    def look_again(self, title: str, hosts: Iterable[str], **waiting: object) -> Steps[None]:
+        replies = yield from self.ask(title, {host: {"op": "look", **waiting} for host in hosts})
+        for host, reply in replies.items():
+            if "failed" not in reply:
+                self.learn(host, Sight.of(reply))
+
+    def learn(self, host: str, sight: Sight) -> None:
+        """The boot stays the one first seen, and a position that can no longer be read stays known."""
+        earlier = self.sights[host]
+        self.sights[host] = sight._replace(
+            boot=earlier.boot,
+            guard=earlier.guard,
+            measured=sight.measured or earlier.measured,
+            position=sight.position or earlier.position,
+        )
+
+    def update(self, host: str, **changes: object) -> None:
+        self.sights[host] = self.sights[host]._replace(**changes)  # type: ignore[arg-type]
+
+    def answering(self) -> list[str]:
+        return sorted(host for host in self.sights if host not in self.silent)
+
+    def voting(self) -> list[str]:
+        return [host for host in self.answering() if host in self.records]
+
+    def serving(self) -> list[str]:
+        return [host for host in self.answering() if self.sights[host].serving]
+
+    def address_holders(self) -> list[str]:
+        return [host for host in self.answering() if self.sights[host].has_address]
+
+    def has_open_promise(self) -> bool:
+        """A promise that a voter still holds, however old, shows a run that did not finish."""
+        return any(record.promises for record in self.records.values())
+
+    def holder(self) -> str | None:
+        """The host that serves under the newest claim."""
+        return next((host for host in self.standing.claimants if host in self.serving()), None)
+
+    def absence(self, host: str) -> str:
+        """Why a host casts no vote."""
+        if host in self.silent:
+            return f"{host} is silent ({self.silent[host]})"
+        fault = self.sights[host].fault if host in self.sights else None
+        return f"on {host}, {fault}" if fault else f"{host} has no record"
+
+
+def listed(names: Iterable[str]) -> str:
+    *first, last = list(names) or ["nobody"]
+    return f"{', '.join(first)} and {last}" if first else last

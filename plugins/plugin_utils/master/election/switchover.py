@@ -1,0 +1,132 @@
+"""master_switchover: a planned move that loses no write and fences nobody."""
+
+from __future__ import annotations
+
+from ....module_utils.errors import Refusal
+from . import choice, election, quorum
+from .election import Failure, Term
+from .failover import followers_of
+from .job import Steps
+from .run import Run
+from .voter_status import Sight, gap
+
+CATCH_UP_SECONDS = 15
+
+
+def switchover(run: Run) -> Steps[None]:
+    master = quorum.require_master(run)
+    unfinished = run.has_open_promise()
+    if not unfinished:
+        quorum.require_serving(run, master)
+    source = run.holder() or _last_to_serve(run, master)
+    quorum.require_alone(run, source)
+    candidate, why = _choose(run)
+    election.require_answers(run, election.rivals(run, run.standing, candidate))
+    if candidate == master and not unfinished:
+        run.headline = f"{master} is the master already; there is nothing to do."
+        return
+    if candidate != source:
+        yield from _require_catching_up(run, candidate, source)
+    run.chosen = candidate
+    if run.job.check_mode:
+        run.changed = True
+        run.headline = f"Would stop {source} and promote {candidate}: {why}."
+        return
+    run.deeds.append(f"Chose {candidate}: {why}.")
+    term = yield from election.win(run, candidate)
+    try:
+        proven = yield from _hand_over(run, term, source)
+    except Failure as failure:
+        yield from _go_back(run, source, failure)
+    outcome = f"{master} is the master again" if candidate == master else f"{candidate} took over from {master}"
+    run.headline = f"{outcome}, and no write was lost." if proven else f"{outcome}."
+
+
+def _last_to_serve(run: Run, master: str) -> str:
+    """The candidate of an unfinished run may have been promoted, and have taken writes before it went down."""
+    positions = {host: run.sights[host].position or () for host in run.standing.claimants if host in run.sights}
+    return max(positions, key=lambda host: (positions[host], host == master), default=master)
+
+
+def _choose(run: Run) -> tuple[str, str]:
+    standing = run.standing
+    if run.job.candidate:
+        return choice.require_eligible(run, run.job.candidate), "you named it"
+    if standing.promises and standing.claimants[0] != standing.master:
+        return choice.require_eligible(run, standing.claimants[0]), "an earlier run began to move to it"
+    others = [host for host in standing.voters if host != standing.master]
+    following = [host for host in others if host in run.sights and choice.was_following(run, host)]
+    return choice.ranked(run, following or others)
+
+
+def _require_catching_up(run: Run, candidate: str, source: str) -> Steps[None]:
+    """Find out, while the master still serves, whether the candidate keeps up with it."""
+    if not choice.was_following(run, candidate):
+        raise Refusal(
+            f"A stale candidate: {candidate} does not follow {source}; run master_rejoin -e quorate_target={candidate}"
+        )
+    if lag := (yield from _catch_up(run, candidate, source)):
+        raise Refusal(_stale(lag))
+
+
+def _stale(lag: str) -> str:
+    return f"A stale candidate: {lag}. Mend its replication, or name another in quorate_candidate"
+
+
+def _catch_up(run: Run, candidate: str, source: str) -> Steps[str | None]:
+    """Returns why the candidate may lack some of what the source was last seen to have."""
+    goal, own = run.sights[source].position, run.sights[candidate].position
+    if goal and not (own and own >= goal):
+        title = f"Waiting for {candidate} to catch up"
+        yield from run.look_again(title, [candidate], goal=list(goal), seconds=CATCH_UP_SECONDS)
+        own = run.sights[candidate].position
+    if not run.sights[candidate].measured:
+        return None
+    if not goal or not own:
+        unread = source if own else candidate
+        return f"the position of {unread} cannot be read ({_why_unread(run.sights[unread])})"
+    if own >= goal:
+        return None
+    return f"{candidate} is behind {source} by {gap(own, goal, run.job.unit)} after {CATCH_UP_SECONDS} s"
+
+
+def _why_unread(sight: Sight) -> str | None:
+    return sight.unfit or sight.forbidden or sight.warning
+
+
+def _hand_over(run: Run, term: Term, source: str) -> Steps[bool]:
+    """Returns whether the positions prove that no write was lost."""
+    candidate = term.promise.candidate
+    proven = run.sights[candidate].measured
+    stopped = yield from election.stop_rivals(run, term, look=proven)
+    if at_rest := stopped.get(source):
+        proven = bool(at_rest.position)
+        if not proven and not run.job.accept_loss:
+            raise Failure(
+                f"The position of {source} cannot be read once it is stopped ({_why_unread(at_rest)}), so {candidate} "
+                "may lack its last writes. Mend that, or accept the loss with -e quorate_accept_loss=true"
+            )
+        run.learn(source, at_rest)
+        if lag := (yield from _catch_up(run, candidate, source)):
+            raise Failure(_stale(lag))
+    followers = {*followers_of(run, candidate), source} - {candidate}
+    yield from election.promote(run, term)
+    yield from election.settle(run, term, [host for host in followers if not run.job.member(host).witness])
+    return proven
+
+
+def _go_back(run: Run, source: str, failure: Failure) -> Steps[None]:
+    """Leave the service as it was, and fail."""
+    try:
+        term = yield from election.win(run, source)
+        stopped = yield from election.stop_rivals(run, term)
+        yield from run.look_again("Reading the positions again", run.answering())
+        election.require_answers(run, stopped)
+        if cause := choice.loss(run, source):
+            raise Refusal(cause)
+        followers = followers_of(run, source)
+        yield from election.promote(run, term)
+        yield from election.settle(run, term, followers)
+    except Refusal as refusal:
+        raise Refusal(f"{failure}. Going back to {source} failed too: {refusal}") from None
+    raise Refusal(f"The switchover was called off, and {source} is the master again. {failure}")

@@ -1,0 +1,131 @@
+"""Reads quorate_master and quorate_voter."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...module_utils import values
+from ...module_utils.errors import InputError
+from ...module_utils.services.registry import SERVICES
+from ...module_utils.voter.store import DEFAULT_NAME, DEFAULT_STATE_DIR, RECORD, folder_of
+from ..config.variables import Variables
+from ..fleet.libraries import cidr, ip_address
+
+GROUP = "quorate_voters"
+MAX_MASTERS = 32
+
+_DEFAULT_TIMEOUT = 300
+_COMMON_KEYS = ("name", "service", "address", "guard")
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+
+
+class Voter(NamedTuple):
+    """One host's own keys."""
+
+    host: str
+    address: str
+    priority: int
+    witness: bool
+    state_dir: str
+    ssh_port: int | None  # None if it is the controller's own machine
+    ask: str | None
+
+    def vote_command(self, name: str, asker: Voter) -> list[str]:
+        """What the guard on `asker` runs to print this voter's record."""
+        path = f"{folder_of(self.state_dir, name)}/{RECORD}"
+        quoted = f"~/{shlex.quote(path[2:])}" if path.startswith("~/") else shlex.quote(path)
+        if self.ask:
+            return ["/bin/sh", "-c", f"QUORATE_RECORD={shlex.quote(path)}; export QUORATE_RECORD\n{self.ask}"]
+        if self.ssh_port is None and asker.ssh_port is None:
+            return ["/bin/sh", "-c", f"cat {quoted}"]
+        port = ["-p", str(self.ssh_port)] if self.ssh_port not in (None, 22) else []
+        return ["ssh", "-o", "BatchMode=yes", "-o", "ConnectTimeout=5", *port, "--", self.address, f"cat {quoted}"]
+
+
+def read_voter(variables: Variables) -> Voter:
+    host, place = variables.host, f"quorate_voter of {variables.host}"
+    keys = values.keys(variables.structure("quorate_voter"), place, ("priority", "witness", "address", "ask"))
+    local = variables.get("ansible_connection") in ("local", "ansible.builtin.local")
+    port = variables.get("ansible_port", variables.get("ansible_ssh_port", 22))
+    address = variables.get("ansible_host", variables.get("ansible_ssh_host", host))
+    return Voter(
+        host=host,
+        address=values.text(keys.get("address", address), f"{place}.address"),
+        priority=values.whole(keys.get("priority", 0), f"{place}.priority", least=-values.MAX_NUMBER),
+        witness=values.flag(keys.get("witness", False), f"{place}.witness"),
+        state_dir=values.text(variables.get("quorate_state_dir", DEFAULT_STATE_DIR), f"quorate_state_dir of {host}"),
+        ssh_port=None if local else values.whole(port, f"ansible_port of {host}"),
+        ask=values.text(keys["ask"], f"{place}.ask") if "ask" in keys else None,
+    )
+
+
+def read_cluster(variables: Variables) -> str:
+    return values.name(variables.get("quorate_cluster", "default"), "quorate_cluster")
+
+
+def declared_names(variables: Variables) -> list[str]:
+    return [_read_name(entry, place) for place, entry in _entries(variables).items()]
+
+
+def _entries(variables: Variables) -> dict[str, dict[str, Any]]:
+    """By their place, for messages."""
+    given = variables.structure("quorate_master") or []
+    if isinstance(given, Mapping):
+        return {"quorate_master": dict(given)}
+    if not isinstance(given, list) or len(given) > MAX_MASTERS:
+        raise InputError("quorate_master", f"write {{name: db, service: postgresql}}, or a list of up to {MAX_MASTERS}")
+    places = {f"quorate_master[{index}]": entry for index, entry in enumerate(given) if not values.is_empty(entry)}
+    return {place: values.mapping(entry, place) for place, entry in places.items()}
+
+
+def _read_name(entry: dict[str, Any], place: str) -> str:
+    place = f"{place}.name"
+    name = DEFAULT_NAME if values.is_empty(entry.get("name")) else values.text(entry["name"], place)
+    if not _NAME.fullmatch(name):
+        raise InputError(place, f"{values.shown(name)} cannot name a master; use letters, digits, dots and dashes")
+    return name
+
+
+def read_masters(variables: Variables) -> dict[str, dict[str, Any]]:
+    """By name, the settings that this host's voter works with. Empty if the host declares no master."""
+    voter = read_voter(variables)
+    timeout = values.number(variables.get("quorate_step_timeout", _DEFAULT_TIMEOUT), "quorate_step_timeout", least=1)
+    common = {"host": voter.host, "state_dir": voter.state_dir, "witness": voter.witness, "timeout": timeout}
+    masters: dict[str, dict[str, Any]] = {}
+    for place, entry in _entries(variables).items():
+        master = _read_master(entry, place)
+        for other in masters.values():
+            for key in ("name", "address"):
+                if master[key] and master[key] == other[key]:
+                    raise InputError(f"{place}.{key}", f"{master[key]} is given twice; give each master its own")
+        masters[master["name"]] = {**master, **common, "cluster": read_cluster(variables)}
+    return masters
+
+
+def _read_master(entry: dict[str, Any], place: str) -> dict[str, Any]:
+    if values.is_empty(entry.get("service")):
+        values.keys(entry, place, [*_COMMON_KEYS, *(key for kind in SERVICES.values() for key in kind.KEYS)])
+        raise InputError(place, f"lacks the key service; write one of {', '.join(SERVICES)}")
+    service = values.choice(entry["service"], f"{place}.service", SERVICES)
+    keys = values.keys(entry, place, (*_COMMON_KEYS, *SERVICES[service].KEYS))
+    return {
+        "name": _read_name(keys, place),
+        "service": service,
+        "address": _read_address(keys["address"], f"{place}.address") if "address" in keys else None,
+        "guard": values.choice(keys.get("guard", "systemd"), f"{place}.guard", ("systemd", "manual")),
+        "options": SERVICES[service].read_options(keys, place),
+    }
+
+
+def _read_address(value: Any, place: str) -> str:
+    text = values.text(value, place)
+    if "/" not in text:
+        raise InputError(place, f"{values.shown(text)} has no prefix; write a CIDR, such as 192.0.2.50/24")
+    network, _slash, prefix = cidr(text, place).partition("/")
+    address = ip_address(text.partition("/")[0], place)
+    if address == network and int(prefix) < (127 if ":" in address else 31):
+        raise InputError(place, f"{values.shown(text)} is a network; write an address in it, such as 192.0.2.50/24")
+    return f"{address}/{prefix}"
