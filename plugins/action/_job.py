@@ -1,56 +1,49 @@
-"""The controller's side of a job: each call advances the run, and says what the hosts are to do next."""
+"""See modules/_job.py."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
 from typing import Any
 
-from ..module_utils.errors import QuorateError
+from ..plugin_utils import jobs
+from ..plugin_utils.compat import output
 from ..plugin_utils.compat.action import Action
 from ..plugin_utils.compat.boundary import plain
-from ..plugin_utils.compat.play import check_play
-from ..plugin_utils.config.variables import Variables
-from ..plugin_utils.engine import driver, errands
-from ..plugin_utils.engine.workspace import Workspace
-from ..plugin_utils.instances import runner
-from ..plugin_utils.state.connect import connect
+from ..plugin_utils.compat.play import AnsiblePlay
+from ..plugin_utils.engine import process, wire
+from ..plugin_utils.engine.job import Context
+from ..plugin_utils.engine.result import cut_short
 
-GROUP = "quorate_hosts"
+_GONE = "The job's process has ended, as it does when ansible-playbook is stopped for as long as the lease lasts"
 
 
 class ActionModule(Action):
     def act(self) -> dict[str, Any]:
-        workspace, phase = Workspace(errands.WORKSPACE), self.arguments["phase"]
-        if phase == "hook":
-            workspace.put(errands.reply_key(self.variables.host), {"error": self.arguments.get("error")})
+        if self.arguments["phase"] == "start":
+            job, play = self.arguments["job"], AnsiblePlay(self)
+            context = Context(job, play, self.check_mode, os.getppid(), output.say, output.warn)
+            return self._next_stage(process.spawn(jobs.start, context))
+        last = self.variables.raw["__quorate"]
+        if self.arguments["phase"] == "report":
+            output.say("\n".join(["", *last["result"]["summary"], ""]))
+            return plain(last["result"])
+        if last["ended"]:
+            return plain(last)
+        if self.arguments["phase"] == "hook":
+            with wire.connect(str(last["socket"])) as job_process:
+                job_process.ask({"op": "hook", "host": self.variables.host, "error": self.arguments.get("error")})
             return {}
-        if phase == "report":
-            result = plain(self.variables.raw["__quorate"])
-            self.say("\n".join(["", *result["summary"], ""]))
-            return {"changed": result["artifact"]["changed"]}
-        if phase != "open" and self.variables.raw["__quorate"]["ended"]:
-            return plain(self.variables.raw["__quorate"])
+        return self._next_stage(str(last["socket"]))
+
+    def _next_stage(self, socket: str) -> dict[str, Any]:
+        request = {"op": "stage", "hosts": plain(self.variables.raw["ansible_play_hosts"]), "forks": self.forks}
         try:
-            return self._drive(workspace, phase)
-        except QuorateError as error:
-            job = self.arguments["job"]
-            artifact = {"job": job, "complete": False, "changed": False, "notes": [], "problems": [str(error)]}
-            return driver.ended(artifact, [f"{job}: refused, and nothing changed", f"  {error}"], [str(error)])
-
-    def _drive(self, workspace: Workspace, phase: str) -> dict[str, Any]:
-        if phase == "open":
-            workspace.clear()
-            hosts = {host: self.variables_of(host) for host in check_play(self.play, self.variables, GROUP)}
-            run = runner.open_run(self.arguments["job"], hosts, lambda: self._everyone(hosts), self.check_mode)
-            state = driver.Driver(run)
-        else:
-            state = workspace.get("driver")
-        first = next(iter(state.run.hosts))
-        with connect(self.variables if first == self.variables.host else self.variables_of(first)) as ledger:
-            state.run.ledger, state.run.say = ledger, self.say
-            result = state.next_turn(workspace) if phase == "turn" else state.open_round(workspace)
-        workspace.put("driver", state)
-        return result
-
-    def _everyone(self, known: dict[str, Variables]) -> Iterator[Variables]:
-        return (known.get(host) or self.variables_of(host) for host in self.variables.members("all"))
+            with wire.connect(socket) as job_process:
+                instructions = job_process.ask(request)
+        except OSError:
+            result = cut_short(self.arguments["job"], _GONE).as_json()
+            instructions = {"ended": True, "hosts": [], "again": False, "result": result}
+        if instructions["ended"]:
+            result = instructions["result"]
+            instructions["failure"] = output.failure_message(result["summary"][0], result["reason"])
+        return {**instructions, "socket": socket}

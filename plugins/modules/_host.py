@@ -29,6 +29,10 @@ reply:
   description: The reply's JSON in base64, which neither templating nor the masking of secrets alters.
   returned: always
   type: str
+ready:
+  description: Whether the host could be observed.
+  returned: always
+  type: bool
 """
 
 import base64
@@ -46,7 +50,8 @@ def main() -> None:
         module.fail_json(msg="a request with a token changes the host, so it cannot run in check mode")
     reply = handle(request)
     changed = any(result["ok"] for result in reply["results"])
-    module.exit_json(changed=changed, reply=base64.b64encode(json.dumps(reply).encode()).decode())
+    text = base64.b64encode(json.dumps(reply).encode()).decode()
+    module.exit_json(changed=changed, ready=bool(reply["observation"]), reply=text)
 
 
 if __name__ == "__main__":

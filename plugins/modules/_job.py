@@ -7,28 +7,28 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: _job
-short_description: Advance a job on the controller (private)
+short_description: Start a job, and tell its role what comes next (private)
 description:
   - Private to the roles of this collection. Its options and results may change in any release.
 author: Quorate maintainers (!UNKNOWN)
 options:
   job:
-    description: The kind of job.
+    description: The job's name.
     type: str
   phase:
-    description: Open the run, begin a round, go to the round's next turn, say how a hook went, or print the summary.
+    description: Start the job's process, ask it for the next stage, tell it how a hook went, or print the summary.
     type: str
     required: true
-    choices: [open, round, turn, hook, report]
+    choices: [start, next, hook, report]
   error:
     description: Why the hook failed on this host.
     type: str
 """
 
 EXAMPLES = r"""
-- name: Open a drain
+- name: Start a drain
   quorate.cluster._job:
     job: drain
-    phase: open
+    phase: start
   run_once: true
 """

@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
-from ansible.utils.display import Display
 
 from ...module_utils.errors import QuorateError
 from ..config.variables import Variables
+from ..engine.job import Silence
+from . import output
 from .boundary import plain
 
 # Without these, ssh waits for ever on an open connection to a host that has lost power. The user's own come first.
 KEEPALIVE = "-o ServerAliveInterval=5 -o ServerAliveCountMax=3"
-
-
-@dataclass(frozen=True)
-class Silence:
-    """A host gave no answer: it is unreachable, or the module could not run there."""
-
-    reason: str
 
 
 class Action(ActionBase):
@@ -57,6 +51,12 @@ class Action(ActionBase):
     def play(self) -> Any:
         return self._task.get_play()
 
+    @property
+    def forks(self) -> int:
+        """On how many hosts Ansible runs a task at once."""
+        forks = int(self.variables.raw.get("ansible_forks", 1))
+        return min(forks, int(self._task.throttle or forks))
+
     def variables_of(self, host: str) -> Variables:
         """Unlike hostvars, these hold the play's and the role's variables too. Ask once a host: it takes a few ms."""
         manager = self._task.get_variable_manager()
@@ -79,8 +79,14 @@ class Action(ActionBase):
         result.pop("invocation", None)
         return plain(result)
 
+    def remove_remote_files(self) -> None:
+        """Ansible would do it after the task, and drop a host from the play that has died meanwhile."""
+        with suppress(AnsibleError):
+            self.cleanup()
+        self._connection._shell.tmpdir = None
+
     def say(self, text: str) -> None:
-        Display().display(text)
+        output.say(text)
 
     def _aim_at_delegate(self) -> None:
         """In a delegate's variables Ansible leaves inventory_hostname as the task's host, which may be the dead one."""

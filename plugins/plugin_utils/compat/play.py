@@ -8,6 +8,28 @@ from typing import Any
 from ...module_utils.errors import InputError, Refusal
 from ..config.identity import awx_slice
 from ..config.variables import Variables
+from .action import Action
+
+
+class AnsiblePlay:
+    """The `engine.job.Play` of a task."""
+
+    def __init__(self, action: Action) -> None:
+        self._action = action
+        self.variables = action.variables
+        self._hosts = set(self.variables.raw["ansible_play_hosts_all"])
+
+    def variables_of(self, host: str) -> Variables:
+        return self._action.variables_of(host)
+
+    def members(self, group: str) -> list[str]:
+        return self.variables.members(group)
+
+    def require(self, group: str) -> list[str]:
+        return check_play(self._action.play, self.variables, group)
+
+    def has(self, host: str) -> bool:
+        return host in self._hosts
 
 
 def check_play(play: Any, variables: Variables, group: str) -> list[str]:

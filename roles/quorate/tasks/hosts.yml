@@ -1,10 +1,10 @@
 ---
-- name: "On the hosts: {{ __quorate.title }}"
-  quorate.cluster._host:
+- name: Work on the hosts
+  quorate.cluster._call:
 
-- name: Write down what was done, and what is next
-  quorate.cluster._job:
-    job: "{{ quorate_job }}"
-    phase: turn
-  run_once: true
-  register: __quorate
+- name: Ask the job what comes next
+  ansible.builtin.import_tasks: next.yml
+
+- name: Go on with the same hosts
+  ansible.builtin.include_tasks: hosts.yml
+  when: __quorate.again

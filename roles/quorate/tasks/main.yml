@@ -1,35 +1,32 @@
 ---
-# The job decides in Python, turn by turn. These files only hand each turn to its hosts.
-- name: Check the input, and take the lease
+# The job decides in Python, in a process of its own. These files only carry its calls to the hosts.
+- name: Start the job
   quorate.cluster._job:
     job: "{{ quorate_job }}"
-    phase: open
+    phase: start
   run_once: true
   register: __quorate
 
-- name: Look at the host
-  quorate.cluster._host:
+- name: Work on the hosts
+  quorate.cluster._call:
 
-- name: Plan
-  quorate.cluster._job:
-    job: "{{ quorate_job }}"
-    phase: round
-  run_once: true
-  register: __quorate
+- name: Ask the job what comes next
+  ansible.builtin.import_tasks: next.yml
 
-- name: Carry the job out
-  ansible.builtin.include_tasks: rounds.yml
+- name: Go on, if the job has not ended
+  ansible.builtin.include_tasks: stages.yml
   when: not __quorate.ended
 
 - name: Summary
   quorate.cluster._job:
     phase: report
   run_once: true
+  register: quorate
 
 - name: Set the artifact
   ansible.builtin.set_stats:
     data:
-      quorate: "{{ __quorate.artifact }}"
+      quorate: "{{ __quorate.result }}"
     aggregate: false
   run_once: true
 

@@ -1,0 +1,40 @@
+"""See modules/_call.py."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from ..plugin_utils.compat.action import Action
+from ..plugin_utils.engine import wire
+from ..plugin_utils.engine.job import Reply, Silence
+
+RETRY_SECONDS = 2
+
+
+class ActionModule(Action):
+    def act(self) -> dict[str, Any]:
+        stage, replies = self.variables.raw["__quorate"], []
+        request = {"op": "calls", "host": self.variables.host, "delegate": self.arguments.get("delegate")}
+        # If the job's process has ended, the next task says so.
+        with suppress(OSError), wire.connect(str(stage["socket"])) as job_process:
+            call = job_process.ask(request)
+            while call:
+                replies.append(reply := self._make(call))
+                call = job_process.ask({"silence": reply.reason} if isinstance(reply, Silence) else {"result": reply})
+        self.remove_remote_files()
+        answers = [reply for reply in replies if not isinstance(reply, Silence)]
+        if answers:
+            return {"changed": any(answer.get("changed") for answer in answers)}
+        silences = [f"no answer: {reply.reason}" for reply in replies if isinstance(reply, Silence)]
+        return {"skipped": True, "msg": silences[-1] if silences else "nothing to do here"}
+
+    def _make(self, call: Mapping[str, Any]) -> Reply:
+        deadline = time.monotonic() + call["patience"]
+        while True:
+            reply = self.call_module(call["module"], call["arguments"])
+            if time.monotonic() >= deadline or (not isinstance(reply, Silence) and reply.get("ready")):
+                return reply
+            time.sleep(RETRY_SECONDS)

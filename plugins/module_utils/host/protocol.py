@@ -1,0 +1,206 @@
+"""What the controller and a host's agent say to each other. `request.Request` is the envelope."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, Optional, TypedDict
+
+from ..tokens import Token
+
+Keys = dict[str, Any]  # as a user wrote them, in their plain spelling
+
+Operation = Literal[
+    "create", "restart", "start", "stop", "mark", "resize", "rebuild", "delete",
+    "receive", "send", "arrive", "release", "discard",
+]  # fmt: skip
+
+
+class GroupRecord(TypedDict):
+    id: str
+    keys: Keys
+    inventory: Optional[str]  # None if the module server_group made it
+
+
+class MarkContent(TypedDict):
+    name: str
+    inventory: Optional[str]
+    state: str
+    returns_to: list[str]
+    instance: Keys
+    groups: dict[str, GroupRecord]
+
+
+class Mark(MarkContent):
+    """Written on each guest, so that a lost ledger can be rebuilt. The token and the serial say which step wrote it."""
+
+    cluster: str
+    ledger: str
+    token: int
+    serial: int
+
+
+class _FileToCopy(TypedDict):
+    kind: Literal["disk", "seed", "nvram", "tpm"]
+    path: str
+
+
+class FileToCopy(_FileToCopy, total=False):
+    """A file of a guest that no other host reaches. Disks and seeds have all keys."""
+
+    target: str
+    format: str
+    capacity: int
+    space: int  # in bytes, after a cold move
+    live_space: int
+    volume: Optional[list[str]]  # the group and name of a logical volume
+
+
+class _Guest(TypedDict):
+    uuid: str
+    name: str
+    state: Literal["running", "stopped", "in_transit"]
+    defined: bool
+    vcpus: int
+    memory_mb: int
+    disk_gb: int
+    storage: str
+    arch: Optional[str]
+    cpu_features: list[str]
+    needs: list[str]
+    autostart: bool
+    addresses: list[str]
+    immovable: Optional[str]  # this and the other obstacles are reasons for people to read
+    cold_only: Optional[str]
+    live_limits: dict[str, int]  # up to which it grows with no restart
+    mark: Optional[Mark]
+    cargo: list[FileToCopy]
+
+
+class Guest(_Guest, total=False):
+    definition: str  # the agent leaves it out if the controller knows its digest
+    digest: str  # the agent adds it
+    paused: bool
+    host_hardware: Optional[str]  # why no other host can run it
+    not_live: Optional[str]  # what a person must clear away before a live move
+    no_growth: Optional[str]
+    no_rebuild: Optional[str]
+    live_needs: list[str]
+    space: dict[str, dict[str, int]]  # for a `live` and a `cold` move, the bytes that it takes in each folder
+    prepare: bool  # its target must get ready for it, even with nothing to copy
+    snapshots: list[str]
+    saved_memory: bool
+
+
+class HostFacts(TypedDict, total=False):
+    vcpus: int
+    memory_mb: int
+    disk_gb: int
+    arch: str
+    cpu_features: list[str]
+    storage: list[str]
+    networks: list[str]
+    offers: list[str]
+    unmanaged: dict[str, int]  # the controller adds it
+
+
+class PoolReport(TypedDict):
+    """A pool as one host sees it."""
+
+    folder: Optional[str]
+    fault: Optional[str]
+    declared: bool  # in the inventory
+    identity: Optional[str]  # of the folder or volume group, if no server vouches that it is the same on all hosts
+    inode: Optional[int]
+    empty: bool
+    clock: int  # a time, in ns by the clock of the pool's server, that is not later than the look
+    offers: list[str]
+
+
+class _Observation(TypedDict):
+    host: HostFacts
+    left_disk_gb: int  # of local disks that count for no guest
+    guests: list[Guest]
+
+
+class Observation(_Observation, total=False):
+    pools: dict[str, PoolReport]
+    addresses: list[str]
+    free: dict[str, int]  # bytes, by local folder
+    unreadable: dict[str, str]  # the needs of which the host cannot tell, with why
+
+
+class Route(TypedDict):
+    """How the source of a move reaches its target."""
+
+    name: str
+    address: Optional[str]
+    addresses: list[str]
+    settings: Keys
+    state_dir: str
+
+
+class _Order(TypedDict):
+    op: Operation
+    uuid: str
+    name: str
+
+
+class Order(_Order, total=False):
+    """Each operation's docstring in `providers.base.Provider` names the keys that it reads."""
+
+    mark: Optional[Mark]
+    start: bool
+    autostart: bool
+    instance: Keys
+    may_restart: bool
+    definition: Optional[str]
+    digest: Optional[str]
+    clocks: dict[str, int]
+    confirmed: bool
+    cargo: list[FileToCopy]
+    live: bool
+    cold: bool
+    target: Route
+    bandwidth: Optional[int]  # MiB/s, for each move
+    disks: bool
+    abandoned: bool
+    lost: list[str]
+
+
+class Details(TypedDict, total=False):
+    notes: list[str]
+    kept_disks: list[str]
+    snapshots_in: str
+    locked: bool  # a later try may do better
+    final: bool  # no other host would
+
+
+class OrderResult(TypedDict):
+    ok: bool
+    error: Optional[str]
+    details: Details
+
+
+class StampRecord(TypedDict):
+    cluster: str
+    ledger: str
+    host_id: str
+    token: Token
+
+
+class RefusalReport(TypedDict):
+    cause: str
+    message: str
+
+
+class _AgentReply(TypedDict):
+    boot: str
+    stamp: Optional[StampRecord]
+    busy: Optional[str]
+    refused: Optional[RefusalReport]  # this run may not act
+    error: Optional[str]  # the host cannot
+    observation: Optional[Observation]
+    results: list[OrderResult]
+
+
+class AgentReply(_AgentReply, total=False):
+    checked: list[OrderResult]

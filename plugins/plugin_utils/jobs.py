@@ -1,0 +1,26 @@
+"""The jobs by name. Each is a module with a function `run`, which takes a Context and is a Job."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from ..module_utils import values
+from .engine.job import Context, Job
+from .engine.result import Result
+
+_ON_INSTANCES = (
+    *("adopt", "drain", "evacuate", "forget", "migrate", "place", "rebalance", "restore", "rolling", "start", "status"),
+)
+_ON_MASTERS = ("master_check", "master_failover", "master_init", "master_rejoin", "master_switchover")
+
+JOBS = {
+    **{name: f".instances.jobs.{name}" for name in _ON_INSTANCES},
+    **dict.fromkeys(_ON_MASTERS, ".master.job"),
+    "coordinates": ".coordinates.measuring.job",
+    "ledger_copy": ".ledger_copy",
+}
+
+
+def start(context: Context) -> Job[Result]:
+    """Only this job's code is imported, as Ansible compiles a collection anew for each run."""
+    return import_module(JOBS[values.choice(context.job, "quorate_job", JOBS)], __package__).run(context)

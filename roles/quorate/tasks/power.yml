@@ -1,5 +1,0 @@
----
-- name: "Through the fence: {{ __quorate.title }}"
-  quorate.cluster._host:
-  delegate_to: "{{ __quorate.errands[inventory_hostname].via }}"
-  become: false
