@@ -1,1 +1,1 @@
-"""The one way through: observe, plan, journal, act, report. docs/architecture.md walks through it."""
+"""The jobs on instances: `observe` finds what is, a planner what to do, and `execute` does it."""

@@ -2,79 +2,132 @@
 
 from __future__ import annotations
 
+import base64
+import json
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
 
 from ...module_utils.errors import Refusal
-from ..state.records import Record
-from .cluster import Replies, Run, Sighting
+from ...module_utils.host.protocol import AgentReply, Order, OrderResult
+from ...module_utils.host.request import Request
+from ..engine.job import Call, Job, Reply, Silence, ask
+from ..words import listed
+from .cluster import Cluster, HostObservation
+
+Replies = dict[str, AgentReply | Silence]
 
 
-def requests(run: Run, hosts: Iterable[str], **more: Any) -> dict[str, Record]:
-    """Requests that only look."""
-    digests = defaultdict(list)
-    for record in run.books.instances.values():
-        digests[record["host"]].append(record["digest"])
-    shared = {
-        "provider": run.declared.provider,
-        "cluster": run.ledger.cluster,
-        "ledger": run.identity and run.identity.id,
-        "probe": sorted(run.probed),
-        "timeout": run.options.step_timeout,
-        "parallel": run.options.max_parallel,
-        **more,
-    }
+def looks(cluster: Cluster, hosts: Iterable[str]) -> dict[str, Request]:
+    """Requests that change nothing. Others are made from these."""
+    digests, probe = defaultdict(list), sorted(cluster.probed)
+    for name, record in cluster.snapshot.instances.items():
+        if record["digest"] and name not in cluster.snapshot.damaged_definitions:
+            digests[record["host"]].append(record["digest"])
     return {
-        name: {
-            "name": name,
-            "state_dir": run.hosts[name].state_dir,
-            "settings": run.hosts[name].settings,
-            "known_digests": digests[name],
-            **shared,
-        }
+        name: Request(
+            name=name,
+            state_dir=cluster.hosts[name].state_dir,
+            provider=cluster.declared.provider_name,
+            settings=cluster.hosts[name].settings,
+            cluster=cluster.ledger.cluster,
+            ledger=cluster.identity.id if cluster.identity else None,
+            probe=probe,
+            known_digests=digests[name],
+            timeout=cluster.options.step_timeout,
+            parallel=cluster.options.max_parallel,
+        )
         for name in sorted(hosts)
     }
 
 
-def with_orders(run: Run, orders: dict[str, list[Record]]) -> dict[str, Record]:
-    return {
-        name: {**request, "boot": run.sightings[name].boot, "orders": orders[name]}
-        for name, request in requests(run, orders, token=run.token).items()
+def ask_agents(
+    cluster: Cluster, title: str, requests: Mapping[str, Request], ahead: Collection[str] = (), patience: float = 0
+) -> Job[Replies]:
+    """The ledger is written first, so a step is on record before it is taken."""
+    if not requests:
+        return {}
+    cluster.save()
+    # The space keeps Ansible from reading the text as a mapping.
+    texts = {host: " " + json.dumps(request._asdict()) for host, request in requests.items()}
+    calls = {host: Call(host, "_host", {"request": text}, patience=patience) for host, text in texts.items()}
+    return {host: _decoded(reply) for host, reply in (yield from ask(title, calls, ahead)).items()}
+
+
+def _decoded(reply: Reply) -> AgentReply | Silence:
+    if isinstance(reply, Silence):
+        return reply
+    if "reply" not in reply:
+        return Silence(str(reply.get("msg", "no answer")))
+    return json.loads(base64.b64decode(reply["reply"]))
+
+
+def answers(replies: Replies) -> dict[str, AgentReply]:
+    return {host: reply for host, reply in replies.items() if not isinstance(reply, Silence)}
+
+
+def observe(cluster: Cluster, title: str, hosts: Iterable[str]) -> Job[None]:
+    absorb(cluster, (yield from ask_agents(cluster, title, looks(cluster, hosts))))
+
+
+def give_orders(
+    cluster: Cluster, title: str, orders: Mapping[str, list[Order]], ahead: Collection[str] = ()
+) -> Job[dict[str, list[OrderResult]]]:
+    """Returns a result for each order. The hosts are observed afterwards, also one that is given none."""
+    requests = {
+        host: request._replace(token=cluster.token, boot=cluster.seen[host].boot, orders=orders[host])
+        for host, request in looks(cluster, orders).items()
     }
+    replies = yield from ask_agents(cluster, title, requests, ahead)
+    results = {host: _results(reply, len(orders[host])) for host, reply in replies.items()}
+    for host, its_results in results.items():
+        for order, result in zip(orders[host], its_results, strict=True):
+            _take_note(cluster, host, order, result)
+    absorb(cluster, replies)
+    return results
 
 
-def absorb(run: Run, replies: Replies) -> None:
+def _results(reply: AgentReply | Silence, count: int) -> list[OrderResult]:
+    if isinstance(reply, Silence):
+        return [{"ok": False, "error": f"the host stopped answering ({reply.reason})", "details": {}}] * count
+    return reply["results"]
+
+
+def _take_note(cluster: Cluster, host: str, order: Order, result: OrderResult) -> None:
+    progress = cluster.progress
+    progress.changed |= result["ok"]
+    if kept := result["details"].get("kept_disks"):
+        progress.note(f"Disks of {order['name']} that this collection did not make stay on {host}: {listed(kept)}.")
+    for note in result["details"].get("notes", ()):
+        progress.note(note)
+
+
+def first_error(results: Iterable[OrderResult]) -> str | None:
+    return next((result["error"] for result in results if not result["ok"]), None)
+
+
+def absorb(cluster: Cluster, replies: Replies) -> None:
     """A refusal is not silence: it ends the run."""
-    for name, reply in replies.items():
-        if observation := reply.get("observation"):
-            guests = {guest["uuid"]: guest for guest in observation["guests"]}
-            run.sightings[name] = Sighting(
-                boot=reply["boot"],
-                stamp=reply["stamp"],
-                facts=observation["host"],
-                left_disk_gb=observation["left_disk_gb"],
-                guests=guests,
-                pools=observation.get("pools", {}),
-                addresses=observation.get("addresses", []),
-                free=observation.get("free", {}),
-                unreadable=observation["unreadable"],
-            )
-            run.silent.pop(name, None)
-        else:
-            run.sightings.pop(name, None)
-            run.silent[name] = reply.get("silent") or reply.get("error") or "it refused"
-    refuse([reply["refused"]["message"] for reply in replies.values() if reply.get("refused")])
+    for host, reply in replies.items():
+        if isinstance(reply, Silence) or not (observation := reply["observation"]):
+            cluster.seen.pop(host, None)
+            cluster.silent[host] = reply.reason if isinstance(reply, Silence) else reply["error"] or "it refused"
+            continue
+        cluster.silent.pop(host, None)
+        cluster.seen[host] = HostObservation(
+            boot=reply["boot"],
+            stamp=reply["stamp"],
+            facts=observation["host"],
+            left_disk_gb=observation["left_disk_gb"],
+            guests={guest["uuid"]: guest for guest in observation["guests"]},
+            pools=observation.get("pools", {}),
+            addresses=observation.get("addresses", []),
+            free=observation.get("free", {}),
+            unreadable=observation.get("unreadable", {}),
+        )
+    refuse([refusal["message"] for reply in answers(replies).values() if (refusal := reply["refused"])])
 
 
 def refuse(messages: list[str]) -> None:
     if messages:
         others = f" ({len(messages) - 1} more of the hosts refused too)" if len(messages) > 1 else ""
         raise Refusal(messages[0] + others)
-
-
-def errors(reply: Record, count: int) -> list[str | None]:
-    """For each of `count` orders, None if it was carried out."""
-    if "silent" in reply:
-        return [f"the host stopped answering ({reply['silent']})"] * count
-    return [None if result["ok"] else result["error"] for result in reply["results"]]

@@ -1,88 +1,75 @@
-"""The end of every run, however it went: record it, give the lease back, and say what came of it."""
+"""The end of every run, however it went: record it, and give the lease back."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ...module_utils.errors import QuorateError
+from ..engine.result import describe
 from ..planning import api
-from ..state.records import Record
 from ..status.reporting import page, recorder
 from . import lease
-from .cluster import Run
+from .cluster import Cluster
 from .observe import findings, reconcile, view
-from .progress import empty_plan
+from .progress import plan_of
 
 
-def close(run: Run) -> None:
-    progress = run.progress
-    run.agenda.clear()
-    if run.surveyed:
-        reconcile.reconcile(run)
-        twice = {name: trouble for name, trouble in run.troubles.items() if trouble.kind == "running_twice"}
-        progress.problems += [f"{name}: {trouble.message}" for name, trouble in twice.items() if run.job.writes]
-    if run.check and progress.plan and not progress.refused:
-        progress.changed |= any(progress.plan["waves"])
-    with _as_problem(run):
-        if run.writes and run.surveyed and not run.token:
-            lease.take_if_free(run)
-        if run.token and run.surveyed:
-            run.save()
-            recorder.record_job(run.ledger, run.token, _report(run))
-        elif run.check and run.job.writes and run.options.report and (progress.plan or is_complete(run)):
-            _draw_plan(run, run.options.report)
-    with _as_problem(run):
-        lease.give_back(run)
-
-
-def is_complete(run: Run) -> bool:
-    return not (run.progress.problems or run.progress.unplaced or run.progress.refused)
-
-
-def has_failed(run: Run) -> bool:
-    """A partial result that the user allowed is no failure; a step that went wrong is one."""
-    progress = run.progress
-    allowed = run.options.allow_partial and not (progress.problems or progress.failures or progress.refused)
-    return not (is_complete(run) or allowed)
-
-
-def artifact(run: Run) -> Record:
-    outcome = {"job": run.job.name, "complete": is_complete(run), "changed": run.progress.changed}
-    return {**outcome, **run.job.artifact(run), "notes": list(run.progress.notes), "problems": run.progress.problems}
+def close(cluster: Cluster) -> None:
+    progress = cluster.progress
+    with _as_problem(cluster):
+        if cluster.is_discovered:
+            reconcile.reconcile(cluster)
+        for name, blocker in cluster.blockers.items():
+            if blocker.kind == "running_twice" and cluster.acts:
+                progress.problem(f"{name}: {blocker.message}")
+        if cluster.check and progress.plan and not progress.refused:
+            progress.changed |= any(progress.plan["waves"])
+        if cluster.writes and cluster.is_discovered:
+            _record(cluster)
+        elif cluster.check and cluster.acts and cluster.options.report and (progress.plan or progress.is_complete):
+            _draw_plan(cluster, cluster.options.report)
+    with _as_problem(cluster):
+        lease.give_back(cluster)
 
 
 @contextmanager
-def _as_problem(run: Run) -> Iterator[None]:
+def _as_problem(cluster: Cluster) -> Iterator[None]:
     try:
         yield
-    except QuorateError as error:
-        run.progress.problem(str(error))
+    except Exception as error:
+        cluster.progress.problem(describe(error))
 
 
-def _report(run: Run) -> Record:
-    progress = run.progress
-    return {
-        "job": run.job.name,
-        "holder": run.holder,
-        "complete": is_complete(run),
+def _record(cluster: Cluster) -> None:
+    if not cluster.token:
+        lease.take_if_free(cluster)
+    if not cluster.token:
+        return
+    cluster.save()
+    progress, instances = cluster.progress, cluster.snapshot.instances
+    asked = progress.asked.items() if progress.plan else ()
+    report: recorder.JobReport = {
+        "job": cluster.context.job,
+        "holder": cluster.holder,
+        "complete": progress.is_complete,
         "changed": progress.changed,
         "done": progress.done,
         "unplaced": progress.unplaced,
-        "pending": run.job.pending(run) if progress.plan else {},
-        "fleet": view.as_it_is(run),
+        "pending": {name: one for name, one in asked if (name in instances) == (one.get("state") == "absent")},
+        "fleet": view.as_it_is(cluster),
     }
+    recorder.record_job(cluster.ledger, cluster.token, report)
 
 
-def _draw_plan(run: Run, path: str) -> None:
-    fleet = view.as_it_is(run)
+def _draw_plan(cluster: Cluster, path: str) -> None:
+    fleet, progress = view.as_it_is(cluster), cluster.progress
     page.write_page(
         path,
-        cluster=run.ledger.cluster,
+        cluster=cluster.ledger.cluster,
         fleet=fleet,
-        findings=[*api.audit_fleet(fleet)["findings"], *findings.of_hosts(run), *findings.of_instances(run)],
-        history=recorder.read_recorded(run.ledger).history(),
-        plan=run.job.artifact(run).get("plan") or empty_plan(),
-        requests=run.job.requests(),
+        findings=[*api.audit_fleet(fleet)["findings"], *findings.of_hosts(cluster), *findings.of_instances(cluster)],
+        history=recorder.read_recorded(cluster.ledger).history(),
+        plan=progress.details.get("plan") or progress.plan or plan_of([], []),
+        requests=progress.changes,
     )
-    run.progress.note(f"The plan is drawn in {path}.")
+    progress.note(f"The plan is drawn in {path}.")

@@ -1,25 +1,31 @@
-"""What a run has planned, done and found so far, for its summary and its artifact."""
+"""What a run has planned, done and found so far, for its summary and its result."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..state.records import Record
+from ...module_utils.host.protocol import Keys
+from ..planning.plan import Plan, PlannedStep, UnplacedEntry
 
 
-def empty_plan() -> Record:
-    return {"complete": True, "assignments": {}, "waves": [], "unplaced": [], "waived": []}
+def plan_of(waves: list[list[PlannedStep]], left: list[UnplacedEntry]) -> Plan:
+    """For steps that no planner chose."""
+    return with_unplaced({"complete": True, "assignments": {}, "waves": waves, "unplaced": [], "waived": []}, left)
 
 
-def unplaced(instance: str, reason: str) -> Record:
+def steps_of(plan: Plan) -> list[PlannedStep]:
+    return [step for wave in plan["waves"] for step in wave]
+
+
+def unplaced(instance: str, reason: str) -> UnplacedEntry:
     return {"instance": instance, "reason": reason, "rejected": {}}
 
 
-def step_in_place(action: str, instance: str, host: str) -> Record:
+def step_in_place(action: str, instance: str, host: str) -> PlannedStep:
     return {"action": action, "instance": instance, "source": host, "target": host}
 
 
-def with_unplaced(plan: Record, entries: list[Record]) -> Record:
+def with_unplaced(plan: Plan, entries: list[UnplacedEntry]) -> Plan:
     """The entries replace what the plan says of the same instances."""
     merged = {entry["instance"]: entry for entry in (*plan["unplaced"], *entries)}
     return {**plan, "complete": not merged, "unplaced": [merged[name] for name in sorted(merged)]}
@@ -30,7 +36,7 @@ class Failure:
     """What went wrong with an instance's steps in this run."""
 
     errors: list[str] = field(default_factory=list)
-    shunned: set[str] = field(default_factory=set)
+    failed_on: set[str] = field(default_factory=set)
     tries: int = 0
     final: bool = False
 
@@ -40,23 +46,33 @@ class Failure:
 
 @dataclass
 class Progress:
-    plan: Record | None = None  # the latest
+    plan: Plan | None = None  # the latest
     refused: bool = False
-    waves: list[list[Record]] = field(default_factory=list)  # the steps that were done
+    waves: list[list[PlannedStep]] = field(default_factory=list)  # the steps that were done
     waived: set[str] = field(default_factory=set)
     failures: dict[str, Failure] = field(default_factory=dict)
     steps_opened: int = 0
+    locks_end_by: float | None = None  # a dead host's locks all end at once, so a run waits for them once
     changed: bool = False
     notes: dict[str, None] = field(default_factory=dict)  # each once, in order
     problems: list[str] = field(default_factory=list)  # each one fails the job
+    shown: list[str] = field(default_factory=list)  # below the summary's headline
+    advice: list[str] = field(default_factory=list)  # what to do next
+    details: dict[str, object] = field(default_factory=dict)  # keys of the result, bar or in place of `plan`
+    asked: dict[str, Keys] = field(default_factory=dict)  # the requests that the job is to meet
+    changes: dict[str, Keys] = field(default_factory=dict)  # the parts of them that differ from what is
 
     @property
-    def done(self) -> list[Record]:
+    def done(self) -> list[PlannedStep]:
         return [step for wave in self.waves for step in wave]
 
     @property
-    def unplaced(self) -> list[Record]:
+    def unplaced(self) -> list[UnplacedEntry]:
         return self.plan["unplaced"] if self.plan else []
+
+    @property
+    def is_complete(self) -> bool:
+        return not (self.problems or self.unplaced or self.refused)
 
     def note(self, text: str) -> None:
         self.notes[text] = None
@@ -65,13 +81,12 @@ class Progress:
         if text not in self.problems:
             self.problems.append(text)
 
-    def as_done(self, first_wave: int = 0) -> Record:
-        """In the shape of a plan."""
+    def as_done(self, first_wave: int = 0) -> Plan:
         waves = [wave for wave in self.waves[first_wave:] if wave]
         moves = (step for wave in waves for step in wave if step["action"] in ("create", "migrate", "restart"))
         return {
             "complete": not self.unplaced,
-            "assignments": {step["instance"]: step["target"] for step in moves},
+            "assignments": {step["instance"]: step["target"] for step in moves if step["target"]},
             "waves": waves,
             "unplaced": self.unplaced,
             "waived": sorted(self.waived),

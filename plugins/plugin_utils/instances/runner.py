@@ -1,55 +1,59 @@
-"""Opens a run, and advances it from turn to turn until it ends."""
+"""What every job on instances begins and ends with: read the input; and however it went, record it and say so."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from ...module_utils.errors import QuorateError
-from ..compat.play import check_alike
-from ..config.variables import Variables
+from ..config import checks
+from ..engine.job import Context, Job
+from ..engine.result import Abandoned, Result, describe
+from ..state.connect import connect
 from ..state.waiting import holder_of
-from . import addresses, declared, ending, lease, options
-from .cluster import Replies, Run, Turn
-from .jobs import JOBS
+from . import declared, ending, lease, summary
+from .cluster import Cluster
+from .execute.waves import PlanRefused
+from .options import read_options
+
+GROUP = "quorate_hosts"
 
 
-def open_run(name: str, hosts: Mapping[str, Variables], guests: Callable[[], Iterable[Variables]], check: bool) -> Run:
-    """Reads and checks all input. `guests` gives the variables of every host of the inventory, which is slow."""
-    kind, variables = JOBS[name], next(iter(hosts.values()))
-    check_alike(hosts, (*declared.CLUSTER_VARIABLES, *options.RUN_VARIABLES, *kind.variables))
-    run = Run(
-        job=kind(variables),
-        options=options.read_options(variables),
-        declared=declared.read_cluster(variables, guests() if kind.declares or kind.saves_all else ()),
-        hosts={host: declared.read_host(own) for host, own in hosts.items()},
-        pools=addresses.read_pools(variables.structure("quorate_address_pools")),
-        holder=holder_of(variables, name),
-        check=check,
-    )
-    run.job.check_input(run)
-    run.agenda.extend(run.job.stages())
-    return run
+def run_job(
+    context: Context, job: Callable[[Cluster], Job[None]], acts: bool = True, reads_all_requests: bool = False
+) -> Job[Result]:
+    """`reads_all_requests`: also those of inventory hosts that are themselves instances, which is slow."""
+    play = context.play
+    hosts = {host: play.variables_of(host) for host in play.require(GROUP)}
+    variables = next(iter(hosts.values()))
+    checks.check_names(variables, context.job, context.warn)
+    checks.check_alike(hosts, context.job)
+    everyone = (hosts.get(host) or play.variables_of(host) for host in play.members("all") if reads_all_requests)
+    options, wanted = read_options(variables), declared.read_cluster(variables, everyone)
+    own = {host: declared.read_host(its_variables, wanted.provider) for host, its_variables in hosts.items()}
+    holder = holder_of(variables, context.job, wanted.inventory_names[0], context.pid)
+    with connect(variables) as ledger:
+        cluster = Cluster(context, variables, options, wanted, own, ledger, holder, acts)
+        context.keep_alive = partial(lease.renew, cluster)
+        try:
+            yield from _to_its_end(cluster, job)
+        except Abandoned:
+            with suppress(QuorateError):
+                lease.abandon(cluster)
+            raise
+    return summary.result_of(cluster)
 
 
-def advance(run: Run, replies: Replies) -> Turn | None:
-    """Take in the replies to the turn under way, and give the next. None: the run has ended, and holds no lease."""
-    turn, run.turn = run.turn, None
+def _to_its_end(cluster: Cluster, job: Callable[[Cluster], Job[None]]) -> Job[None]:
     try:
-        if turn:
-            turn.absorb(
-                run, {host: replies.get(host) or {"silent": "the play has dropped it"} for host in turn.errands}
-            )
-        while run.agenda:
-            if turn := run.agenda.popleft()(run):
-                run.save()  # write the step, then take it
-                run.turn = turn
-                return turn
+        with suppress(PlanRefused):
+            yield from job(cluster)
     except QuorateError as error:
-        run.progress.problems.append(str(error))
-    except Exception:
+        cluster.progress.problem(str(error))
+    except Exception as error:
+        cluster.progress.problem(describe(error))
         with suppress(QuorateError):
-            lease.abandon(run)
-        raise
-    ending.close(run)
-    return None
+            lease.abandon(cluster)  # what is unwritten may be half done
+        return
+    ending.close(cluster)

@@ -1,56 +1,150 @@
-"""The shapes of the ledger's records, and the fleet that they describe.
-
-hosts[name]       id, state, token, boot, observed, declared [[inventory, keys]], stale [uuid],
-                  strangers {name: [address]}, unheard [token], hook_due (after_restore has yet to succeed),
-                  pools {name: {folder, identity, inode, clock}}
-instances[name]   uuid, host, inventory, token, state (wanted), seen, waits, autostarts, returns_to, keys, facts,
-                  addresses, digest, old_disks_on [host], immovable (why), host_hardware (why no other host can run it)
-groups[name]      id, keys, inventory
-quotas[project]   keys, inventory
-definitions[uuid] text
-steps[instance]   see steps.py
-runs[name]        how far a rolling run has come
-
-An instance `waits` if a drain or a reboot stopped it, and not its owner.
-"""
+"""The ledger's records of hosts, instances and open steps, and the fleet that they describe."""
 
 from __future__ import annotations
 
 import uuid
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypedDict
 
+from ...module_utils.host.protocol import FileToCopy, GroupRecord, Guest, HostFacts, Keys, Mark
+from ...module_utils.ledger.holder import Holder
+from ...module_utils.tokens import Token
 from ..fleet.model import RESOURCES, Instance
 
-Record = dict[str, Any]
-Tables = Mapping[str, Mapping[str, Record]]
+Entry = dict[str, Any]  # a host, group or instance with the keys that users give to the planners
 
 FLEET_TABLES = ("hosts", "instances", "groups", "quotas")
 # What a host reports about a guest overrules what anyone asked for.
 MEASURED = (*RESOURCES, "storage")
 
 
-def fleet_of(tables: Tables) -> Record:
-    """The plain fleet, as the last job that held the lease saw it."""
-    return {
-        "hosts": [host_entry(name, record) for name, record in tables["hosts"].items()],
-        "groups": [{"name": name, **record["keys"]} for name, record in tables["groups"].items()],
-        "instances": [instance_entry(name, record) for name, record in tables["instances"].items()],
-        "quotas": {project: record["keys"] for project, record in tables["quotas"].items()},
-    }
+class KeptPool(TypedDict):
+    """A shared pool as a host last really had it."""
+
+    folder: str | None
+    identity: str | None
+    inode: int | None
+    clock: int
 
 
-def new_host() -> Record:
+class _HostRecord(TypedDict):
+    id: str | None  # of its stamp
+    state: str
+    token: Token | None
+    observed: HostFacts
+    declared: list[list[Any]]  # pairs of an inventory and its keys; the one that ran last is last
+    stale: list[str]  # the UUIDs of definitions that it may have of guests that live elsewhere
+    strangers: dict[str, list[str]]  # its unmanaged guests, with their addresses
+
+
+class HostRecord(_HostRecord, total=False):
+    boot: str
+    unheard: list[Token]  # that it may have been given while it did not answer
+    hook_due: bool  # after_restore has yet to succeed
+    pools: dict[str, KeptPool]
+
+
+class Facts(TypedDict, total=False):
+    """What its host reports of a guest."""
+
+    vcpus: int
+    memory_mb: int
+    disk_gb: int
+    storage: str
+    arch: str
+    needs: list[str]
+    cpu_features: str  # joined by commas: lists of some 80 words would take most of a snapshot's time and memory
+    move: str
+
+
+class _InstanceRecord(TypedDict):
+    uuid: str
+    host: str
+    inventory: str | None  # its owner
+    token: int  # of the job that last marked it
+    state: str  # as it should be
+    seen: str
+    waits: bool  # a drain or a reboot stopped it, and not its owner
+    returns_to: list[str]
+    keys: Keys
+    facts: Facts
+    addresses: list[str]
+    digest: str | None  # of its kept definition
+
+
+class InstanceRecord(_InstanceRecord, total=False):
+    autostarts: bool
+    old_disks_on: list[str]
+    immovable: str
+    host_hardware: str
+
+
+class QuotaRecord(TypedDict):
+    keys: Keys
+    inventory: str
+
+
+class RunningHook(TypedDict):
+    holder: Holder
+    until: float
+
+
+class _StepRecord(TypedDict):
+    action: str
+    instance: str
+    source: str | None
+    target: str | None
+    uuid: str
+    after: InstanceRecord  # once the step is done
+    mark: Mark
+    remark: bool  # the guest's mark is out of date
+    start: bool
+    autostart: bool
+    local: bool
+    cargo: list[FileToCopy]
+    recreate: bool
+    arriving: bool  # the target has been told to take the guest
+    hooked: bool  # the user's tasks create it
+
+
+class StepRecord(_StepRecord, total=False):
+    """A step that is written and not yet settled, with all that another run needs to settle it."""
+
+    prepare: bool
+    hook: RunningHook
+
+
+class RollingRecord(TypedDict):
+    """How far a rolling run has come."""
+
+    hosts: list[str]
+    done: list[str]
+    batch: list[str]
+    phase: str
+    closed: list[str]  # those that were in maintenance before it began
+
+
+class PlainFleet(TypedDict, total=False):
+    """A fleet as the planners take it."""
+
+    hosts: list[Entry]
+    groups: list[Entry]
+    instances: list[Entry]
+    quotas: dict[str, Keys]
+    coordinates: object
+
+
+def new_host() -> HostRecord:
     return {"id": None, "state": "up", "token": None, "observed": {}, "declared": [], "stale": [], "strangers": {}}
 
 
-def declared_keys(host: Record) -> Record:
+def declared_keys(host: HostRecord) -> Keys:
     """Of inventories that give one key, the one that ran last decides."""
     return {key: value for _inventory, keys in host["declared"] for key, value in keys.items()}
 
 
-def host_entry(name: str, record: Record) -> Record:
+def host_entry(name: str, record: HostRecord) -> Entry:
     observed, declared = record["observed"], declared_keys(record)
     # A host that has never answered has no size, but the fleet needs one.
     entry = {"name": name, "vcpus": 1, "memory_mb": declared.get("reserved_memory_mb") or 1, **observed, **declared}
@@ -61,22 +155,39 @@ def host_entry(name: str, record: Record) -> Record:
     return entry
 
 
-def new_instance(guest_uuid: str, host: str, inventory: str | None) -> Record:
-    where: Record = {"uuid": guest_uuid, "host": host, "inventory": inventory, "token": 0, "returns_to": []}
-    what: Record = {"keys": {}, "facts": {}, "addresses": [], "digest": None}
-    return {**where, "state": "running", "seen": "running", "waits": False, **what}
+def new_instance(guest_uuid: str, host: str, inventory: str | None) -> InstanceRecord:
+    return {
+        "uuid": guest_uuid,
+        "host": host,
+        "inventory": inventory,
+        "token": 0,
+        "state": "running",
+        "seen": "running",
+        "waits": False,
+        "returns_to": [],
+        "keys": {},
+        "facts": {},
+        "addresses": [],
+        "digest": None,
+    }
 
 
-def facts_of(guest: Record) -> Record:
-    facts = {key: guest[key] for key in (*MEASURED, "arch", "needs") if guest[key]}
-    if guest["cpu_features"]:  # as a list of some 80 words, they would take most of a snapshot's time and memory
+def facts_of(guest: Guest) -> Facts:
+    facts: Facts = {"vcpus": guest["vcpus"], "memory_mb": guest["memory_mb"], "storage": guest["storage"]}
+    if guest["disk_gb"]:
+        facts["disk_gb"] = guest["disk_gb"]
+    if guest["arch"]:
+        facts["arch"] = guest["arch"]
+    if guest["needs"]:
+        facts["needs"] = guest["needs"]
+    if guest["cpu_features"]:
         facts["cpu_features"] = ",".join(guest["cpu_features"])
     if guest["immovable"] or guest["cold_only"]:
         facts["move"] = "never" if guest["immovable"] else "cold"
     return facts
 
 
-def policy_of(request: Mapping[str, Any]) -> Record:
+def policy_of(request: Mapping[str, Any]) -> Keys:
     """The keys of a request that are kept. Cloud-init's data may hold secrets, so it is not."""
     keys = {key: value for key, value in request.items() if key not in (*MEASURED, "state")}
     if "spec" in keys:
@@ -84,7 +195,7 @@ def policy_of(request: Mapping[str, Any]) -> Record:
     return keys
 
 
-def instance_entry(name: str, record: Record) -> Record:
+def instance_entry(name: str, record: InstanceRecord) -> Entry:
     keys, facts = record["keys"], record["facts"]
     entry = {"name": name, "host": record["host"], "state": record["seen"], **keys, **facts}
     entry.pop("spec", None)
@@ -94,7 +205,7 @@ def instance_entry(name: str, record: Record) -> Record:
         entry["needs"] = sorted({*keys["needs"], *facts["needs"]})
     if keys.get("move") == "never":
         entry["move"] = "never"
-    elif record.get("immovable"):
+    elif "immovable" in record:
         entry["immovable"] = record["immovable"]
     return entry
 
@@ -104,11 +215,16 @@ def _features(observed: str, *asked: str) -> tuple[str, ...]:
     return tuple(sorted({*observed.split(","), *asked}))
 
 
-def is_restartable(record: Record) -> bool:
+def is_restartable(record: InstanceRecord) -> bool:
     storage, policy = record["facts"].get("storage", "local"), record["keys"].get("on_failure")
     return Instance("", 0, 0, storage=storage, on_failure=policy).restartable
 
 
-def group_record(keys: Record, inventory: str | None, earlier: Record | None = None) -> Record:
-    """`inventory` declared it; None if server_group made it. A group keeps its id for life."""
+def is_recreated(record: InstanceRecord) -> bool:
+    """After its host's death, from its image and not from its disks."""
+    return record["keys"].get("on_failure") == "recreate"
+
+
+def group_record(keys: Keys, inventory: str | None, earlier: GroupRecord | None = None) -> GroupRecord:
+    """A group keeps its id for life."""
     return {"id": earlier["id"] if earlier else str(uuid.uuid4()), "keys": keys, "inventory": inventory}
