@@ -227,9 +227,8 @@ def test_disks_are_made_and_removed_where_root_is_squashed(lab):
     guest = new_guest("squashed")
     instance = small(firmware="uefi", cloud_init=True) | {"storage": "nfs", "image": "private", "disk_gb": 1}
     h1.do("create", guest, instance=instance)
-    assert sorted((file.name.partition(".")[2], file.owner()) for file in pool.iterdir()) == [
-        (ending, "libvirt-qemu") for ending in ("fd", "iso", "qcow2")
-    ]
+    assert sorted(file.suffix for file in pool.iterdir()) == [".fd", ".iso", ".qcow2"]
+    assert {file.stat().st_uid for file in pool.iterdir()} == {pool.stat().st_uid}
     h1.do("resize", guest, instance=instance | {"disk_gb": 2})
     h1.do("start", guest)
     observation = h1.observe()
@@ -243,13 +242,14 @@ def test_disks_are_made_and_removed_where_root_is_squashed(lab):
 
 
 @pytest.mark.parametrize("cold", [False, True])
-def test_a_sparse_disk_takes_the_room_that_was_foretold(lab, h1, h2, cold):
+def test_a_sparse_disk_takes_no_more_room_than_was_foretold(lab, h1, h2, cold):
     counter = lab.guest("sparse", "h1", shared=False, start=False)
     lab.on("h1", f"truncate -s 64M {counter.disk}; virsh start sparse")
     guest = named(h1, "sparse")
     move(guest, h1, h2, cold=cold)
     taken = lab.path("h2", counter.disk).stat().st_blocks * 512
-    assert taken == pytest.approx(guest["space"]["cold" if cold else "live"][IMAGES], abs=2**21)
+    foretold = guest["space"]["cold" if cold else "live"][IMAGES]
+    assert taken <= foretold + 2**18 and (foretold < 2**21) == cold
 
 
 def test_what_ties_a_guest_to_its_host_is_told_beforehand(lab, h1):

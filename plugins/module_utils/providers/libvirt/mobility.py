@@ -117,7 +117,7 @@ class Mobility:
     def _load(self, disk: Disk, path: str) -> dict[str, Any]:
         image, volume = images.measure(path, disk.format), self._volumes.get(path)
         space = image.length if volume else _allocated(path, disk.format, image.capacity)
-        # QEMU mirrors the holes of a raw file as zeros, unless the guest may discard.
+        # Unless the guest may discard, QEMU is free to fill the holes of a raw file as it mirrors them.
         inflates = disk.writable and disk.format == "raw" and attribute(disk.element, "driver", "discard") != "unmap"
         return {
             "kind": "disk" if disk.writable else "seed",
