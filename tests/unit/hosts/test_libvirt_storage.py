@@ -235,6 +235,19 @@ class TestOutdatedDisks:
             restart()
         assert "on your word" in restart(confirmed=True)[0]
 
+    def test_a_stack_of_overlays_is_merged_from_its_top_and_a_leftover_is_not(self, restart, tmp_path):
+        for name, written, backing in (("a-leftover", 120, "web"), ("b", 160, "web"), ("c d", 170, "b")):
+            write_qcow2(tmp_path / "pool" / name, written, backing)
+        with pytest.raises(Refusal) as refusal:
+            restart()
+        assert f"(qemu-img commit '{tmp_path}/pool/c d' && qemu-img commit {tmp_path}/pool/b)" in str(refusal.value)
+        assert "a-leftover" not in str(refusal.value)
+
+    def test_an_overlay_that_may_be_merged_already_comes_with_a_warning(self, restart, tmp_path):
+        write_qcow2(tmp_path / "pool/x", 120, "web")
+        with pytest.raises(Refusal, match="only remove the overlay, as another merge would damage the disk"):
+            restart()
+
     def test_an_old_overlay_holds_it_only_if_nobody_knows_when_it_was_seen(self, restart, tmp_path):
         write_qcow2(tmp_path / "pool/old", 50, "web")
         write_qcow2(tmp_path / "pool/anothers", 200, "another")

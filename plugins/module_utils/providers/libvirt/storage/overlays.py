@@ -7,6 +7,7 @@ the wrong file loses the newer data and damages the other file for good.
 from __future__ import annotations
 
 import os
+import shlex
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -36,7 +37,7 @@ class OverlaySearch:
     def _merged_back(self, disk: Disk) -> str | None:
         if not disk.path or disk.block:
             return None
-        own = access.attempt(os.stat, disk.path).st_mtime_ns
+        own = _written_at(disk.path)
         for base in images.backing_chain(disk.path, disk.format):
             found = None if images.is_device(base) else access.stat(base)
             if found and found.st_mtime_ns > max(own, self._clock(base)):
@@ -49,14 +50,15 @@ class OverlaySearch:
     def _overlaid(self, disks: list[Disk]) -> str | None:
         own = {os.path.dirname(disk.path) for disk in disks if disk.path and not disk.block}
         pools = {pool.folder for pool in self._storage.available if pool.folder and pool.kind != "mount"}
-        for folder in sorted(one for one in own | pools if not images.is_device(one)):
-            for path in self._written_since(folder, must_list=folder in own):
-                backing = _backing_of(path)
-                if disk := next((disk for disk in disks if backing and _names(backing, disk)), None):
-                    return (
-                        f"{path} is an overlay on its disk {disk.name}, and was written after the last job, as by a"
-                        f" backup. If the guest ran on it, merge it (qemu-img commit {path}) and remove it"
-                    )
+        folders = sorted(one for one in own | pools if not images.is_device(one))
+        paths = [path for folder in folders for path in self._written_since(folder, must_list=folder in own)]
+        overlays = {path: backing for path in paths if (backing := _backing_of(path))}
+        for disk in disks:
+            if stack := _newest_stack(disk, overlays):
+                return (
+                    f"{stack[0]} is an overlay on its disk {disk.name}, and was written after the last job, as by a"
+                    f" backup. {_advice(disk, stack)}"
+                )
         return None
 
     def _written_since(self, folder: str, must_list: bool, depth: int = 1) -> Iterator[str]:
@@ -81,6 +83,35 @@ def _backing_of(path: str) -> str | None:
     with suppress(PermissionError, FileNotFoundError):
         return locks.unless_delegated(lambda name: images.measure(name, None), path).backing
     return None
+
+
+def _written_at(path: str) -> int:
+    return access.attempt(os.stat, path).st_mtime_ns
+
+
+def _newest_stack(disk: Disk, overlays: Mapping[str, str]) -> list[str]:
+    """The overlay on the disk that was written last, then those under it. `overlays` has each one's backing file."""
+    backing_of = {real_name(path): backing for path, backing in overlays.items()}
+    for top in sorted(overlays, key=_written_at, reverse=True):
+        stack, backing = [top], overlays[top]
+        while not _names(backing, disk) and real_name(backing) in backing_of and len(stack) < len(overlays):
+            stack.append(os.path.normpath(backing))
+            backing = backing_of[real_name(backing)]
+        if _names(backing, disk):
+            return stack
+    return []
+
+
+def _advice(disk: Disk, stack: list[str]) -> str:
+    """A second merge of an overlay would put old blocks over newer ones."""
+    commands = " && ".join(f"qemu-img commit {shlex.quote(path)}" for path in stack)
+    merge = f"merge it ({commands}) and remove {' and '.join(stack) if len(stack) > 1 else 'it'}"
+    if disk.path and not disk.block and _written_at(disk.path) > _written_at(stack[0]):
+        return (
+            "The disk was written later still, so a merge had begun. If the backup's log shows that it ended, only"
+            f" remove the overlay, as another merge would damage the disk; otherwise {merge}"
+        )
+    return f"If the guest ran on it, {merge}"
 
 
 def _names(backing: str, disk: Disk) -> bool:
