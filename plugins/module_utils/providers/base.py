@@ -138,6 +138,7 @@ class Provider(ABC):
 
         On the target of a move that is `abandoned`, it drops the definition, and leaves the copies to `discard`.
         If something is `lost` with the definition, it keeps what it can of that, and says where as `snapshots_in`.
+        Only the order for a stale definition has the key `lost`.
         """
 
     def discard(self, order: Order) -> None:  # noqa: B027

@@ -107,6 +107,33 @@ def test_a_restart_drops_a_stale_memory_image(host, disk):
     stale.managedSaveRemove.assert_called_once()
 
 
+def with_devices(text, devices):
+    return text.replace("</devices>", f"{devices}</devices>")
+
+
+def test_a_restart_says_what_the_guest_comes_without(host, disk, tmp_path):
+    devices = f"""<tpm><backend type='emulator'/></tpm><graphics type='vnc' passwd='withheld'/>
+        <disk device='cdrom'><source file='{tmp_path}/cd.iso' startupPolicy='optional'/><target dev='hdc'/></disk>"""
+    text = with_devices(domain_text(disk, system=f"<nvram>{disk.parent}/vars</nvram>"), devices)
+    order = {**ORDER, "definition": text, "clocks": {}}
+    state, screen, drive = host("h2", pools={"nfs": str(disk.parent)}).restart(order)["notes"]
+    assert "without the TPM state that lay on its dead host" in state and "random password" in screen
+    assert drive == f"h2 has no {tmp_path}/cd.iso, so the optional drive hdc of web is empty."
+
+
+def test_a_stale_definitions_uefi_variables_and_tpm_state_outlive_the_guests_return(host, disk, tmp_path):
+    (tmp_path / "tpm").mkdir()
+    (tmp_path / "tpm/keys").write_text("the only key")
+    (tmp_path / "vars").write_text("boot entries")
+    tpm = f"<tpm><backend type='emulator'><source type='dir' path='{tmp_path}/tpm'/></backend></tpm>"
+    provider = host("h1")
+    provider._site.connection.defineXML(with_devices(domain_text(disk, system=f"<nvram>{tmp_path}/vars</nvram>"), tpm))
+    (note,) = provider.release({**ORDER, "lost": []})["notes"]
+    (copy,) = (tmp_path / "h1/firmware").iterdir()
+    assert str(copy) in note and copy.stat().st_mode & 0o777 == 0o700
+    assert [(copy / name).read_text() for name in ("tpm/keys", "vars")] == ["the only key", "boot entries"]
+
+
 def thaw(kind, path, disk, version=1):
     """Puts a frozen record in its place, with the folder of its disks changed to this test's."""
     text = (ROOT / f"tests/formats/libvirt-{kind}-1.json").read_text()

@@ -66,10 +66,12 @@ def release(site: Site, order: Order) -> Details:
         )
     if domain and not order.get("abandoned"):
         site.sweep(uuid)  # while it is defined, so that disks which an unfinished step listed stay
-    details = {}
+    details: Details = {}
     if domain:
         if order.get("lost") and (its_snapshots := site.snapshots_of(domain)):
             details["snapshots_in"] = site.keep_snapshots_aside(uuid, its_snapshots)
+        if "lost" in order and (notes := _keep_state_aside(site, stored(domain))):
+            details["notes"] = notes
         disks = site.pools.disks(stored(domain))
         power.undefine(domain)
         site.storage.deactivate(disks)
@@ -78,6 +80,16 @@ def release(site: Site, order: Order) -> Details:
         site.sweep(uuid)
     site.forget("departures", uuid)
     return details
+
+
+def _keep_state_aside(site: Site, stale: Definition) -> list[str]:
+    """The guest was restarted without it, and its return replaces it. A TPM may hold the only key to a disk."""
+    state = {kind: path for kind, path in Mobility(stale, site.pools, {}).local_state.items() if os.path.exists(path)}
+    if not state:
+        return []
+    folder = os.path.splitext(site.record_path("firmware", stale.uuid))[0] + time.strftime("-%Y%m%dT%H%M%S")
+    state_files.keep_aside(state.values(), folder)
+    return [f"A copy of the {state_files.in_words(state)} that {stale.name} had on {site.name} is there in {folder}."]
 
 
 def _last_writes(paths: list[str]) -> dict[str, int]:

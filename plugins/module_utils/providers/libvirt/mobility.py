@@ -111,8 +111,13 @@ class Mobility:
     def cargo(self) -> list[dict[str, Any]]:
         """The files of a movable guest that no other host reaches."""
         found = [self._load(disk, disk.path) for disk in self.local if disk.path]
-        state = (("nvram", self.definition.nvram), ("tpm", self.definition.tpm_state))
-        return found + [{"kind": kind, "path": path} for kind, path in state if path and not self._pools.sharing(path)]
+        return found + [{"kind": kind, "path": path} for kind, path in self.local_state.items()]
+
+    @property
+    def local_state(self) -> dict[str, str]:
+        """The paths of its UEFI variables (`nvram`) and its TPM's state (`tpm`), where only this host has them."""
+        state = {"nvram": self.definition.nvram, "tpm": self.definition.tpm_state}
+        return {kind: path for kind, path in state.items() if path and not self._pools.sharing(path)}
 
     def _load(self, disk: Disk, path: str) -> dict[str, Any]:
         image, volume = images.measure(path, disk.format), self._volumes.get(path)

@@ -14,6 +14,7 @@ from .connection import Domain, is_active, libvirt, unless_gone
 from .definition import NAMESPACE, PREFIX, Definition, text_of
 from .settings import DEFAULT_SHUTDOWN_TIMEOUT
 from .site import Site, stored
+from .storage import access
 
 _ASK_AGAIN_AFTER = 5  # a guest that is still booting misses the first request
 
@@ -107,6 +108,16 @@ def take_up(site: Site, domain: Domain, order: Order) -> list[str]:
         start(site, domain)
     elif not domain.isActive():  # for whoever starts it by hand
         site.storage.activate(site.pools.disks(stored(domain)))
+    return notes + _missing_media(site, domain, order["name"])
+
+
+def _missing_media(site: Site, domain: Domain, name: str) -> list[str]:
+    """libvirt empties the drive without a word."""
+    notes = []
+    for disk in site.pools.disks(stored(domain)):
+        with suppress(OSError):
+            if disk.is_optional and disk.path and not access.exists(disk.path):
+                notes.append(f"{site.name} has no {disk.path}, so the optional drive {disk.target} of {name} is empty.")
     return notes
 
 

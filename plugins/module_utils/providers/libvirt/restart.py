@@ -7,7 +7,7 @@ import os
 from ...errors import QuorateError, Refusal
 from ...host import machine
 from ..base import Details, Order
-from . import portable, power, snapshots
+from . import portable, power, snapshots, state_files
 from .connection import libvirt
 from .definition import Definition
 from .mobility import Mobility
@@ -26,6 +26,8 @@ def restart(site: Site, order: Order) -> Details:
     if domain and domain.hasManagedSaveImage():
         domain.managedSaveRemove()
         notes.append(f"A saved memory image of {order['name']} on {site.name} was older than its disks, and is gone.")
+    if "clocks" in order:
+        notes += _left_on_dead_host(site, definition)
     definition.relock_screens()
     notes += portable.listen_on(definition, machine.addresses())
     try:
@@ -35,6 +37,19 @@ def restart(site: Site, order: Order) -> Details:
             paths = [disk.path for disk in site.pools.disks(definition) if disk.path]
             raise locks.still_locked(words, [site.pools.mount_of(path) for path in paths]) from None
         raise
+
+
+def _left_on_dead_host(site: Site, definition: Definition) -> list[str]:
+    name, notes = definition.name, []
+    if state := Mobility(definition, site.pools, {}).local_state:
+        notes.append(
+            f"{name} comes without the {state_files.in_words(state)} that lay on its dead host, so it may ask for a"
+            " recovery key or a boot entry. quorate.cluster.restore keeps a copy there, in firmware/ under"
+            " quorate_state_dir."
+        )
+    if definition.locked_screens:
+        notes.append(f"The screen of {name} has a random password now; virsh domdisplay --include-password shows it.")
+    return notes
 
 
 def check(site: Site, order: Order) -> None:

@@ -1,4 +1,4 @@
-"""Packs a guest's small files for a cold move: its UEFI variables and its TPM's state."""
+"""Packs and copies a guest's small files: its UEFI variables and its TPM's state."""
 
 from __future__ import annotations
 
@@ -33,6 +33,20 @@ def owners(paths: Iterable[str]) -> dict[str, tuple[str, str, int]]:
         with suppress(KeyError):
             found[str(path)] = path.owner(), path.group(), stat.S_IMODE(path.stat().st_mode)
     return found
+
+
+def keep_aside(paths: Iterable[str], folder: str) -> None:
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    for path in paths:
+        copy = os.path.join(folder, os.path.basename(path))
+        if os.path.isdir(path):
+            shutil.copytree(path, copy, dirs_exist_ok=True)
+        else:
+            shutil.copy2(path, copy)
+
+
+def in_words(kinds: Iterable[str]) -> str:
+    return " and ".join({"nvram": "UEFI variables", "tpm": "TPM state"}[kind] for kind in kinds)
 
 
 def unpack(packed: Mapping[str, str], owned: Mapping[str, tuple[str, str, int]]) -> None:
