@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass, field
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.base import Provider
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.base import ACTIONS, Provider
 
 SIZES = ("vcpus", "memory_mb", "disk_gb")
 
@@ -69,10 +69,12 @@ class World:
 
 
 class ModelProvider(Provider):
+    NAME = "model"
+    ABILITIES = frozenset(ACTIONS)
     world: World
 
     @staticmethod
-    def check_spec(instance, place, creating):
+    def check_spec(instance, place, creating=False):
         return dict(instance.get("spec") or {})
 
     @property

@@ -28,6 +28,7 @@ def check(provider: Provider, order: Order) -> dict[str, Any]:
     """The result that a restart would have."""
     try:
         with provider.plain_errors():
+            _check_is_able(provider, "restart")
             provider.check_restart(order)
     except (QuorateError, OSError) as error:
         return _failure_by(error)
@@ -63,9 +64,16 @@ def carry_out(provider: Provider, request: Request, stamp: Stamp, results: list[
         raise refusals[0]
 
 
+def _check_is_able(provider: Provider, operation: str) -> None:
+    reasons = [provider.why_not(action) for action in OPERATIONS[operation]]
+    if all(reasons):
+        raise Refusal(reasons[0])
+
+
 def _apply(provider: Provider, order: Order) -> dict[str, Any]:
     if order["op"] not in OPERATIONS:
         raise QuorateError(f"{order['op']} is not an operation; known: {', '.join(OPERATIONS)}")
+    _check_is_able(provider, order["op"])
     try:
         uuid = str(UUID(order["uuid"]))  # it becomes part of file names
     except ValueError:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, Optional, TypedDict
+from typing import Any, Literal, TypedDict
 
 from ..tokens import Token
 
@@ -17,12 +17,12 @@ Operation = Literal[
 class GroupRecord(TypedDict):
     id: str
     keys: Keys
-    inventory: Optional[str]  # None if the module server_group made it
+    inventory: str | None  # None if the module server_group made it
 
 
 class MarkContent(TypedDict):
     name: str
-    inventory: Optional[str]
+    inventory: str | None
     state: str
     returns_to: list[str]
     instance: Keys
@@ -51,7 +51,7 @@ class FileToCopy(_FileToCopy, total=False):
     capacity: int
     space: int  # in bytes, after a cold move
     live_space: int
-    volume: Optional[list[str]]  # the group and name of a logical volume
+    volume: list[str] | None  # the group and name of a logical volume
 
 
 class _Guest(TypedDict):
@@ -63,15 +63,15 @@ class _Guest(TypedDict):
     memory_mb: int
     disk_gb: int
     storage: str
-    arch: Optional[str]
+    arch: str | None
     cpu_features: list[str]
     needs: list[str]
     autostart: bool
     addresses: list[str]
-    immovable: Optional[str]  # this and the other obstacles are reasons for people to read
-    cold_only: Optional[str]
+    immovable: str | None  # this and the other obstacles are reasons for people to read
+    cold_only: str | None
     live_limits: dict[str, int]  # up to which it grows with no restart
-    mark: Optional[Mark]
+    mark: Mark | None
     cargo: list[FileToCopy]
 
 
@@ -79,10 +79,10 @@ class Guest(_Guest, total=False):
     definition: str  # the agent leaves it out if the controller knows its digest
     digest: str  # the agent adds it
     paused: bool
-    host_hardware: Optional[str]  # why no other host can run it
-    not_live: Optional[str]  # what a person must clear away before a live move
-    no_growth: Optional[str]
-    no_rebuild: Optional[str]
+    host_hardware: str | None  # why no other host can run it
+    not_live: str | None  # what a person must clear away before a live move
+    no_growth: str | None
+    no_rebuild: str | None
     live_needs: list[str]
     space: dict[str, dict[str, int]]  # for a `live` and a `cold` move, the bytes that it takes in each folder
     prepare: bool  # its target must get ready for it, even with nothing to copy
@@ -105,11 +105,11 @@ class HostFacts(TypedDict, total=False):
 class PoolReport(TypedDict):
     """A pool as one host sees it."""
 
-    folder: Optional[str]
-    fault: Optional[str]
+    folder: str | None
+    fault: str | None
     declared: bool  # in the inventory
-    identity: Optional[str]  # of the folder or volume group, if no server vouches that it is the same on all hosts
-    inode: Optional[int]
+    identity: str | None  # of the folder or volume group, if no server vouches that it is the same on all hosts
+    inode: int | None
     empty: bool
     clock: int  # a time, in ns by the clock of the pool's server, that is not later than the look
     offers: list[str]
@@ -132,7 +132,7 @@ class Route(TypedDict):
     """How the source of a move reaches its target."""
 
     name: str
-    address: Optional[str]
+    address: str | None
     addresses: list[str]
     settings: Keys
     state_dir: str
@@ -147,20 +147,20 @@ class _Order(TypedDict):
 class Order(_Order, total=False):
     """Each operation's docstring in `providers.base.Provider` names the keys that it reads."""
 
-    mark: Optional[Mark]
+    mark: Mark | None
     start: bool
     autostart: bool
     instance: Keys
     may_restart: bool
-    definition: Optional[str]
-    digest: Optional[str]
+    definition: str | None
+    digest: str | None
     clocks: dict[str, int]
     confirmed: bool
     cargo: list[FileToCopy]
     live: bool
     cold: bool
     target: Route
-    bandwidth: Optional[int]  # MiB/s, for each move
+    bandwidth: int | None  # MiB/s, for each move
     disks: bool
     abandoned: bool
     lost: list[str]
@@ -176,7 +176,7 @@ class Details(TypedDict, total=False):
 
 class OrderResult(TypedDict):
     ok: bool
-    error: Optional[str]
+    error: str | None
     details: Details
 
 
@@ -194,11 +194,11 @@ class RefusalReport(TypedDict):
 
 class _AgentReply(TypedDict):
     boot: str
-    stamp: Optional[StampRecord]
-    busy: Optional[str]
-    refused: Optional[RefusalReport]  # this run may not act
-    error: Optional[str]  # the host cannot
-    observation: Optional[Observation]
+    stamp: StampRecord | None
+    busy: str | None
+    refused: RefusalReport | None  # this run may not act
+    error: str | None  # the host cannot
+    observation: Observation | None
     results: list[OrderResult]
 
 

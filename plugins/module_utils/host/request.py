@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..tokens import Token
+from .protocol import Keys, Order
 
 
 class Request(NamedTuple):
@@ -12,11 +15,11 @@ class Request(NamedTuple):
     name: str
     state_dir: str
     provider: str
-    settings: Mapping[str, Any] = {}
+    settings: Keys = {}  # noqa: RUF012
     cluster: str | None = None
     ledger: str | None = None
-    token: dict[str, Any] | None = None
-    known_tokens: Sequence[dict[str, Any]] = ()
+    token: Token | None = None
+    known_tokens: Sequence[Token] = ()
     adopt: bool = False
     boot: str | None = None
     settle: Sequence[str] = ()
@@ -26,5 +29,5 @@ class Request(NamedTuple):
     linger: float = 0
     timeout: float = 600
     parallel: int = 2
-    check: Sequence[dict[str, Any]] = ()  # restarts that a look is to judge
-    orders: Sequence[dict[str, Any]] = ()
+    check: Sequence[Order] = ()  # restarts that a look is to judge
+    orders: Sequence[Order] = ()

@@ -7,18 +7,41 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypedDict
+from typing import Any, ClassVar
 
 from ..errors import QuorateError
+from ..host.protocol import Details, Keys, Observation, Order
 from ..host.request import Request
 
-Order = Mapping[str, Any]  # `op`, `uuid`, `name`, and the keys that the operation's docstring names
-Details = dict[str, Any]
+# Each action of a plan, and what a provider that lacks it cannot do.
+ACTIONS = {
+    "create": "create instances",
+    "migrate": "move instances to another host",
+    "restart": "restart a dead host's instances on another host",
+    "resize": "resize instances",
+    "rebuild": "rebuild instances",
+    "delete": "delete instances",
+    "start": "start instances",
+    "stop": "stop instances",
+    "update": "change what is recorded on instances",
+}
 
-OPERATIONS = (
-    *("create", "restart", "start", "stop", "mark", "resize", "rebuild", "delete"),
-    *("receive", "send", "arrive", "release", "discard"),
-)
+# Each operation, and the actions that use it. A provider writes only the operations of its own actions.
+OPERATIONS = {
+    "create": ("create",),
+    "restart": ("restart",),
+    "start": ("start", "migrate", "restart"),
+    "stop": ("stop", "migrate", "restart"),
+    "mark": tuple(ACTIONS),
+    "resize": ("resize",),
+    "rebuild": ("rebuild",),
+    "delete": ("delete",),
+    "receive": ("migrate",),
+    "send": ("migrate",),
+    "arrive": ("migrate",),
+    "release": ("migrate", "restart"),
+    "discard": tuple(ACTIONS),
+}
 
 # A host has too many of these to list, so it is asked about each.
 PROBED_KINDS = ("path:", "cpu:", "numa_node:", "filter:")
@@ -26,19 +49,6 @@ PROBED_KINDS = ("path:", "cpu:", "numa_node:", "filter:")
 
 class Locked(QuorateError):
     """A dead host's lock on a disk is in the way. It may end by itself."""
-
-
-class PoolReport(TypedDict):
-    """A pool as one host sees it."""
-
-    folder: str | None
-    fault: str | None
-    declared: bool  # in the inventory
-    identity: str | None  # of the folder or volume group, if no server vouches that it is the same on all hosts
-    inode: int | None
-    empty: bool
-    clock: int  # a time, in ns by the clock of the pool's server, that is not later than the look
-    offers: list[str]
 
 
 def digest_of(definition: str) -> str:
@@ -51,6 +61,10 @@ class Provider(ABC):
     An operation may return `notes` for the summary. The static methods are pure, and run on the controller too.
     """
 
+    NAME: ClassVar[str]  # as in quorate_provider
+    SETTINGS: ClassVar[str | None] = None  # its variable for each host, without `quorate_`
+    ABILITIES: ClassVar[frozenset[str]] = frozenset({"update"})  # of the ACTIONS
+
     def __init__(self, request: Request, is_overtaken: Callable[[], bool]) -> None:
         self.request = request
         self.is_overtaken = is_overtaken
@@ -58,10 +72,20 @@ class Provider(ABC):
     def record_path(self, kind: str, uuid: str) -> str:
         return os.path.join(self.request.state_dir, kind, f"{uuid}.json")
 
+    @classmethod
+    def why_not(cls, action: str) -> str | None:
+        """Why it cannot take this action of a plan. None if it can."""
+        return None if action in cls.ABILITIES else f"the {cls.NAME} provider cannot {ACTIONS[action]}"
+
+    @staticmethod
+    def check_settings(given: object, place: str) -> Keys:
+        """The value of its SETTINGS variable in its plain spelling, or an InputError."""
+        return {}
+
     @staticmethod
     @abstractmethod
-    def check_spec(instance: Mapping[str, Any], place: str, creating: bool) -> dict[str, Any]:
-        """The instance's `spec` in its plain spelling, or an InputError."""
+    def check_spec(instance: Mapping[str, Any], place: str, creating: bool = False) -> Keys:
+        """The instance's `spec` in its plain spelling, or an InputError. With `creating`, it must be complete."""
 
     @staticmethod
     def needs(instance: Mapping[str, Any]) -> list[str]:
@@ -83,56 +107,55 @@ class Provider(ABC):
         """End any move that takes this guest off the host. Runs without the step lock."""
 
     @abstractmethod
-    def observe(self) -> dict[str, Any]:
-        """`{host, left_disk_gb, guests}`, and if it has any, `pools`, `addresses` and `free` bytes. Changes nothing."""
+    def observe(self) -> Observation:
+        """The host and its guests. Changes nothing."""
 
-    @abstractmethod
     def create(self, order: Order) -> None:
         """Make a guest of `instance`, with `mark`, `start` and `autostart`. A failure leaves nothing."""
+        raise NotImplementedError
 
-    @abstractmethod
     def restart(self, order: Order) -> Details | None:
         """Define a dead host's guest from its `definition`, with `mark`, `start` and `autostart`, or leave none.
 
         `clocks` are those of the pools when the definition was kept. With `confirmed`, doubts about a disk are notes.
         """
+        raise NotImplementedError
 
-    @abstractmethod
     def start(self, order: Order) -> None:
         """Have it running."""
+        raise NotImplementedError
 
-    @abstractmethod
     def stop(self, order: Order) -> None:
         """Shut it down cleanly, and by force at the timeout."""
+        raise NotImplementedError
 
     @abstractmethod
     def mark(self, order: Order) -> Details | None:
         """Write `mark` and `autostart`, with no restart. With `definition`, it ends a restart that was cut short."""
 
-    @abstractmethod
     def resize(self, order: Order) -> None:
         """Bring it to the sizes of `instance`, with a restart only if `may_restart`; then mark it."""
+        raise NotImplementedError
 
-    @abstractmethod
     def rebuild(self, order: Order) -> Details | None:
         """Build it anew from `instance`, keeping its identity and power state; then mark it. May list `kept_disks`."""
+        raise NotImplementedError
 
-    @abstractmethod
     def delete(self, order: Order) -> Details:
         """Remove it and the disks that were made for it. The others are listed as `kept_disks`."""
+        raise NotImplementedError
 
     def receive(self, order: Order) -> None:  # noqa: B027
         """A move, 1 of 4, on the target: make room for the guest's `cargo`, and get ready for it if it comes `live`."""
 
-    @abstractmethod
     def send(self, order: Order) -> Details | None:
         """A move, 2 of 4, on the source: carry it to `target`, stopping it first if `cold`."""
+        raise NotImplementedError
 
-    @abstractmethod
     def arrive(self, order: Order) -> Details | None:
         """A move, 3 of 4, on the target: define it from `definition` if need be, mark it, and `start` it if asked."""
+        raise NotImplementedError
 
-    @abstractmethod
     def release(self, order: Order) -> Details | None:
         """A move, 4 of 4, on the source: drop what is left of it, with the copied `disks` if asked, unless it runs.
 
@@ -140,6 +163,7 @@ class Provider(ABC):
         If something is `lost` with the definition, it keeps what it can of that, and says where as `snapshots_in`.
         Only the order for a stale definition has the key `lost`.
         """
+        raise NotImplementedError
 
     def discard(self, order: Order) -> None:  # noqa: B027
         """Remove what an unfinished create, rebuild or receive left, but no disk that a guest uses."""

@@ -5,15 +5,14 @@ import yaml
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError, QuorateError
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import addressing, seed, template
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.provider import LibvirtProvider
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.settings import route
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.needs import needs_of
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.spec import check_settings, check_spec
 
 NETWORKS = {"10.0.0.0/8": "br-all", "10.1.0.0/24": "br1", "2001:db8::/64": "br6", "192.168.122.0/24": "virbr0"}
 
 
 def checked(spec, **instance):
-    return check_spec("libvirt", {"image": "base.img", "spec": spec, **instance}, "web", creating=True)
+    return LibvirtProvider.check_spec({"image": "base.img", "spec": spec, **instance}, "web", creating=True)
 
 
 @pytest.mark.parametrize(
@@ -62,9 +61,9 @@ def test_a_bad_spec_is_named(spec, instance, words):
 
 
 def test_a_host_needs_a_program_only_for_what_uses_it():
-    assert needs_of("libvirt", {"image": "a.img"}) == ["path:a.img"]
+    assert LibvirtProvider.needs({"image": "a.img"}) == ["path:a.img"]
     spec = {"virt_install_args": ["--tpm", "default"], "firmware": "uefi", "nics": ["br0"]}
-    assert needs_of("libvirt", {"address": "10.0.0.5", "spec": spec}) == [
+    assert LibvirtProvider.needs({"address": "10.0.0.5", "spec": spec}) == [
         *("bridge:br0", "firmware:uefi", "program:virt-install", "program:xorriso or genisoimage")
     ]
 
@@ -72,9 +71,9 @@ def test_a_host_needs_a_program_only_for_what_uses_it():
 def test_settings_as_people_type_them():
     typed = {"migration_flags": "--Unsafe auto_converge", "pools": {"nfs": "/srv/nfs/"}, "shutdown_timeout": "30"}
     clean = {"migration_flags": ["auto-converge", "unsafe"], "pools": {"nfs": "/srv/nfs"}, "shutdown_timeout": 30}
-    assert check_settings(typed, "quorate_libvirt") == clean
+    assert LibvirtProvider.check_settings(typed, "quorate_libvirt") == clean
     with pytest.raises(InputError, match=r"migration_flags.*postcopy"):
-        check_settings({"migration_flags": ["postcopy"]}, "quorate_libvirt")
+        LibvirtProvider.check_settings({"migration_flags": ["postcopy"]}, "quorate_libvirt")
 
 
 @pytest.mark.parametrize(

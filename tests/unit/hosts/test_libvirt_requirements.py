@@ -9,7 +9,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt 
     template,
 )
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.definition import Definition
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.needs import needs_of
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.provider import LibvirtProvider
 
 QEMU = "<q:commandline xmlns:q='http://libvirt.org/schemas/domain/qemu/1.0'><q:arg value='{}'/></q:commandline>".format
 
@@ -152,7 +152,7 @@ def test_the_flags_of_a_source_and_a_target_must_agree():
 
 def test_a_create_needs_of_its_pool_only_what_it_does_there():
     def abilities(**instance):
-        return [need for need in needs_of("libvirt", instance) if need.startswith("ability:")]
+        return [need for need in LibvirtProvider.needs(instance) if need.startswith("ability:")]
 
     assert abilities(storage="san", spec={"disks": [{"path": "/dev/san/a"}]}) == abilities(disk_gb=1) == []
     assert abilities(storage="san", disk_gb=1) == ["ability:make disks in pool san"]

@@ -6,13 +6,17 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any
 
-from ..base import Details, Order, Provider
-from . import arrival, connection, departure, lifecycle, offers, power, resizing, restart, spec
+from ..base import ACTIONS, Details, Order, Provider
+from . import arrival, connection, departure, lifecycle, offers, power, resizing, restart, settings, spec
 from .observation import Observer
 from .site import Site
 
 
 class LibvirtProvider(Provider):
+    NAME = SETTINGS = "libvirt"
+    ABILITIES = frozenset(ACTIONS)
+
+    check_settings = staticmethod(settings.check_settings)
     check_spec = staticmethod(spec.check)
     needs = staticmethod(spec.needs)
 

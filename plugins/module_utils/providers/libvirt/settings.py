@@ -33,7 +33,7 @@ MIGRATION_FLAGS = {
 _CLASHES = (("tunnelled", "parallel"), ("parallel", "compressed"))
 
 
-def check_settings(settings: Any, place: str) -> dict[str, Any]:
+def check_settings(given: object, place: str) -> dict[str, Any]:
     readers: dict[str, Callable[[Any, str], Any]] = {
         "uri": _uri,
         "migration_uri": _migration_uri,
@@ -42,7 +42,7 @@ def check_settings(settings: Any, place: str) -> dict[str, Any]:
         "local_pool": values.name,
         "shutdown_timeout": values.number,
     }
-    return {key: readers[key](value, f"{place}.{key}") for key, value in values.keys(settings, place, readers).items()}
+    return {key: readers[key](value, f"{place}.{key}") for key, value in values.keys(given, place, readers).items()}
 
 
 def absolute_path(value: Any, place: str) -> str:

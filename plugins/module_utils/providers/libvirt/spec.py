@@ -25,7 +25,7 @@ _RESERVED_OPTIONS = (
 )
 
 
-def check(instance: Mapping[str, Any], place: str, creating: bool) -> dict[str, Any]:
+def check(instance: Mapping[str, Any], place: str, creating: bool = False) -> dict[str, Any]:
     readers: dict[str, Callable[[Any, str], Any]] = {
         "disks": lambda value, at: _devices(value, at, _disk),
         "nics": lambda value, at: _devices(value, at, _nic),
@@ -167,6 +167,5 @@ def needs(instance: Mapping[str, Any]) -> list[str]:
         if copies or instance.get("disk_gb") or further_gb(spec):
             found += [new_disks_need(instance["storage"]), *[copies_need(instance["storage"])] * bool(copies)]
     found += [f"path:{disk['path']}" for disk in spec.get("disks", ()) if "path" in disk]
-    return found + [
-        f"{kind}:{nic[kind]}" for nic in spec.get("nics", ()) for kind in ("bridge", "network") if kind in nic
-    ]
+    found += [f"{kind}:{nic[kind]}" for nic in spec.get("nics", ()) for kind in ("bridge", "network") if kind in nic]
+    return sorted(set(found))

@@ -11,7 +11,7 @@ from ...errors import InputError, QuorateError
 from ...host import machine, records
 from ...values import MAX_NUMBER, MIB, keys
 from ..arguments import words
-from ..base import Details, Order, Provider
+from ..base import ACTIONS, Details, Order, Provider
 from .group import Group, launch
 
 _DEFAULTS = {"vcpus": 1, "memory_mb": 1, "disk_gb": 0, "storage": "local", "address": None, "command": None}
@@ -24,8 +24,11 @@ def _definition(order: Order, old: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class ProcessProvider(Provider):
+    NAME = "process"
+    ABILITIES = frozenset(ACTIONS)
+
     @staticmethod
-    def check_spec(instance: Mapping[str, Any], place: str, creating: bool) -> dict[str, Any]:
+    def check_spec(instance: Mapping[str, Any], place: str, creating: bool = False) -> dict[str, Any]:
         spec = keys(instance.get("spec"), f"{place}.spec", ["command"])
         command = words(spec.get("command", []), f"{place}.spec.command")
         if creating and not command:

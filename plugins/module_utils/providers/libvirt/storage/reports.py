@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from ...base import PoolReport
+from ....host.protocol import PoolReport
 from ..spec import copies_need, new_disks_need
 from . import access
 from .host import HostStorage
