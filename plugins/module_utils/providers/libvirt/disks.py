@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from ...errors import QuorateError
 from .connection import Domain, libvirt
+from .context import Site
 from .definition import Definition
-from .site import Site
 from .storage import images
 from .storage.pools import Disk
 

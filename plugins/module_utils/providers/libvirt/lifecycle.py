@@ -10,12 +10,12 @@ from ...values import GIB
 from ..base import Details, Order
 from . import addressing, power, resizing, spec, template
 from .connection import Domain, listed
+from .context import Site, stored
 from .definition import Definition, attribute
+from .disk_builder import NewDisk, Workshop
 from .disks import capacity_of, counted_disks, why_no_rebuild
-from .site import Site, stored
 from .storage import access, images
 from .storage.images import Location
-from .workshop import NewDisk, Workshop
 
 
 def create(site: Site, order: Order) -> None:

@@ -11,9 +11,9 @@ from ...host import machine
 from ...values import GIB
 from . import disks, obstacles, offers, requirements, settings
 from .connection import Domain, is_active, libvirt, unless_gone
+from .context import Site, current, stored
 from .definition import Definition
 from .mobility import Mobility, shared_group_need, space_needed
-from .site import Site, current, stored
 from .storage import images, lvm
 from .storage.images import is_device
 from .storage.reports import pool_reports

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection
 from contextlib import suppress
 
-from . import links
+from . import migration_sockets
 from .connection import Domain, libvirt
+from .context import Site
 from .mobility import Mobility
 from .settings import why_flags_clash
-from .site import Site
 from .snapshots import Snapshot
 from .storage import images
 
@@ -52,6 +52,6 @@ def why_no_live_move_now(site: Site, domain: Domain, mobility: Mobility, flags: 
 
 
 def _came_by_migration(domain: Domain) -> bool:
-    with suppress(OSError), open(f"/proc/{links.qemu_pid(domain.name())}/cmdline", "rb") as file:
+    with suppress(OSError), open(f"/proc/{migration_sockets.qemu_pid(domain.name())}/cmdline", "rb") as file:
         return b"-incoming" in file.read().split(b"\0")
     return True  # it cannot be ruled out

@@ -14,8 +14,8 @@ from ...errors import QuorateError
 from ...host import machine
 from . import portable, requirements, seed
 from .connection import libvirt, listed
+from .context import Site
 from .definition import Definition
-from .site import Site
 from .storage import access
 
 _HUGE_PAGES = "/sys/kernel/mm/hugepages"

@@ -11,9 +11,9 @@ from ...host import machine
 from ..base import Order
 from . import portable, snapshots
 from .connection import Domain, is_active, libvirt, unless_gone
+from .context import Site, stored
 from .definition import NAMESPACE, PREFIX, Definition, text_of
 from .settings import DEFAULT_SHUTDOWN_TIMEOUT
-from .site import Site, stored
 from .storage import access
 
 _ASK_AGAIN_AFTER = 5  # a guest that is still booting misses the first request

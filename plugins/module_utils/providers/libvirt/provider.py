@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from ..base import ACTIONS, Details, Order, Provider
-from . import arrival, connection, departure, lifecycle, offers, power, resizing, restart, settings, spec
+from . import connection, lifecycle, migrate_source, migrate_target, offers, power, resizing, restart, settings, spec
+from .context import Site
 from .observation import Observer
-from .site import Site
 
 
 class LibvirtProvider(Provider):
@@ -44,7 +44,7 @@ class LibvirtProvider(Provider):
 
     def start(self, order: Order) -> None:
         domain = self._site.get(order)
-        departure.stay(self._site, domain)
+        migrate_source.stay(self._site, domain)
         power.start(self._site, domain)
 
     def stop(self, order: Order) -> None:
@@ -66,19 +66,19 @@ class LibvirtProvider(Provider):
         return lifecycle.delete(self._site, order)
 
     def settle(self, uuid: str) -> None:
-        departure.settle(self._site, uuid)
+        migrate_source.settle(self._site, uuid)
 
     def receive(self, order: Order) -> None:
-        arrival.receive(self._site, order)
+        migrate_target.receive(self._site, order)
 
     def send(self, order: Order) -> Details:
-        return departure.Departure(self._site, order, self.is_overtaken).send()
+        return migrate_source.Departure(self._site, order, self.is_overtaken).send()
 
     def arrive(self, order: Order) -> Details:
-        return arrival.arrive(self._site, order)
+        return migrate_target.arrive(self._site, order)
 
     def release(self, order: Order) -> Details:
-        return departure.release(self._site, order)
+        return migrate_source.release(self._site, order)
 
     def discard(self, order: Order) -> None:
-        arrival.discard(self._site, order)
+        migrate_target.discard(self._site, order)

@@ -11,10 +11,10 @@ from ...values import GIB
 from ..base import Order
 from . import power, spec
 from .connection import Domain, libvirt
+from .context import Site, current, stored
 from .definition import Definition
 from .disks import capacity_of, counted_disks, why_no_growth
 from .observation import assigned_memory_mb
-from .site import Site, current, stored
 from .storage.pools import Disk
 
 _BALLOON_PATIENCE = 10  # seconds without any memory given back

@@ -9,9 +9,9 @@ from ...host import machine
 from ..base import Details, Order
 from . import portable, power, snapshots, state_files
 from .connection import libvirt
+from .context import Site
 from .definition import Definition
 from .mobility import Mobility
-from .site import Site
 from .storage import devices, locks, lvm
 from .storage.overlays import OverlaySearch
 from .storage.pools import Disk

@@ -16,8 +16,8 @@ from ...values import GIB
 from ..base import Order
 from . import addressing, seed, spec, template
 from .connection import libvirt
+from .context import Site
 from .definition import NVRAM_FOLDER, Definition, attribute
-from .site import Site
 from .storage import images
 from .storage.base import Store
 from .storage.files import Folder

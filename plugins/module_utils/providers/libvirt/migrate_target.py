@@ -10,12 +10,12 @@ from typing import Any
 from ...errors import QuorateError
 from ...values import GIB
 from ..base import Details, Order
-from . import dock, offers, power, restart, state_files
+from . import offers, power, restart, state_files, transfer
 from .connection import unless_gone
+from .context import Site
 from .definition import NVRAM_FOLDER, TPM_FOLDER, Definition
 from .mobility import space_needed
 from .observation import is_incoming
-from .site import Site
 from .storage import access, images, lvm
 from .storage.files import Folder
 
@@ -46,7 +46,7 @@ def receive(site: Site, order: Order) -> None:
 def _make_room(site: Site, uuid: str, cargo: list[dict[str, Any]]) -> None:
     disks, paths = [item for item in cargo if "format" in item], {item["path"] for item in cargo}
     replaced = set(filter(os.path.exists, paths))
-    flags = {dock.flag_beside(path, uuid) for path in replaced}
+    flags = {transfer.flag_beside(path, uuid) for path in replaced}
     site.scrap(uuid, (paths - replaced) | flags)
     for flag in flags:
         access.create(flag)
@@ -60,7 +60,7 @@ def _make_room(site: Site, uuid: str, cargo: list[dict[str, Any]]) -> None:
         if kind != "raw":
             images.format_blank(path, kind, disk["capacity"], site.timeout)
     site.storage.refresh(disk["path"] for disk in disks)
-    dock.Dock(site, uuid).open(disk["path"] for disk in disks)
+    transfer.Dock(site, uuid).open(disk["path"] for disk in disks)
 
 
 def _check_paths_are_free(site: Site, name: str, cargo: list[dict[str, Any]]) -> None:
@@ -101,7 +101,7 @@ def _promised(site: Site) -> Counter[str]:
 
 def arrive(site: Site, order: Order) -> Details:
     uuid = order["uuid"]
-    domain, manifest = site.find(uuid), dock.Dock(site, uuid).manifest()
+    domain, manifest = site.find(uuid), transfer.Dock(site, uuid).manifest()
     cargo = (site.record("arrivals", uuid) or {}).get("cargo", order.get("cargo"))
     if domain and is_incoming(domain):
         raise QuorateError(f"{order['name']} is still on its way to {site.name}")
@@ -128,7 +128,7 @@ def _verify(site: Site, disks: dict[str, dict[str, Any]]) -> None:
             os.truncate(path, sent["length"])
         images.flush(path)
         whole = images.measure(path, "raw").length >= sent["length"]
-        if not whole or dock.digest_of(path, sent["length"]) != sent["digest"]:
+        if not whole or transfer.digest_of(path, sent["length"]) != sent["digest"]:
             raise QuorateError(f"the copy of {path} on {site.name} differs from its source, so it is not used")
 
 
@@ -144,6 +144,6 @@ def discard(site: Site, order: Order) -> None:
 
 
 def _clear(site: Site, uuid: str) -> None:
-    dock.Dock(site, uuid).close()
+    transfer.Dock(site, uuid).close()
     site.sweep(uuid)
     site.forget("arrivals", uuid)

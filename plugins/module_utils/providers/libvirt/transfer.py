@@ -20,8 +20,8 @@ from xml.etree.ElementTree import Element
 from ...errors import QuorateError
 from ...host import records
 from .connection import Connection, libvirt
+from .context import Site
 from .definition import add, text_of
-from .site import Site
 from .storage import access, images
 from .storage.host import DOCK_PREFIX
 

@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import arrival, departure
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import migrate_source, migrate_target
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.definition import Definition
 from support.checkout import ROOT
 from support.libvirt_model import ORDER, UUID, define, domain_text
@@ -22,7 +22,7 @@ def send(provider):
 @pytest.fixture
 def sent(host, disk, monkeypatch):
     """The source of a cold move that has copied the disk."""
-    monkeypatch.setattr(departure.Departure, "_watch", Mock())
+    monkeypatch.setattr(migrate_source.Departure, "_watch", Mock())
     source = host("h1")
     define(source, disk)
     send(source)
@@ -43,7 +43,7 @@ def test_a_source_that_was_written_since_stays(sent, disk):
 
 
 def test_a_source_whose_copy_failed_stays(sent, disk):
-    departure.Departure._watch.side_effect = [None, QuorateError("the link broke")]
+    migrate_source.Departure._watch.side_effect = [None, QuorateError("the link broke")]
     with pytest.raises(QuorateError, match="the link broke"):
         send(sent)
     with pytest.raises(QuorateError, match="may be newer than their copies"):
@@ -61,8 +61,8 @@ def test_uefi_variables_in_a_folder_that_is_shared_unsaid_stop_the_move(host, di
     variables = tmp_path / "nvram/web_VARS.fd"
     variables.parent.mkdir()
     variables.touch()
-    monkeypatch.setattr(arrival, "NVRAM_FOLDER", str(variables.parent))
-    monkeypatch.setattr(departure.Departure, "_watch", Mock())
+    monkeypatch.setattr(migrate_target, "NVRAM_FOLDER", str(variables.parent))
+    monkeypatch.setattr(migrate_source.Departure, "_watch", Mock())
     source, target = (host(name, pools={"nfs": str(disk.parent)}) for name in ("h1", "h2"))
     define(source, disk, system=f"<nvram>{variables}</nvram>")
     target.receive({**ORDER, "cargo": [{"kind": "nvram", "path": str(variables)}]})

@@ -11,13 +11,13 @@ from typing import Any
 
 from ...errors import QuorateError
 from ..base import Details, Order, digest_of
-from . import dock, links, obstacles, portable, power, snapshots, state_files
+from . import migration_sockets, obstacles, portable, power, snapshots, state_files, transfer
 from .connection import Connection, Domain, is_active, libvirt, plain_errors, unless_gone, without_prompts
+from .context import Site, current, stored
 from .definition import Definition
 from .mobility import Mobility
 from .observation import is_leaving
 from .settings import MIGRATION_FLAGS, check_settings, route
-from .site import Site, current, stored
 from .storage import images, lvm
 from .storage.files import Folder
 from .storage.images import Location
@@ -115,7 +115,7 @@ class Departure:
         self._notes: set[str] = set()
         self._check_can_move()
         self._cargo = self._checked_cargo()
-        self._links = links.Links(links.qemu_pid(self._domain.name()) if self._live else None)
+        self._links = migration_sockets.Links(migration_sockets.qemu_pid(self._domain.name()) if self._live else None)
 
     def _check_can_move(self) -> None:
         site, domain, name = self._site, self._domain, self._order["name"]
@@ -145,7 +145,7 @@ class Departure:
         site.sweep(uuid)
         copied = [item["path"] for item in self._cargo]
         for path in copied:
-            if os.path.lexists(dock.flag_beside(path, uuid)):
+            if os.path.lexists(transfer.flag_beside(path, uuid)):
                 raise QuorateError(
                     f"{site.name} and {self._target} see the same {path}, so the move would remove it;"
                     " name its folder in quorate_libvirt.pools"
@@ -231,9 +231,9 @@ class Departure:
                 target.close()
 
     @contextmanager
-    def _carrier(self) -> Iterator[dock.Carrier]:
+    def _carrier(self) -> Iterator[transfer.Carrier]:
         with self._connection() as target:
-            yield dock.Carrier(target, self._order["uuid"], self._cancelled)
+            yield transfer.Carrier(target, self._order["uuid"], self._cancelled)
 
     def _send_definition(self) -> None:
         """With its passwords, which the controller's copy lacks."""
@@ -291,7 +291,7 @@ class Departure:
             files, owners = state_files.pack(state), state_files.owners(state)
             carrier.finish(disks=disks, files=files, owners=owners, definition=definition)
 
-    def _carry(self, carrier: dock.Carrier, disk: dict[str, Any]) -> dict[str, Any]:
+    def _carry(self, carrier: transfer.Carrier, disk: dict[str, Any]) -> dict[str, Any]:
         path, kind, uuid = disk["path"], disk["format"], self._order["uuid"]
         if not images.measure(path, kind).backing:
             return carrier.carry(path, path)

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.host.request import Request
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import site
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import context
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.provider import LibvirtProvider
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage import lvm
 from support.libvirt_model import Binding, Daemon, NoDomain
@@ -13,9 +13,9 @@ from support.libvirt_model import Binding, Daemon, NoDomain
 def host(tmp_path, monkeypatch):
     """Makes providers that share the machine's files, each with its own libvirt and state folder."""
     for name, module in list(sys.modules.items()):
-        if name.startswith(site.__package__) and hasattr(module, "libvirt"):
+        if name.startswith(context.__package__) and hasattr(module, "libvirt"):
             monkeypatch.setattr(module, "libvirt", Binding(libvirtError=NoDomain))
-    monkeypatch.setattr(site, "connect_here", lambda uri, name: Daemon())
+    monkeypatch.setattr(context, "connect_here", lambda uri, name: Daemon())
     monkeypatch.setattr(lvm, "volumes", dict)
     return lambda name, **settings: LibvirtProvider(Request(name, str(tmp_path / name), "libvirt", settings), bool)
 

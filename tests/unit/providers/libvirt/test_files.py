@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import connection, dock
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.scrap import Scrap
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import connection, transfer
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.disk_removal import Scrap
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.files import Folder
 from support.agent import Agent
 from support.checkout import ROOT
 
-LENGTH = 5 * dock.BLOCK + 7
+LENGTH = 5 * transfer.BLOCK + 7
 
 
 @settings(max_examples=40)
@@ -27,14 +27,14 @@ def test_blocks_hold_all_data_whether_the_file_is_sparse_or_not(tmp_path_factory
         for offset, data in writes:
             os.pwrite(file.fileno(), data, offset)
     copy = bytearray(LENGTH)
-    for offset, data in dock.blocks(sparse, LENGTH):
+    for offset, data in transfer.blocks(sparse, LENGTH):
         copy[offset : offset + len(data)] = data
     assert copy == sparse.read_bytes()
 
     dense.write_bytes(copy + b"a volume may be longer than its source")
-    assert dock.digest_of(dense, LENGTH) == dock.digest_of(sparse, LENGTH)
+    assert transfer.digest_of(dense, LENGTH) == transfer.digest_of(sparse, LENGTH)
     dense.write_bytes(copy[:-1] + bytes([copy[-1] ^ 1]))
-    assert dock.digest_of(dense, LENGTH) != dock.digest_of(sparse, LENGTH)
+    assert transfer.digest_of(dense, LENGTH) != transfer.digest_of(sparse, LENGTH)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from . import portable, snapshots
 from .capabilities import Capabilities
 from .connection import Domain, connect_here, libvirt, unless_gone
 from .definition import Definition
-from .scrap import Scrap
+from .disk_removal import Scrap
 from .settings import DEFAULT_URI, check_settings
 from .snapshots import Snapshot
 from .storage import access, images, lvm
