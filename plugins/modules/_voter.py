@@ -12,23 +12,25 @@ description:
   - Private to the roles of this collection. Its request and reply may change in any release.
 author: Quorate maintainers (!UNKNOWN)
 options:
-  request:
-    description: For each named master, its settings and one order, as JSON in base64.
-    type: str
+  requests:
+    description: Each is one master's settings and one order, as JSON in base64.
+    type: list
+    elements: str
     required: true
 """
 
 EXAMPLES = r"""
 - name: Give no order
   quorate.cluster._voter:
-    request: e30=
+    requests: []
 """
 
 RETURN = r"""
-reply:
-  description: Each master's reply, as JSON in base64, which neither templating nor the masking of secrets alters.
+replies:
+  description: One for each request, as JSON in base64, which neither templating nor the masking of secrets alters.
   returned: always
-  type: str
+  type: list
+  elements: str
 """
 
 import base64
@@ -36,17 +38,19 @@ import json
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.voter.agent import READ_ONLY, handle
+from ..module_utils.voter.agent import handle
+from ..module_utils.voter.protocol import READ_ONLY, Request
 
 
 def main() -> None:
-    module = AnsibleModule({"request": {"type": "str", "required": True, "no_log": True}}, supports_check_mode=True)
-    request = json.loads(base64.b64decode(module.params["request"]))
-    changes = any(order["op"] not in READ_ONLY for _settings, order in request.values())
+    options = {"requests": {"type": "list", "elements": "str", "required": True, "no_log": True}}
+    module = AnsibleModule(options, supports_check_mode=True)
+    requests: list[Request] = [json.loads(base64.b64decode(text)) for text in module.params["requests"]]
+    changes = any(request["order"]["op"] not in READ_ONLY for request in requests)
     if module.check_mode and changes:
         module.fail_json(msg="this order changes the host, so it cannot run in check mode")
-    replies = {name: handle(settings, order) for name, (settings, order) in request.items()}
-    module.exit_json(changed=changes, reply=base64.b64encode(json.dumps(replies).encode()).decode())
+    replies = [handle(request["settings"], request["order"]) for request in requests]
+    module.exit_json(changed=changes, replies=[base64.b64encode(json.dumps(its).encode()).decode() for its in replies])
 
 
 if __name__ == "__main__":

@@ -5,9 +5,24 @@ from __future__ import annotations
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Optional, TypedDict
 
 LOOK_SECONDS = 20
+
+Keys = dict[str, Any]  # of quorate_master, as a user wrote them
+Options = dict[str, Any]  # JSON that one kind of service makes of those keys, and alone reads
+Details = dict[str, Any]  # JSON that a service tells its own kind on other hosts
+Position = tuple[int, float]  # the timeline, and how far along it
+
+
+class Leader(TypedDict):
+    """The master, as its followers are told of it."""
+
+    host: str
+    address: str
+    position: Optional[Position]
+    details: Details
+    followers: list[Details]
 
 
 class Context(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional, TypedDict
 
 from ..errors import QuorateError, Refusal
 
@@ -18,6 +18,38 @@ class ForeignRecord(QuorateError):
     """The record is a newer release's or another cluster's, and must be left alone."""
 
 
+class PromiseJson(TypedDict):
+    epoch: int
+    candidate: str
+    voters: list[str]
+    run: str
+    forced: bool
+
+
+class RecordJson(TypedDict):
+    """The file vote.json. `Record` describes the keys."""
+
+    cluster: str
+    voters: list[str]
+    master: Optional[str]
+    epoch: int
+    forced: bool
+    seen: int
+    promises: list[PromiseJson]
+    follows: Optional[str]
+    upstream: Optional[str]
+    permit: Optional[str]
+    format: int
+
+
+class Answer(TypedDict):
+    """A vote, as the filter master_votes reads it."""
+
+    master: Optional[str]
+    epoch: int
+    promised: int
+
+
 class Promise(NamedTuple):
     """One run's bid to make `candidate` the master of `voters`. It is `forced` if no majority backs it."""
 
@@ -27,11 +59,13 @@ class Promise(NamedTuple):
     run: str
     forced: bool = False
 
-    def to_json(self) -> dict[str, Any]:
-        return {**self._asdict(), "voters": list(self.voters)}
+    def to_json(self) -> PromiseJson:
+        return PromiseJson(
+            epoch=self.epoch, candidate=self.candidate, voters=list(self.voters), run=self.run, forced=self.forced
+        )
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Promise:
+    def from_json(cls, data: PromiseJson) -> Promise:
         return cls(
             _typed(data["epoch"], int),
             _typed(data["candidate"], str),
@@ -75,14 +109,24 @@ class Record(NamedTuple):
         """Forget bids on which their run will never promote. Their epochs stay used."""
         return self._replace(promises=tuple(promise for promise in self.promises if promise not in promises))
 
-    def answer(self) -> dict[str, Any]:
-        """The vote, as the filter master_votes reads it."""
+    def answer(self) -> Answer:
         promised = max([self.epoch, *(promise.epoch for promise in self.promises)])
         return {"master": self.master, "epoch": self.epoch, "promised": promised}
 
-    def to_json(self) -> dict[str, Any]:
-        promises = [promise.to_json() for promise in self.promises]
-        return {**self._asdict(), "format": FORMAT, "voters": list(self.voters), "promises": promises}
+    def to_json(self) -> RecordJson:
+        return {
+            "cluster": self.cluster,
+            "voters": list(self.voters),
+            "master": self.master,
+            "epoch": self.epoch,
+            "forced": self.forced,
+            "seen": self.seen,
+            "promises": [promise.to_json() for promise in self.promises],
+            "follows": self.follows,
+            "upstream": self.upstream,
+            "permit": self.permit,
+            "format": FORMAT,
+        }
 
     @classmethod
     def from_json(cls, data: Any) -> Record:

@@ -1,20 +1,72 @@
-"""Calls to the voter on a task's host."""
+"""Calls to the module `_voter`."""
 
 from __future__ import annotations
 
 import base64
 import json
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar, cast
 
-from ..compat.action import Action, Silence
-from .election.job import Order, Reply
+from ...module_utils.voter.protocol import Reply, Request
+from ..engine import job as engine
+from ..engine.job import Call, Hook, Job, Silence, ask
+
+_MODULE = "_voter"
+
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 
 
-def call_voter(action: Action, orders: dict[str, tuple[dict[str, Any], Order]]) -> dict[str, Reply]:
-    """Carry out one order for each named master, given with its settings."""
-    request = base64.b64encode(json.dumps(orders).encode()).decode()
-    result = action.call_module("_voter", {"request": request})
-    if isinstance(result, Silence) or "reply" not in result:
-        reason = result.reason if isinstance(result, Silence) else str(result.get("msg", "no answer"))
-        return {name: {"silent": reason} for name in orders}
-    return json.loads(base64.b64decode(result["reply"]))
+def ask_voters(title: str, requests: Mapping[_Key, Request]) -> Job[dict[_Key, Reply]]:
+    """Each request goes to the host that its settings name. Silence is a reply too."""
+    calls = {
+        key: Call(its["settings"]["host"], _MODULE, {"requests": [_encoded(its)]}) for key, its in requests.items()
+    }
+    replies = yield from ask(title, calls)
+    return {key: _decoded(reply) for key, reply in replies.items()}
+
+
+def _encoded(request: Request) -> str:
+    return base64.b64encode(json.dumps(request).encode()).decode()
+
+
+def _decoded(reply: engine.Reply) -> Reply:
+    if isinstance(reply, Silence):
+        return {"silent": reply.reason}
+    if "replies" not in reply:
+        return {"silent": str(reply.get("msg", "no answer"))}
+    return json.loads(base64.b64decode(reply["replies"][0]))
+
+
+def one_call_per_voter(job: Job[_Value]) -> Job[_Value]:
+    """Join each round's requests to one host, so that a dead host costs one timeout, and not one for each master."""
+    replies: Any = None
+    while True:
+        try:
+            round_ = job.send(replies)
+        except StopIteration as end:
+            return end.value
+        batches: dict[str | int, list[int]] = {}
+        for index, call in enumerate(round_.calls):
+            batches.setdefault(call.host if isinstance(call, Call) and call.module == _MODULE else index, []).append(
+                index
+            )
+        calls = [_joined([round_.calls[index] for index in batch]) for batch in batches.values()]
+        by_index: dict[int, engine.Reply] = {}
+        for batch, reply in zip(batches.values(), (yield replace(round_, calls=calls)), strict=True):
+            by_index |= zip(batch, _split(reply, len(batch)), strict=True)
+        replies = [by_index[index] for index in sorted(by_index)]
+
+
+def _joined(calls: Sequence[Call | Hook]) -> Call | Hook:
+    if len(calls) == 1:
+        return calls[0]
+    requests = [text for call in cast("list[Call]", calls) for text in cast("list[str]", call.arguments["requests"])]
+    return Call(calls[0].host, _MODULE, {"requests": requests})
+
+
+def _split(reply: engine.Reply, count: int) -> list[engine.Reply]:
+    if isinstance(reply, Silence) or "replies" not in reply:
+        return [reply] * count
+    return [{"replies": [text]} for text in reply["replies"]]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.quorate.cluster.plugins.filter.votes import FilterModule
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import Record
-from ansible_collections.quorate.cluster.plugins.plugin_utils.master.votes import verdicts
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.status_votes import verdicts
 
 master_votes = FilterModule().filters()["master_votes"]
 THREE = ["a", "b", "c"]

@@ -4,10 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from ....module_utils import values
 from ....module_utils.errors import InputError
+
+
+class Count(TypedDict):
+    master: str | None  # None for the voters that gave no vote
+    count: int
+
+
+class Verdict(TypedDict):
+    outcome: Literal["agreed", "disputed", "no_quorum"]
+    master: str | None
+    quorum: int
+    votes: list[Count]
+    silent: list[str]
+    dissenting: list[str]
 
 
 class _Answer(NamedTuple):
@@ -16,7 +30,7 @@ class _Answer(NamedTuple):
     promised: int
 
 
-def master_votes(answers: Any, voters: Any, myself: Any = None) -> dict[str, Any]:
+def master_votes(answers: Any, voters: Any, myself: Any = None) -> Verdict:
     """The verdict, from input as a user gives it."""
     names = [values.name(entry, "voters") for entry in values.entries(voters, "voters")]
     if not names:
@@ -28,7 +42,7 @@ def master_votes(answers: Any, voters: Any, myself: Any = None) -> dict[str, Any
     return verdict(by_voter, names, None if values.is_empty(myself) else values.text(myself, "myself"))
 
 
-def verdict(answers: Mapping[str, Any], voters: Sequence[str], myself: str | None = None) -> dict[str, Any]:
+def verdict(answers: Mapping[str, object], voters: Sequence[str], myself: str | None = None) -> Verdict:
     heard = {voter: answer for voter in voters if (answer := _read(answers.get(voter)))}
     quorum = len(voters) // 2 + 1
     master = _agreed_master(list(heard.values()), quorum)

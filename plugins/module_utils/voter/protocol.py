@@ -1,0 +1,205 @@
+"""What the controller and a voter say to each other: the voter's settings, each order, and each reply."""
+
+from __future__ import annotations
+
+from typing import Literal, Optional, TypedDict, Union
+
+from ..services.base import Details, Leader, Options, Position
+from .record import PromiseJson, RecordJson
+
+
+class Settings(TypedDict):
+    """One master on one host. They come with each order, and are packed into the host's guard."""
+
+    cluster: str
+    name: str
+    service: str
+    options: Options
+    address: Optional[str]
+    guard: str  # systemd or manual
+    host: str
+    state_dir: str
+    witness: bool
+    timeout: float
+    peers: dict[str, list[str]]  # for each other voter, the command that prints its record
+
+
+class FenceAgent(TypedDict):
+    agent: str
+    options: dict[str, str]
+
+
+class Vote(TypedDict):
+    """Read the record."""
+
+    op: Literal["vote"]
+
+
+class _Look(TypedDict):
+    op: Literal["look"]
+
+
+class Look(_Look, total=False):
+    """Read the record, the service and the address."""
+
+    goal: Position  # wait for the position to reach this,
+    seconds: float  # but no longer than this
+
+
+class Reach(TypedDict):
+    """Try to connect to hosts that are silent to the controller."""
+
+    op: Literal["reach"]
+    endpoints: list[tuple[str, int]]
+    silent: list[str]
+
+
+class _Fences(TypedDict, total=False):
+    fences: dict[str, FenceAgent]  # by victim; added as the order is sent, so that the election holds no password
+
+
+class ValidateFences(_Fences):
+    """Make sure that the agents are there, and switch power."""
+
+    op: Literal["validate_fences"]
+    victims: list[str]
+
+
+class _Archive(TypedDict, total=False):
+    archive: str  # in base64; added as the order is sent
+
+
+class InstallGuard(_Archive):
+    op: Literal["install_guard"]
+
+
+class Enrol(TypedDict):
+    """Write this record, unless there is a sound one."""
+
+    op: Literal["enrol"]
+    record: RecordJson
+
+
+class Withdraw(TypedDict):
+    op: Literal["withdraw"]
+    promises: list[PromiseJson]
+
+
+class MakePromise(TypedDict):
+    op: Literal["promise"]
+    promise: PromiseJson
+
+
+class Fence(_Fences):
+    op: Literal["fence"]
+    promise: PromiseJson
+    boot: str
+    victims: list[str]
+
+
+class Stop(TypedDict):
+    op: Literal["stop"]
+    promise: PromiseJson
+    look: bool  # afterwards
+
+
+class Promote(TypedDict):
+    op: Literal["promote"]
+    promise: PromiseJson
+    boot: str
+    followers: list[Details]
+
+
+class _Settle(TypedDict):
+    op: Literal["settle"]
+    promise: PromiseJson
+
+
+class Settle(_Settle, total=False):
+    """Record the master. A follower is given the other keys too."""
+
+    follow: Leader
+    rejoin: bool  # even with data that the master lacks
+    recopy: bool
+
+
+EpochOrder = Union[MakePromise, Fence, Stop, Promote, Settle]  # refused if the voter has seen a higher epoch
+RecordOrder = Union[Enrol, Withdraw, EpochOrder]
+Order = Union[Vote, Look, Reach, ValidateFences, InstallGuard, RecordOrder]
+
+READ_ONLY = ("vote", "look", "reach", "validate_fences")
+
+
+class Request(TypedDict):
+    settings: Settings
+    order: Order
+
+
+class RecordReply(TypedDict, total=False):
+    """To `vote`, and part of the reply to each order that reads or writes the record."""
+
+    record: Optional[RecordJson]
+
+
+class AddressReport(TypedDict, total=False):
+    has_address: bool
+    networks: list[str]
+    address_fault: str
+
+
+class LookReply(RecordReply, AddressReport, total=False):
+    """The controller's `VoterStatus` describes each key."""
+
+    boot: str
+    fault: str
+    foreign: bool
+    forbidden: str
+    unfit: str
+    warning: Optional[str]
+    serving: bool
+    position: Optional[Position]
+    measured: bool
+    replicates: bool
+    follows: Optional[str]
+    running: bool
+    connected: bool
+    details: Optional[Details]
+    guard: Optional[str]
+
+
+class ReachReply(TypedDict, total=False):
+    open: list[str]
+    closed: list[str]  # by a host that is alive
+    unknown: list[str]  # the name cannot be looked up
+
+
+class InstallGuardReply(TypedDict, total=False):
+    path: str
+    automatic: bool  # systemd calls it at boot
+    unit: Optional[str]  # the service's, in front of which it stands
+    unheard: dict[str, str]  # the peers that it cannot ask, with why
+
+
+class _StatusAfter(TypedDict, total=False):
+    status: Optional[LookReply]
+
+
+class StopReply(_StatusAfter, total=False):
+    stopped: bool  # it may have been serving
+
+
+class PromoteReply(_StatusAfter, total=False):
+    address_fault: str
+
+
+class SettleReply(TypedDict, total=False):
+    how: Optional[str]  # it came to follow
+    follow_fault: str
+
+
+class Reply(LookReply, ReachReply, InstallGuardReply, StopReply, PromoteReply, SettleReply, total=False):
+    """The keys of the order's own reply; or else one of these, with the reason."""
+
+    refused: str  # ends the run
+    failed: str  # is for the job to weigh
+    silent: str  # is set by the controller
