@@ -59,6 +59,7 @@ from ..module_utils import values
 from ..module_utils.errors import InputError, QuorateError
 from ..plugin_utils.compat.boundary import plain
 from ..plugin_utils.compat.play import check_alike, required_members
+from ..plugin_utils.compat.variables import AnsibleVariables
 from ..plugin_utils.config.variables import Variables
 from ..plugin_utils.fleet import canonical
 from ..plugin_utils.instances.declared import CLUSTER_VARIABLES, read_cluster
@@ -80,7 +81,7 @@ class LookupModule(LookupBase):
         shared = {name: value for name, value in task.items() if name not in ("quorate_host", "quorate_instance")}
 
         def variables_of(name: str) -> Variables:
-            return Variables({**shared, **task["hostvars"].raw_get(name)}, self._templar)
+            return AnsibleVariables({**shared, **task["hostvars"].raw_get(name)}, self._templar)
 
         hosts = {name: variables_of(name) for name in required_members(Variables(task), "quorate_hosts")}
         check_alike(hosts, CLUSTER_VARIABLES)

@@ -16,6 +16,7 @@ from . import values
 from .errors import InputError
 
 DEFAULT_PORT = 22
+DEFAULT_PEERS = 16
 DEFAULT_COUNT = 3
 DEFAULT_DEADLINE = 5
 MAX_PEERS = 512  # each takes a thread and a socket
@@ -37,6 +38,10 @@ class Peer:
 
 def read_port(value: Any, place: str) -> int:
     return int(_at_most(values.whole(value, place, least=1), 65535, place))
+
+
+def read_peer_count(value: Any, place: str) -> int:
+    return int(_at_most(values.whole(value, place, least=2), MAX_PEERS, place))
 
 
 def read_count(value: Any, place: str) -> int:

@@ -13,6 +13,7 @@ from ..config.variables import Variables
 from ..engine.job import Silence
 from . import output
 from .boundary import plain
+from .variables import AnsibleVariables
 
 # Without these, ssh waits for ever on an open connection to a host that has lost power. The user's own come first.
 KEEPALIVE = "-o ServerAliveInterval=5 -o ServerAliveCountMax=3"
@@ -29,7 +30,7 @@ class Action(ActionBase):
 
     def run(self, tmp: Any = None, task_vars: Any = None) -> dict[str, Any]:
         result = super().run(tmp, task_vars)
-        self.variables = Variables(task_vars, self._templar)
+        self.variables = AnsibleVariables(task_vars, self._templar)
         self._facts: dict[str, Any] = {}
         try:
             result.update(self.act())
@@ -61,7 +62,7 @@ class Action(ActionBase):
         """Unlike hostvars, these hold the play's and the role's variables too. Ask once a host: it takes a few ms."""
         manager = self._task.get_variable_manager()
         raw = manager.get_vars(play=self.play, host=manager._inventory.get_host(host), task=self._task)
-        return Variables(raw, self._templar)
+        return AnsibleVariables(raw, self._templar)
 
     def call_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any] | Silence:
         """Run a module of this collection on the task's host. Its own failure is a result with `failed`."""
@@ -92,7 +93,7 @@ class Action(ActionBase):
         """In a delegate's variables Ansible leaves inventory_hostname as the task's host, which may be the dead one."""
         delegate = self._task.delegate_to
         if raw := self.variables.raw.get("ansible_delegated_vars", {}).get(delegate):
-            own = Variables({**raw, "inventory_hostname": delegate}, self._templar)
+            own = AnsibleVariables({**raw, "inventory_hostname": delegate}, self._templar)
             if python := own.get("ansible_python_interpreter"):
                 raw["ansible_python_interpreter"] = python
             if self._connection.transport == "ssh" and (address := own.get("ansible_host")):

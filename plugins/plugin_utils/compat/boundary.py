@@ -13,8 +13,7 @@ from jinja2 import Undefined
 from ...module_utils.errors import InputError, QuorateError
 from ...module_utils.memory import no_collection
 from ...module_utils.values import suggestion
-
-MAX_DEPTH = 50
+from ..config.variables import MAX_DEPTH, nested_too_deep
 
 _SCALARS = frozenset((int, float, bool, type(None)))
 _SCALARS_AND_TEXT = _SCALARS | {str}
@@ -27,7 +26,7 @@ def plain(value: Any, place: str = "the input", render: Callable[[str], Any] | N
             return plain(render(value), place, None, depth)
         return str.__str__(value)
     if depth > MAX_DEPTH:
-        raise InputError(place, f"is nested more than {MAX_DEPTH} levels deep, or holds itself; flatten it")
+        raise nested_too_deep(place)
     # A call for each number and text would cost as much as planning does.
     kept, depth = _SCALARS if render else _SCALARS_AND_TEXT, depth + 1
     if isinstance(value, (dict, Mapping)):

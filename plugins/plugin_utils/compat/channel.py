@@ -13,6 +13,7 @@ from ...module_utils import values
 from ...module_utils.errors import InputError
 from ..config.variables import Variables
 from .action import KEEPALIVE
+from .variables import AnsibleVariables
 
 
 def host_settings(variables: Variables, host: str) -> Variables:
@@ -20,7 +21,7 @@ def host_settings(variables: Variables, host: str) -> Variables:
     hostvars = variables.raw.get("hostvars")
     if hostvars is None:
         return variables
-    return Variables(hostvars[host] if host in hostvars else {})  # noqa: SIM401 (hostvars.get gives an undefined)
+    return AnsibleVariables(hostvars[host] if host in hostvars else {})  # noqa: SIM401 (hostvars.get gives an undefined)
 
 
 class Channel:

@@ -65,7 +65,7 @@ def check_alike(hosts: Mapping[str, Variables], names: Iterable[str]) -> None:
     for name in names:
         written, value = first.raw.get(name), first.get(name)
         # Hosts share the very object of a group's variable, and only Jinja in it could make it differ.
-        literal = not any(mark in repr(Variables({name: written}).get(name)) for mark in ("{{", "{%"))
+        literal = not any(mark in repr(first.as_written(name)) for mark in ("{{", "{%"))
         for other in others:
             if not (literal and other.raw.get(name) is written) and other.get(name) != value:
                 raise InputError(

@@ -11,6 +11,7 @@ from ansible.inventory.helpers import sort_groups
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
 from ...module_utils.errors import InputError
+from ..compat.variables import AnsibleVariables
 from ..config.variables import Variables
 
 HOSTS = "quorate_hosts"
@@ -28,14 +29,14 @@ class EarlierSources:
         return name in self._inventory.hosts
 
     def __getitem__(self, name: str) -> Variables:
-        return Variables(self._raw(self._inventory.hosts[name]), self._templar)
+        return AnsibleVariables(self._raw(self._inventory.hosts[name]), self._templar)
 
     def of_cluster(self, given: Mapping[str, Any]) -> Variables:
         """As a job would see them, but for those that are `given`."""
         group = self._inventory.groups.get(HOSTS) or Group(HOSTS)
         hosts = sorted(group.get_hosts(), key=lambda host: host.name)
         raw = self._raw(hosts[0]) if hosts else {**self._of_groups([group]), **self._extra}
-        return Variables({**raw, **given, "hostvars": self}, self._templar)
+        return AnsibleVariables({**raw, **given, "hostvars": self}, self._templar)
 
     def in_host_vars(self, name: str) -> Mapping[str, Any]:
         """These outrank whatever an inventory plugin sets."""
@@ -48,7 +49,7 @@ class EarlierSources:
             raw = self._raw(host)
             if isinstance(request := raw.get("quorate_instance"), Mapping) and request.get("name"):
                 with suppress(InputError):  # the name may need a variable that only a play has
-                    variables = Variables({**raw, "quorate_instance": request["name"]}, self._templar)
+                    variables = AnsibleVariables({**raw, "quorate_instance": request["name"]}, self._templar)
                     found[str(variables.get("quorate_instance"))] = host.name
         return found
 

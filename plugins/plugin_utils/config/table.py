@@ -1,0 +1,430 @@
+"""Every quorate_* variable: how it is read, its default, and the jobs that read it.
+
+Read one as `table.TARGET.read(variables)`. After a change here, `make specs` writes the roles' argument specs anew.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from ...module_utils import probe, values
+from ...module_utils.fence import check_fence
+from ...module_utils.providers.registry import PROVIDERS
+from .variable import Scope, Variable, count, flag_or_names, ledger_address, mib_per_second, names, structure, timeout
+
+Structure = Any  # a list or mapping as the user wrote it, or None; the feature that it belongs to checks it
+Fence = dict[str, Any]  # agent, options and via
+
+HOSTS_GROUP = "quorate_hosts"
+VOTERS_GROUP = "quorate_voters"
+
+_MOVING = ("drain", "migrate", "place", "rebalance", "restore", "rolling")
+_PLANNING = (*_MOVING, "evacuate")
+_WRITING = (*_PLANNING, "adopt", "forget", "start")
+_PROMOTING = ("master_failover", "master_init", "master_switchover")
+INSTANCE_JOBS = (*_WRITING, "status")
+MASTER_JOBS = (*_PROMOTING, "master_check", "master_rejoin")
+JOBS = (*INSTANCE_JOBS, *MASTER_JOBS, "coordinates", "ledger_copy")
+_WITH_LEDGER = (*INSTANCE_JOBS, "coordinates", "ledger_copy", "master_failover", "master_switchover")
+
+MASTER_STEP_TIMEOUT = 300
+
+# The collection sets these itself: for its roles, for hooks, and in the inventory plugin.
+SET_BY_THE_COLLECTION = (
+    "quorate_job",
+    "quorate_batch",
+    "quorate_new_instance",
+    "quorate_current",
+    "quorate_current_host",
+)
+
+
+# For one run
+
+TARGET: Variable[list[str]] = Variable(
+    "quorate_target",
+    names,
+    [],
+    Scope.RUN,
+    ("adopt", "drain", "evacuate", "forget", "migrate", "place", "restore", "rolling", "start", "master_rejoin"),
+    "The hosts or instances to act on.",
+)
+DESTINATION: Variable[list[str]] = Variable(
+    "quorate_destination",
+    names,
+    [],
+    Scope.RUN,
+    ("migrate",),
+    "The host, or the hosts, to move to. Without it the planner chooses.",
+)
+CONFIRM: Variable[list[str]] = Variable(
+    "quorate_confirm",
+    names,
+    [],
+    Scope.RUN,
+    ("adopt", "forget", "place", "master_rejoin"),
+    "The names for which a step that cannot be undone is allowed.",
+)
+CONFIRM_FENCED: Variable[list[str]] = Variable(
+    "quorate_confirm_fenced",
+    names,
+    [],
+    Scope.RUN,
+    ("adopt", "evacuate", "master_failover"),
+    "Hosts that you have switched off by hand, and that stay off.",
+)
+ALLOW_PARTIAL: Variable[bool] = Variable(
+    "quorate_allow_partial",
+    values.flag,
+    False,
+    Scope.RUN,
+    (*_PLANNING, "adopt", "start"),
+    "Do the safe part of a plan that cannot be complete, and exit 0.",
+)
+ALL_INVENTORIES: Variable[bool] = Variable(
+    "quorate_all_inventories",
+    values.flag,
+    False,
+    Scope.RUN,
+    ("drain", "forget", "migrate", "rebalance", "restore", "rolling", "start"),
+    "Act on other inventories' instances too.",
+)
+STRATEGY: Variable[str] = Variable(
+    "quorate_strategy",
+    partial(values.choice, choices=("spread", "pack")),
+    "spread",
+    Scope.RUN,
+    _PLANNING,
+    "V(spread) or V(pack).",
+)
+WAIVE: Variable[list[str]] = Variable(
+    "quorate_waive", names, [], Scope.RUN, _PLANNING, "Hard groups to treat as soft for this run."
+)
+AVOID: Variable[list[str]] = Variable(
+    "quorate_avoid", names, [], Scope.RUN, _PLANNING, "Hosts that take nothing in this run."
+)
+KEEP_SPARE: Variable[bool] = Variable(
+    "quorate_keep_spare",
+    values.flag,
+    False,
+    Scope.RUN,
+    _PLANNING,
+    "Use no room that is needed to survive the loss of a host.",
+)
+CROSS_CELL: Variable[bool] = Variable(
+    "quorate_cross_cell", values.flag, False, Scope.RUN, _PLANNING, "Let a move leave its cell."
+)
+MAX_PARALLEL: Variable[int] = Variable(
+    "quorate_max_parallel", count, 2, Scope.RUN, _PLANNING, "Migrations that leave one host at once."
+)
+BANDWIDTH: Variable[int | None] = Variable(
+    "quorate_bandwidth",
+    mib_per_second,
+    None,
+    Scope.RUN,
+    _MOVING,
+    "The most MiB/s that each migration may use, as a whole number or a size such as V(100MiB). No limit by default.",
+)
+MAX_MOVES: Variable[int | None] = Variable(
+    "quorate_max_moves",
+    values.whole,
+    None,
+    Scope.RUN,
+    ("rebalance",),
+    "The most moves to make. Without it, as many as are worth their cost.",
+)
+REPAIR_ONLY: Variable[bool] = Variable(
+    "quorate_repair_only",
+    values.flag,
+    False,
+    Scope.RUN,
+    ("rebalance",),
+    "Only fix broken rules; do not send instances home or level the load.",
+)
+MAX_BATCH: Variable[int | None] = Variable(
+    "quorate_max_batch",
+    count,
+    None,
+    Scope.RUN,
+    ("rolling",),
+    "The most hosts to maintain at once. Without it, as many as the rules allow.",
+)
+HOOKS: Variable[Structure] = Variable(
+    "quorate_hooks",
+    structure,
+    None,
+    Scope.RUN,
+    ("drain", "place", "restore", "rolling"),
+    "Your task files, by the name of the hook.",
+)
+REPORT: Variable[str | None] = Variable(
+    "quorate_report",
+    values.text,
+    None,
+    Scope.RUN,
+    (*_PLANNING, "status"),
+    "With C(--check), a file in which to draw the plan as an HTML page.",
+)
+METRICS: Variable[str | None] = Variable(
+    "quorate_metrics",
+    values.text,
+    None,
+    Scope.RUN,
+    ("status",),
+    "Where on the controller to write the Prometheus textfile.",
+)
+FAIL_ON_FINDINGS: Variable[bool | list[str]] = Variable(
+    "quorate_fail_on_findings",
+    flag_or_names,
+    False,
+    Scope.RUN,
+    ("status",),
+    "True to exit non-zero on any finding, or the kinds of findings that count.",
+)
+STEP_TIMEOUT: Variable[float] = Variable(
+    "quorate_step_timeout",
+    timeout,
+    600,
+    Scope.RUN,
+    (*_WRITING, *_PROMOTING, "master_rejoin"),
+    "Seconds that one step may take.",
+)
+LEASE_WAIT: Variable[float] = Variable(
+    "quorate_lease_wait",
+    values.number,
+    600,
+    Scope.RUN,
+    (*_WRITING, "ledger_copy"),
+    "Seconds to wait for the cluster's lease.",
+)
+MASTER_NAME: Variable[list[str]] = Variable(
+    "quorate_master_name",
+    names,
+    [],
+    Scope.RUN,
+    MASTER_JOBS,
+    "The masters to act on, where C(quorate_master) lists several.",
+)
+CANDIDATE: Variable[list[str]] = Variable(
+    "quorate_candidate", names, [], Scope.RUN, _PROMOTING, "The voter to promote."
+)
+ACCEPT_LOSS: Variable[bool] = Variable(
+    "quorate_accept_loss",
+    values.flag,
+    False,
+    Scope.RUN,
+    _PROMOTING,
+    "Allow a candidate that is behind another, or was not following.",
+)
+OVERRIDE_QUORUM: Variable[bool] = Variable(
+    "quorate_override_quorum",
+    values.flag,
+    False,
+    Scope.RUN,
+    ("master_failover",),
+    "Go on with half of the voters, once all others are fenced.",
+)
+PROBE_PEERS: Variable[int] = Variable(
+    "quorate_probe_peers",
+    probe.read_peer_count,
+    probe.DEFAULT_PEERS,
+    Scope.RUN,
+    ("coordinates",),
+    "The most peers that one host probes.",
+)
+PROBE_COUNT: Variable[int] = Variable(
+    "quorate_probe_count",
+    probe.read_count,
+    probe.DEFAULT_COUNT,
+    Scope.RUN,
+    ("coordinates",),
+    "Handshakes with each peer, of which the shortest counts.",
+)
+PROBE_DEADLINE: Variable[float] = Variable(
+    "quorate_probe_deadline",
+    probe.read_deadline,
+    probe.DEFAULT_DEADLINE,
+    Scope.RUN,
+    ("coordinates",),
+    "Seconds that a host may spend on one of the two rounds.",
+)
+SOURCE: Variable[str | None] = Variable(
+    "quorate_source",
+    ledger_address,
+    None,
+    Scope.RUN,
+    ("ledger_copy",),
+    "The ledger to read, such as a backup; C(quorate_ledger) by default.",
+)
+LEDGER_DESTINATION: Variable[str | None] = Variable(
+    "quorate_destination",
+    ledger_address,
+    None,
+    Scope.RUN,
+    ("ledger_copy",),
+    "Where to write; C(quorate_ledger) by default.",
+)
+MOVE: Variable[bool] = Variable(
+    "quorate_move",
+    values.flag,
+    False,
+    Scope.RUN,
+    ("ledger_copy",),
+    "Seal the source, so that any later run on it is refused and told the new address.",
+)
+OVERWRITE: Variable[bool] = Variable(
+    "quorate_overwrite",
+    values.flag,
+    False,
+    Scope.RUN,
+    ("ledger_copy",),
+    "Allow writing over a ledger that has been used, another ledger, or a newer copy.",
+)
+
+# For the whole cluster
+
+CLUSTER: Variable[str] = Variable("quorate_cluster", values.name, "default", Scope.CLUSTER, JOBS, "The cluster's name.")
+LEDGER: Variable[str | None] = Variable(
+    "quorate_ledger",
+    ledger_address,
+    None,
+    Scope.CLUSTER,
+    _WITH_LEDGER,
+    "A file's path, C(host:/path) or C(etcd://a:2379,b:2379); by default C(~/.local/state/quorate/CLUSTER.db).",
+)
+ETCD: Variable[Structure] = Variable(
+    "quorate_etcd",
+    structure,
+    None,
+    Scope.CLUSTER,
+    _WITH_LEDGER,
+    "For a ledger in etcd, its certificates, C(username), C(password) and C(timeout).",
+)
+INVENTORY: Variable[str | None] = Variable(
+    "quorate_inventory",
+    values.text,
+    None,
+    Scope.CLUSTER,
+    INSTANCE_JOBS,
+    "This inventory's name, as the owner of what it makes; by default its name in AWX, or its repository and path.",
+)
+PROVIDER: Variable[str] = Variable(
+    "quorate_provider",
+    partial(values.choice, choices=PROVIDERS),
+    "libvirt",
+    Scope.CLUSTER,
+    INSTANCE_JOBS,
+    "What runs the instances, V(libvirt) or V(process).",
+)
+INSTANCES: Variable[Structure] = Variable(
+    "quorate_instances",
+    structure,
+    None,
+    Scope.CLUSTER,
+    INSTANCE_JOBS,
+    "The instances that should be, as a list or a mapping by name.",
+)
+GROUPS: Variable[Structure] = Variable(
+    "quorate_groups",
+    structure,
+    None,
+    Scope.CLUSTER,
+    INSTANCE_JOBS,
+    "Affinity and anti-affinity groups, as a list or a mapping by name.",
+)
+FLAVORS: Variable[Structure] = Variable(
+    "quorate_flavors", structure, None, Scope.CLUSTER, INSTANCE_JOBS, "Sizes, by name."
+)
+QUOTAS: Variable[Structure] = Variable(
+    "quorate_quotas", structure, None, Scope.CLUSTER, INSTANCE_JOBS, "Limits, by project."
+)
+ENABLED_POLICIES: Variable[Structure] = Variable(
+    "quorate_enabled_policies",
+    structure,
+    None,
+    Scope.CLUSTER,
+    INSTANCE_JOBS,
+    "The policies that a group may have; all four by default.",
+)
+ADDRESS_POOLS: Variable[Structure] = Variable(
+    "quorate_address_pools",
+    structure,
+    None,
+    Scope.CLUSTER,
+    INSTANCE_JOBS,
+    "Networks from which an instance with a C(network) gets its address.",
+)
+
+# For each host
+
+INSTANCE: Variable[Structure] = Variable(
+    "quorate_instance",
+    structure,
+    None,
+    Scope.HOST,
+    INSTANCE_JOBS,
+    "On an inventory host that is itself an instance, its keys.",
+)
+HOST: Variable[Structure] = Variable(
+    "quorate_host",
+    structure,
+    None,
+    Scope.HOST,
+    (*INSTANCE_JOBS, "coordinates"),
+    "Any host keys. What is not given is observed.",
+)
+LIBVIRT: Variable[Structure] = Variable(
+    "quorate_libvirt",
+    structure,
+    None,
+    Scope.HOST,
+    INSTANCE_JOBS,
+    "The host's C(uri), C(migration_uri), C(migration_flags) and C(pools).",
+)
+FENCE: Variable[Fence | None] = Variable(
+    "quorate_fence",
+    lambda given, place: check_fence(given, place) if given else None,
+    None,
+    Scope.HOST,
+    (*INSTANCE_JOBS, "master_failover", "master_init"),
+    "The C(agent) that switches the host's power, with its C(options), and the host C(via) which it runs.",
+)
+STATE_DIR: Variable[str] = Variable(
+    "quorate_state_dir",
+    values.text,
+    "/var/lib/quorate",
+    Scope.HOST,
+    (*INSTANCE_JOBS, *MASTER_JOBS),
+    "Where the host keeps its records.",
+)
+MASTER: Variable[Structure] = Variable(
+    "quorate_master",
+    structure,
+    None,
+    Scope.HOST,
+    (*MASTER_JOBS, "status"),
+    "The master, as C({name, service, address, ...}), or a list of them.",
+)
+VOTER: Variable[Structure] = Variable(
+    "quorate_voter",
+    structure,
+    None,
+    Scope.HOST,
+    (*MASTER_JOBS, "status"),
+    "The voter's C(priority), C(witness), C(address) and C(ask).",
+)
+PROBE: Variable[Structure] = Variable(
+    "quorate_probe",
+    structure,
+    None,
+    Scope.HOST,
+    ("coordinates",),
+    "The C(address) and TCP C(port) at which peers probe the host; those of Ansible's own connection by default.",
+)
+
+VARIABLES: tuple[Variable[object], ...] = tuple(one for one in list(globals().values()) if isinstance(one, Variable))
+
+
+def read_by(job: str) -> list[Variable[object]]:
+    return [variable for variable in VARIABLES if job in variable.jobs]

@@ -1,0 +1,94 @@
+"""What the table knows of one variable, and the readers that variables share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, Generic, TypeVar
+
+from ...module_utils import values
+from ...module_utils.errors import InputError
+from .variables import Variables
+
+_Value = TypeVar("_Value", covariant=True)
+_Default = TypeVar("_Default")
+
+Reader = Callable[[Any, str], _Value]  # takes the value as it was typed, and the place to name in an error
+
+
+class Scope(Enum):
+    RUN = "run"  # given for one run, mostly with -e
+    CLUSTER = "cluster"  # set in the inventory, alike for all hosts
+    HOST = "host"  # set in the inventory, for each host
+
+
+@dataclass(frozen=True)
+class Variable(Generic[_Value]):
+    name: str
+    reader: Reader[_Value]
+    default: _Value
+    scope: Scope
+    jobs: tuple[str, ...]  # those that read it
+    description: str
+
+    def read(self, variables: Variables, default: _Default | None = None) -> _Value | _Default:
+        """The checked value. If it is not set, or left empty: `default`, or else the table's."""
+        given = variables.get(self.name) if self.reader in _NEVER_JSON else variables.structure(self.name)
+        if given is None:
+            return copy(self.default) if default is None else default
+        return self.reader(given, self.place(variables))
+
+    def is_set(self, variables: Variables) -> bool:
+        return variables.get(self.name) is not None
+
+    def place(self, variables: Variables) -> str:
+        """What an error calls it."""
+        return f"{self.name}[{variables.host}]" if self.scope is Scope.HOST else self.name
+
+
+def structure(value: Any, place: str) -> Any:
+    """For a list or mapping that its feature checks further."""
+    return value
+
+
+def names(value: Any, place: str) -> list[str]:
+    if isinstance(value, bool):
+        raise InputError(place, f"{str(value).lower()} names nothing; write the names, such as {place}=one,two")
+    return values.names(value, place)
+
+
+def flag_or_names(value: Any, place: str) -> bool | list[str]:
+    try:
+        return values.flag(value or False, place)
+    except InputError:
+        return names(value, place)
+
+
+def count(value: Any, place: str) -> int:
+    return values.whole(value, place, least=1)
+
+
+def timeout(value: Any, place: str) -> float:
+    return values.number(value, place, least=1)
+
+
+def mib_per_second(value: Any, place: str) -> int:
+    """A whole number, or a size such as `100MiB` or `1 GiB/s`."""
+    rate = value.strip().removesuffix("/s") if isinstance(value, str) else value
+    if isinstance(rate, str) and rate[-1:].isalpha():
+        rate = values.size(rate, place, values.MIB)
+    return count(rate, place)
+
+
+LEDGER_SPELLINGS = "write a file's path, host:/path or etcd://a:2379,b:2379"
+
+
+def ledger_address(value: Any, place: str) -> str:
+    if isinstance(value, (list, dict)):  # not shown: it may hold a password
+        raise InputError(place, f"is not text; {LEDGER_SPELLINGS}")
+    return values.text(value, place)
+
+
+_NEVER_JSON = (values.text, values.name, ledger_address)  # such text may begin with a bracket, as [::1]:/path does
