@@ -8,6 +8,7 @@ from collections import Counter
 from functools import cache
 
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import machine
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.run import Run
 
 from .world import Host, World, carry_out, job, run_guard
 
@@ -44,7 +45,7 @@ class _Node:
         """A generator that has got this far: the one left here, or one that is played again."""
         steps, self.steps = self.steps, None
         if steps is None:
-            steps = self.parent.resume() if self.parent else machine.steps(self.job)
+            steps = self.parent.resume() if self.parent else machine.steps(Run(self.job))
             steps.send(self.replies)
         return steps
 
@@ -93,9 +94,9 @@ class Explorer:
         return self._hosts.number(host, host)
 
     def _grown(self, node):
-        steps = node.parent.resume() if node.parent else machine.steps(node.job)
+        steps = node.parent.resume() if node.parent else machine.steps(Run(node.job))
         try:
-            orders = steps.send(node.replies).orders
+            orders = steps.send(node.replies).by_host
         except StopIteration:
             node.orders = ()
         else:

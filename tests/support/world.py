@@ -13,8 +13,9 @@ from ansible_collections.quorate.cluster.plugins.module_utils.voter import guard
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import DamagedRecord, Record
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.voter import Voter
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import machine
-from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.job import Job, Member
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.report import report
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.request import MasterRequest, Member
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.run import Run
 
 ADDRESS = "192.0.2.100/24"
 DAMAGED = "damaged"
@@ -105,7 +106,7 @@ def carry_out(host, order):
     """The host's states from first to last, its reply, and the hosts that it switched off."""
     parts = _Parts(host)
     try:
-        if order["op"] in ("reach", "equip", "validate_fences"):
+        if order["op"] in ("reach", "install_guard", "validate_fences"):
             reply = {"automatic": True, "unit": "db.service", "unheard": {}}
         else:
             reply = parts.voter.look() if order["op"] == "look" else parts.voter.carry_out(order)
@@ -123,7 +124,7 @@ def run_guard(host, answers):
 
 def job(kind, voters, run="run", members=None, **options):
     members = {name: Member(name, **(members or {}).get(name, {})) for name in voters}
-    return Job(kind, run, "cluster", "db", members, ADDRESS, **options)
+    return MasterRequest(kind, run, "cluster", "db", members, ADDRESS, **options)
 
 
 class World:
@@ -151,12 +152,13 @@ class World:
         return report(self.finish(job(kind, voters or self.hosts, **options)))
 
     def finish(self, its_job):
-        steps, replies = machine.steps(its_job), None
+        run = Run(its_job)
+        steps, replies = machine.steps(run), None
         try:
             while True:
-                replies = {name: self._deliver(name, order) for name, order in steps.send(replies).orders.items()}
-        except StopIteration as end:
-            return end.value
+                replies = {name: self._deliver(name, order) for name, order in steps.send(replies).by_host.items()}
+        except StopIteration:
+            return run
 
     def _deliver(self, name, order):
         if reply := self.before(name, order):

@@ -5,24 +5,11 @@ from __future__ import annotations
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, Optional, TypedDict
+from typing import ClassVar, NamedTuple
+
+from .protocol import Details, Keys, Leader, Options, Position
 
 LOOK_SECONDS = 20
-
-Keys = dict[str, Any]  # of quorate_master, as a user wrote them
-Options = dict[str, Any]  # JSON that one kind of service makes of those keys, and alone reads
-Details = dict[str, Any]  # JSON that a service tells its own kind on other hosts
-Position = tuple[int, float]  # the timeline, and how far along it
-
-
-class Leader(TypedDict):
-    """The master, as its followers are told of it."""
-
-    host: str
-    address: str
-    position: Optional[Position]
-    details: Details
-    followers: list[Details]
 
 
 class Context(NamedTuple):
@@ -34,28 +21,28 @@ class Context(NamedTuple):
 
 class Health(NamedTuple):
     serving: bool
-    position: tuple[int, float] | None = None  # the timeline, and how far along it
+    position: Position | None = None
     measured: bool = False  # it has positions, so None means that this one cannot be read
     replicates: bool = False  # it must be told whom to follow; if not, every voter counts as following
     upstream: str | None = None  # where its settings say that it follows
     running: bool = True
     connected: bool = True  # to its upstream
-    details: dict[str, Any] | None = None  # for the service on other hosts
+    details: Details | None = None  # for the service on other hosts
     warning: str | None = None
 
 
 class Service(ABC):
-    """Methods raise QuorateError. A `leader` has the master's `host`, its `address` and its `details`."""
+    """Methods raise QuorateError."""
 
     KEYS: ClassVar[tuple[str, ...]]  # of quorate_master
 
-    def __init__(self, options: dict[str, Any], context: Context) -> None:
+    def __init__(self, options: Options, context: Context) -> None:
         self.options = options
         self.context = context
 
     @classmethod
     @abstractmethod
-    def read_options(cls, given: dict[str, Any], place: str) -> dict[str, Any]:
+    def read_options(cls, given: Keys, place: str) -> Options:
         """Check the user's keys. It runs on the controller."""
 
     @abstractmethod
@@ -73,15 +60,15 @@ class Service(ABC):
         """Raises Refusal if no job may touch the service."""
         return Health(self.is_serving())
 
-    def prepare(self, followers: list[dict[str, Any]]) -> None:
+    def prepare(self, followers: list[Details]) -> None:
         """Get ready to lead followers with these details."""
         return
 
-    def follow(self, leader: dict[str, Any]) -> str | None:
+    def follow(self, leader: Leader) -> str | None:
         """May say how it did so."""
         return None
 
-    def rejoin(self, leader: dict[str, Any], recopy: bool) -> str | None:
+    def rejoin(self, leader: Leader, recopy: bool) -> str | None:
         """Follow, even with data that the master lacks."""
         return self.follow(leader)
 

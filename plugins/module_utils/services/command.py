@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from .. import values
 from ..errors import InputError, QuorateError
 from . import shell
 from .base import LOOK_SECONDS, Health, Service, wait_for
+from .protocol import Keys, Leader, Options, Position
 
 _REQUIRED = ("promote", "stop", "serving")
 _SETTLE_SECONDS = 30
@@ -20,7 +20,7 @@ class Command(Service):
     KEYS = ("commands",)
 
     @classmethod
-    def read_options(cls, given: dict[str, Any], place: str) -> dict[str, Any]:
+    def read_options(cls, given: Keys, place: str) -> Options:
         place = f"{place}.commands"
         lines = values.keys(given.get("commands"), place, (*_REQUIRED, "position", "follow"))
         if missing := [key for key in _REQUIRED if key not in lines]:
@@ -56,12 +56,12 @@ class Command(Service):
         if not wait_for(lambda: not self.is_serving(), min(_SETTLE_SECONDS, self.context.timeout)):
             raise QuorateError("the stop command succeeded, but the serving command still says yes")
 
-    def follow(self, leader: dict[str, Any]) -> None:
+    def follow(self, leader: Leader) -> None:
         if "follow" in self.options:
             master = {"QUORATE_MASTER": leader["host"], "QUORATE_MASTER_ADDRESS": leader["address"]}
             self._run("follow", self.context.timeout, **master).check()
 
-    def _position(self) -> tuple[int, float]:
+    def _position(self) -> Position:
         printed = self._run("position", LOOK_SECONDS).check().strip()
         if not (found := _POSITION.fullmatch(printed)):
             raise QuorateError(f"the position command printed {values.shown(printed)}, not a number")

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ..errors import InputError, QuorateError
 from . import units
 from .base import Health, Service
+from .protocol import Keys, Options
 
 
 class Systemd(Service):
     KEYS = ("unit",)
 
     @classmethod
-    def read_options(cls, given: dict[str, Any], place: str) -> dict[str, Any]:
+    def read_options(cls, given: Keys, place: str) -> Options:
         if "unit" not in given:
             raise InputError(place, "the service systemd needs the key unit; name the unit that runs on the master")
         return {"unit": units.read_name(given["unit"], f"{place}.unit")}

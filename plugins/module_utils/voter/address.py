@@ -7,10 +7,10 @@ import json
 import socket
 import struct
 import time
-from typing import Any
 
 from ..errors import QuorateError
 from ..services import shell
+from .protocol import AddressReport
 
 _SECONDS = 20
 _ANNOUNCEMENTS = 3
@@ -22,7 +22,7 @@ class Address:
     def __init__(self, cidr: str | None) -> None:
         self._wanted = ipaddress.ip_interface(cidr) if cidr else None
 
-    def look(self) -> dict[str, Any]:
+    def look(self) -> AddressReport:
         if not self._wanted:
             return {}
         try:

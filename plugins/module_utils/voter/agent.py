@@ -7,7 +7,6 @@ import json
 import os
 import time
 from collections.abc import Callable
-from typing import Any
 
 from ..errors import QuorateError, Refusal
 from ..fence import power, validate
@@ -16,21 +15,21 @@ from ..services import units
 from . import installation, probe
 from .assembly import assemble
 from .guard_program import ask_peers
-from .voter import LOCK_SECONDS, Order, Reply, Voter
+from .protocol import READ_ONLY, InstallGuardReply, Look, LookReply, Order, Reach, ReachReply, Reply, Settings
+from .voter import LOCK_SECONDS, Voter
 
-READ_ONLY = ("vote", "look", "reach", "validate_fences")
 
-
-def handle(settings: dict[str, Any], order: Order) -> Reply:
+def handle(settings: Settings, order: Order) -> Reply:
     if order["op"] in READ_ONLY:
         return _reply(settings, order)
     return _detached(lambda: _reply(settings, order))
 
 
-def _reply(settings: dict[str, Any], order: Order) -> Reply:
+def _reply(settings: Settings, order: Order) -> Reply:
+    fences = order["fences"] if order["op"] == "fence" else {}
+
     def switch_off(victim: str) -> None:
-        fence = order["fences"][victim]
-        power(fence["agent"], fence["options"], "off")
+        power(fences[victim]["agent"], fences[victim]["options"], "off")
 
     try:
         return _dispatch(assemble(settings, switch_off), settings, order)
@@ -44,43 +43,41 @@ def _reply(settings: dict[str, Any], order: Order) -> Reply:
         return {"failed": f"{error}; check quorate_state_dir, and that the job runs with become"}
 
 
-def _dispatch(voter: Voter, settings: dict[str, Any], order: Order) -> Reply:
+def _dispatch(voter: Voter, settings: Settings, order: Order) -> Reply:
     if order["op"] == "vote":
         record = voter.store.read()
-        return {"record": record and record.to_json()}
+        return {"record": record.to_json() if record else None}
     if order["op"] == "look":
-        return _look(voter, order)
+        return {**_look(voter, order)}
     if order["op"] == "reach":
-        return _reach(voter, order)
+        return {**_reach(voter, order)}
     if order["op"] == "validate_fences":
         for fence in order["fences"].values():
             validate(fence["agent"], fence["options"])
         return {}
-    if order["op"] == "equip":
-        return _equip(voter, settings, base64.b64decode(order["archive"]))
-    if order["op"] == "fence" and "promise" not in order:  # on a host that does not vote
-        for victim in order["victims"]:
-            voter.switch_off(victim)
-        return {}
+    if order["op"] == "install_guard":
+        return {**_install_guard(voter, settings, base64.b64decode(order["archive"]))}
     return voter.carry_out(order)
 
 
-def _look(voter: Voter, order: Order) -> Reply:
+def _look(voter: Voter, order: Look) -> LookReply:
     """Given a `goal`, wait a while for the position to reach it."""
     deadline = time.monotonic() + order.get("seconds", 0)
     while True:
-        sight = voter.look()
-        if list(sight.get("position") or ()) >= order.get("goal", []) or time.monotonic() >= deadline:
-            return {**sight, "guard": installation.installed_digest(voter.store.folder)}
+        status = voter.look()
+        if list(status.get("position") or ()) >= list(order.get("goal", ())) or time.monotonic() >= deadline:
+            return {**status, "guard": installation.installed_digest(voter.store.folder)}
         time.sleep(0.2)
 
 
-def _reach(voter: Voter, order: Order) -> Reply:
+def _reach(voter: Voter, order: Reach) -> ReachReply:
     follows_it = not voter.witness and voter.look().get("follows") in order["silent"]
-    return probe.reach([*map(tuple, order["endpoints"]), *(voter.service.sources() if follows_it else ())])
+    return probe.reach(
+        [*((host, port) for host, port in order["endpoints"]), *(voter.service.sources() if follows_it else ())]
+    )
 
 
-def _equip(voter: Voter, settings: dict[str, Any], archive: bytes) -> Reply:
+def _install_guard(voter: Voter, settings: Settings, archive: bytes) -> InstallGuardReply:
     folder = voter.store.folder
     automatic = settings["guard"] == "systemd" and units.is_running() and os.geteuid() == 0
     unit = None if voter.witness else voter.service.unit()

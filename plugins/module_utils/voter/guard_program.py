@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 from ..errors import QuorateError
 from ..files import LockTimeout
 from ..services import shell
 from .assembly import assemble
 from .guard import Undecided, admit
+from .protocol import Settings
 from .record import Record
 from .store import parse
 
@@ -19,7 +19,7 @@ _ASK_SECONDS = 15
 _LOCK_TRIES = 20
 
 
-def main(settings: dict[str, Any], arguments: list[str]) -> int:
+def main(settings: Settings, arguments: list[str]) -> int:
     if arguments not in ([], ["start"], ["check"]):
         _complain("usage: guard [start|check]")
         return 2
@@ -37,7 +37,7 @@ def main(settings: dict[str, Any], arguments: list[str]) -> int:
     return UNDECIDED
 
 
-def ask_peers(settings: dict[str, Any]) -> tuple[dict[str, Record], dict[str, str]]:
+def ask_peers(settings: Settings) -> tuple[dict[str, Record], dict[str, str]]:
     """The peers' records, and why each other peer gave none."""
     records, faults = {}, {}
 
@@ -53,7 +53,7 @@ def ask_peers(settings: dict[str, Any]) -> tuple[dict[str, Record], dict[str, st
     return records, faults
 
 
-def _ask_and_tell(settings: dict[str, Any]) -> dict[str, Record]:
+def _ask_and_tell(settings: Settings) -> dict[str, Record]:
     records, faults = ask_peers(settings)
     for peer, fault in sorted(faults.items()):
         _complain(f"no vote from {peer}: {fault}")

@@ -5,14 +5,15 @@ from __future__ import annotations
 import ipaddress
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Literal
+
+from .protocol import ReachReply
 
 SECONDS = 2
 
 
-def reach(endpoints: list[tuple[str, int]]) -> dict[str, Any]:
-    """The endpoints that are `open`, that are `closed` by a host that is alive, and whose name is `unknown` here."""
-    found: dict[str, list[str]] = {"open": [], "closed": [], "unknown": []}
+def reach(endpoints: list[tuple[str, int]]) -> ReachReply:
+    found: ReachReply = {"open": [], "closed": [], "unknown": []}
     with ThreadPoolExecutor(len(endpoints) or 1) as pool:
         for (host, port), state in zip(endpoints, pool.map(_knock, endpoints)):
             if state:
@@ -20,13 +21,14 @@ def reach(endpoints: list[tuple[str, int]]) -> dict[str, Any]:
     return found
 
 
-def _knock(endpoint: tuple[str, int]) -> str | None:
+def _knock(endpoint: tuple[str, int]) -> Literal["open", "closed", "unknown"] | None:
+    host, port = endpoint  # JSON has made a list of it
     try:
-        socket.create_connection(endpoint, SECONDS).close()
+        socket.create_connection((host, port), SECONDS).close()
     except (socket.gaierror, UnicodeError):
         return "unknown"
     except ConnectionRefusedError:
-        return None if _is_loopback(endpoint[0]) else "closed"  # on loopback it is this host that refused
+        return None if _is_loopback(host) else "closed"  # on loopback it is this host that refused
     except OSError:
         return None
     return "open"

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal, Optional, TypedDict, Union
+from typing import Literal, TypedDict, Union
 
-from ..services.base import Details, Leader, Options, Position
+from ..services.protocol import Details, Leader, Options, Position
 from .record import PromiseJson, RecordJson
 
 
@@ -15,7 +15,7 @@ class Settings(TypedDict):
     name: str
     service: str
     options: Options
-    address: Optional[str]
+    address: str | None
     guard: str  # systemd or manual
     host: str
     state_dir: str
@@ -138,7 +138,7 @@ class Request(TypedDict):
 class RecordReply(TypedDict, total=False):
     """To `vote`, and part of the reply to each order that reads or writes the record."""
 
-    record: Optional[RecordJson]
+    record: RecordJson | None
 
 
 class AddressReport(TypedDict, total=False):
@@ -155,16 +155,16 @@ class LookReply(RecordReply, AddressReport, total=False):
     foreign: bool
     forbidden: str
     unfit: str
-    warning: Optional[str]
+    warning: str | None
     serving: bool
-    position: Optional[Position]
+    position: Position | None
     measured: bool
     replicates: bool
-    follows: Optional[str]
+    follows: str | None
     running: bool
     connected: bool
-    details: Optional[Details]
-    guard: Optional[str]
+    details: Details | None
+    guard: str | None
 
 
 class ReachReply(TypedDict, total=False):
@@ -176,12 +176,12 @@ class ReachReply(TypedDict, total=False):
 class InstallGuardReply(TypedDict, total=False):
     path: str
     automatic: bool  # systemd calls it at boot
-    unit: Optional[str]  # the service's, in front of which it stands
+    unit: str | None  # the service's, in front of which it stands
     unheard: dict[str, str]  # the peers that it cannot ask, with why
 
 
 class _StatusAfter(TypedDict, total=False):
-    status: Optional[LookReply]
+    status: LookReply | None
 
 
 class StopReply(_StatusAfter, total=False):
@@ -193,7 +193,7 @@ class PromoteReply(_StatusAfter, total=False):
 
 
 class SettleReply(TypedDict, total=False):
-    how: Optional[str]  # it came to follow
+    how: str | None  # it came to follow
     follow_fault: str
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, Optional, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from ..errors import QuorateError, Refusal
 
@@ -31,21 +31,21 @@ class RecordJson(TypedDict):
 
     cluster: str
     voters: list[str]
-    master: Optional[str]
+    master: str | None
     epoch: int
     forced: bool
     seen: int
     promises: list[PromiseJson]
-    follows: Optional[str]
-    upstream: Optional[str]
-    permit: Optional[str]
+    follows: str | None
+    upstream: str | None
+    permit: str | None
     format: int
 
 
 class Answer(TypedDict):
     """A vote, as the filter master_votes reads it."""
 
-    master: Optional[str]
+    master: str | None
     epoch: int
     promised: int
 

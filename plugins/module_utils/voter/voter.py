@@ -4,18 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from ..errors import QuorateError, Refusal
 from ..services.base import Service
+from ..services.protocol import Details
 from .address import Address
+from .protocol import (
+    Enrol,
+    EpochOrder,
+    LookReply,
+    PromoteReply,
+    RecordOrder,
+    Reply,
+    Settle,
+    SettleReply,
+    Stop,
+    StopReply,
+)
 from .record import REVOKED, DamagedRecord, ForeignRecord, Promise, Record
 from .store import Store
 
 LOCK_SECONDS = 60
-
-Order = dict[str, Any]
-Reply = dict[str, Any]
 
 
 @dataclass
@@ -28,35 +37,52 @@ class Voter:
     switch_off: Callable[[str], None]
     witness: bool = False
 
-    def look(self) -> Reply:
+    def look(self) -> LookReply:
         """Changes nothing and waits for no lock."""
-        sight: Reply = {"boot": self.boot, "record": None}
+        status: LookReply = {"boot": self.boot, "record": None}
         try:
             record = self.store.read()
         except (DamagedRecord, ForeignRecord) as error:
             record = None
-            sight.update(fault=str(error), foreign=isinstance(error, ForeignRecord))
+            status.update({"fault": str(error), "foreign": isinstance(error, ForeignRecord)})
         if record:
-            sight["record"] = record.to_json()
-        sight.update(self.address.look())
+            status["record"] = record.to_json()
+        status.update({**self.address.look()})
         if self.witness and not (record and self._may_be_serving(record)):
-            return sight
+            return status
         try:
             health = self.service.look()
         except Refusal as error:
-            return {**sight, "forbidden": str(error)}
+            return {**status, "forbidden": str(error)}
         except (QuorateError, OSError) as error:  # a failing disk under the service takes no vote away
-            return {**sight, "unfit": str(error)}
+            return {**status, "unfit": str(error)}
         follows = record.follows if record and record.upstream == health.upstream else None
-        return {**sight, **health._asdict(), "follows": follows}
+        return {
+            **status,
+            "serving": health.serving,
+            "position": health.position,
+            "measured": health.measured,
+            "replicates": health.replicates,
+            "follows": follows,
+            "running": health.running,
+            "connected": health.connected,
+            "details": health.details,
+            "warning": health.warning,
+        }
 
-    def carry_out(self, order: Order) -> Reply:
+    def carry_out(self, order: RecordOrder) -> Reply:
         """Raises Refusal if the order is outdated, and another QuorateError if it fails."""
         with self.store.locked(LOCK_SECONDS):
-            reply = self._enrol(order) if order["op"] == "enrol" else self._act(order)
+            reply: Reply = {}
+            if order["op"] == "enrol":
+                self._enrol(order)
+            elif order["op"] == "withdraw":
+                self.store.write(self._record().withdraw([Promise.from_json(its) for its in order["promises"]]))
+            else:
+                reply = self._act(order)
             return {**reply, "record": self._record().to_json()}
 
-    def serve(self, record: Record, followers: list[dict[str, Any]] | None = None) -> Reply:
+    def serve(self, record: Record, followers: list[Details] | None = None) -> PromoteReply:
         """Become the master. The caller holds the lock, and has the right to."""
         self.store.write(record._replace(permit=self.boot, follows=None, upstream=None))
         self.service.prepare(followers or [])
@@ -68,34 +94,33 @@ class Voter:
             return {"address_fault": str(error)}
         return {}
 
-    def _act(self, order: Order) -> Reply:
+    def _act(self, order: EpochOrder) -> Reply:
         record = self._record()
-        if order["op"] == "withdraw":
-            self.store.write(record.withdraw([Promise.from_json(promise) for promise in order["promises"]]))
-            return {}
         if order.get("boot", self.boot) != self.boot:
             raise Refusal("it has rebooted since this run began, and may have been fenced; run the job again")
         promise = Promise.from_json(order["promise"])
         record = record.promise(promise) if order["op"] == "promise" else record.obey(promise)
         self.store.write(record)
-        actions = {"fence": self._fence, "stop": self._stop, "promote": self._promote, "settle": self._settle}
-        return actions[order["op"]](record, order) if order["op"] != "promise" else {}
+        if order["op"] == "stop":
+            return {**self._stop(record, order)}
+        if order["op"] == "promote":
+            return {**self.serve(record, order["followers"]), "status": self.look()}
+        if order["op"] == "settle":
+            return {**self._settle(record, order)}
+        if order["op"] == "fence":
+            for victim in order["victims"]:
+                self.switch_off(victim)
+        return {}
 
-    def _enrol(self, order: Order) -> Reply:
+    def _enrol(self, order: Enrol) -> None:
         try:
             if self.store.read():
-                return {}
+                return
         except DamagedRecord:
             self.store.set_aside()
         self.store.write(Record.from_json(order["record"]))
-        return {}
 
-    def _fence(self, _record: Record, order: Order) -> Reply:
-        for victim in order["victims"]:
-            self.switch_off(victim)
-        return {}
-
-    def _stop(self, record: Record, order: Order) -> Reply:
+    def _stop(self, record: Record, order: Stop) -> StopReply:
         """A candidate that was never promoted goes on as a follower."""
         stopped = self._may_be_serving(record) or (not self.witness and self.service.is_serving())
         if stopped:
@@ -103,12 +128,9 @@ class Voter:
             self.service.stop()
         self.address.release()
         self.store.write(record._replace(permit=None))
-        return {"stopped": stopped, "sight": self.look() if order.get("look") else None}
+        return {"stopped": stopped, "status": self.look() if order.get("look") else None}
 
-    def _promote(self, record: Record, order: Order) -> Reply:
-        return {**self.serve(record, order["followers"]), "sight": self.look()}
-
-    def _settle(self, record: Record, order: Order) -> Reply:
+    def _settle(self, record: Record, order: Settle) -> SettleReply:
         """Record the master, then follow it if asked to."""
         record = record.commit(Promise.from_json(order["promise"]))
         self.store.write(record)

@@ -1,1 +1,1 @@
-"""Where the master jobs meet Ansible: their variables, their calls to voters, and their rounds."""
+"""The master jobs: `reader` reads their variables, `election` decides, and `voters` carries its orders."""

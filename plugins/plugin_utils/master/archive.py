@@ -7,8 +7,8 @@ import json
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+from ...module_utils.voter.protocol import Settings
 from .settings import Voter
 
 _SOURCES = Path(__file__).resolve().parents[2] / "module_utils"
@@ -22,7 +22,7 @@ sys.exit(main(json.loads({settings!r}), sys.argv[1:]))
 """
 
 
-def guard_settings(settings: dict[str, Any], voters: Mapping[str, Voter]) -> dict[str, Any]:
+def guard_settings(settings: Settings, voters: Mapping[str, Voter]) -> Settings:
     own = voters[settings["host"]]
     peers = {host: voter.vote_command(settings["name"], own) for host, voter in voters.items() if voter is not own}
     # Voters on one machine would overwrite each other's units.
@@ -30,7 +30,7 @@ def guard_settings(settings: dict[str, Any], voters: Mapping[str, Voter]) -> dic
     return {**settings, "peers": peers, "guard": "manual" if shared else settings["guard"]}
 
 
-def pack(settings: dict[str, Any]) -> bytes:
+def pack(settings: Settings) -> bytes:
     """The same input gives the same bytes, so that a digest tells whether a host is up to date."""
     files = {"__main__.py": _MAIN.format(settings=json.dumps(settings, sort_keys=True)).encode()}
     files["quorate/__init__.py"] = b""

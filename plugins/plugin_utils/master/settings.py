@@ -5,19 +5,21 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ...module_utils import values
 from ...module_utils.errors import InputError
+from ...module_utils.services.protocol import Keys
 from ...module_utils.services.registry import SERVICES
-from ...module_utils.voter.store import DEFAULT_NAME, DEFAULT_STATE_DIR, RECORD, folder_of
+from ...module_utils.voter.protocol import Settings
+from ...module_utils.voter.store import DEFAULT_NAME, RECORD, folder_of
+from ..config import table
 from ..config.variables import Variables
 from ..fleet.libraries import cidr, ip_address
 
-GROUP = "quorate_voters"
 MAX_MASTERS = 32
 
-_DEFAULT_TIMEOUT = 300
+_UNIQUE_KEYS: tuple[Literal["name", "address"], ...] = ("name", "address")
 _COMMON_KEYS = ("name", "service", "address", "guard")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
@@ -47,7 +49,7 @@ class Voter(NamedTuple):
 
 def read_voter(variables: Variables) -> Voter:
     host, place = variables.host, f"quorate_voter of {variables.host}"
-    keys = values.keys(variables.structure("quorate_voter"), place, ("priority", "witness", "address", "ask"))
+    keys = values.keys(table.VOTER.read(variables), place, ("priority", "witness", "address", "ask"))
     local = variables.get("ansible_connection") in ("local", "ansible.builtin.local")
     port = variables.get("ansible_port", variables.get("ansible_ssh_port", 22))
     address = variables.get("ansible_host", variables.get("ansible_ssh_host", host))
@@ -56,23 +58,19 @@ def read_voter(variables: Variables) -> Voter:
         address=values.text(keys.get("address", address), f"{place}.address"),
         priority=values.whole(keys.get("priority", 0), f"{place}.priority", least=-values.MAX_NUMBER),
         witness=values.flag(keys.get("witness", False), f"{place}.witness"),
-        state_dir=values.text(variables.get("quorate_state_dir", DEFAULT_STATE_DIR), f"quorate_state_dir of {host}"),
+        state_dir=table.STATE_DIR.read(variables),
         ssh_port=None if local else values.whole(port, f"ansible_port of {host}"),
         ask=values.text(keys["ask"], f"{place}.ask") if "ask" in keys else None,
     )
-
-
-def read_cluster(variables: Variables) -> str:
-    return values.name(variables.get("quorate_cluster", "default"), "quorate_cluster")
 
 
 def declared_names(variables: Variables) -> list[str]:
     return [_read_name(entry, place) for place, entry in _entries(variables).items()]
 
 
-def _entries(variables: Variables) -> dict[str, dict[str, Any]]:
+def _entries(variables: Variables) -> dict[str, Keys]:
     """By their place, for messages."""
-    given = variables.structure("quorate_master") or []
+    given = table.MASTER.read(variables) or []
     if isinstance(given, Mapping):
         return {"quorate_master": dict(given)}
     if not isinstance(given, list) or len(given) > MAX_MASTERS:
@@ -81,7 +79,7 @@ def _entries(variables: Variables) -> dict[str, dict[str, Any]]:
     return {place: values.mapping(entry, place) for place, entry in places.items()}
 
 
-def _read_name(entry: dict[str, Any], place: str) -> str:
+def _read_name(entry: Keys, place: str) -> str:
     place = f"{place}.name"
     name = DEFAULT_NAME if values.is_empty(entry.get("name")) else values.text(entry["name"], place)
     if not _NAME.fullmatch(name):
@@ -89,23 +87,21 @@ def _read_name(entry: dict[str, Any], place: str) -> str:
     return name
 
 
-def read_masters(variables: Variables) -> dict[str, dict[str, Any]]:
+def read_masters(variables: Variables) -> dict[str, Settings]:
     """By name, the settings that this host's voter works with. Empty if the host declares no master."""
     voter = read_voter(variables)
-    timeout = values.number(variables.get("quorate_step_timeout", _DEFAULT_TIMEOUT), "quorate_step_timeout", least=1)
-    common = {"host": voter.host, "state_dir": voter.state_dir, "witness": voter.witness, "timeout": timeout}
-    masters: dict[str, dict[str, Any]] = {}
+    masters: dict[str, Settings] = {}
     for place, entry in _entries(variables).items():
-        master = _read_master(entry, place)
+        master = _read_master(entry, place, voter, variables)
         for other in masters.values():
-            for key in ("name", "address"):
+            for key in _UNIQUE_KEYS:
                 if master[key] and master[key] == other[key]:
                     raise InputError(f"{place}.{key}", f"{master[key]} is given twice; give each master its own")
-        masters[master["name"]] = {**master, **common, "cluster": read_cluster(variables)}
+        masters[master["name"]] = master
     return masters
 
 
-def _read_master(entry: dict[str, Any], place: str) -> dict[str, Any]:
+def _read_master(entry: Keys, place: str, voter: Voter, variables: Variables) -> Settings:
     if values.is_empty(entry.get("service")):
         values.keys(entry, place, [*_COMMON_KEYS, *(key for kind in SERVICES.values() for key in kind.KEYS)])
         raise InputError(place, f"lacks the key service; write one of {', '.join(SERVICES)}")
@@ -117,6 +113,12 @@ def _read_master(entry: dict[str, Any], place: str) -> dict[str, Any]:
         "address": _read_address(keys["address"], f"{place}.address") if "address" in keys else None,
         "guard": values.choice(keys.get("guard", "systemd"), f"{place}.guard", ("systemd", "manual")),
         "options": SERVICES[service].read_options(keys, place),
+        "cluster": table.CLUSTER.read(variables),
+        "host": voter.host,
+        "state_dir": voter.state_dir,
+        "witness": voter.witness,
+        "timeout": table.STEP_TIMEOUT.read(variables, table.MASTER_STEP_TIMEOUT),
+        "peers": {},  # `archive.guard_settings` adds them, since it knows all voters
     }
 
 

@@ -9,10 +9,11 @@ from ...module_utils.errors import QuorateError
 from ...module_utils.voter.protocol import Reply, Request
 from ...module_utils.voter.record import Record
 from ...module_utils.voter.standing import Standing
+from ..config.table import VOTERS_GROUP
 from ..engine.job import Context, Job
 from .calls import ask_voters, one_call_per_voter
 from .election.verdict import Verdict, verdict
-from .settings import GROUP, read_masters
+from .settings import read_masters
 
 
 @dataclass
@@ -29,7 +30,7 @@ class Votes:
 
 def collect(context: Context) -> Job[Votes]:
     """At most one round, which changes nothing. Bad input is returned, so that the caller can report all else."""
-    voters = context.play.members(GROUP)
+    voters = context.play.members(VOTERS_GROUP)
     requests: dict[tuple[str, str], Request] = {}
     errors = set()
     for host in filter(context.play.has, voters):
@@ -41,7 +42,9 @@ def collect(context: Context) -> Job[Votes]:
     if errors:
         return Votes(errors=sorted(errors))
     if absent := [host for host in voters if not context.play.has(host)]:
-        return Votes(notes=[f"No master is shown, as the play leaves out {', '.join(absent)}; add {GROUP} to it."])
+        return Votes(
+            notes=[f"No master is shown, as the play leaves out {', '.join(absent)}; add {VOTERS_GROUP} to it."]
+        )
     by_host: dict[str, dict[str, Reply]] = {host: {} for host in voters}
     for (host, name), reply in (yield from one_call_per_voter(ask_voters("Asking the voters", requests))).items():
         by_host[host][name] = reply

@@ -2,7 +2,8 @@
 
 import pytest
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.machine import advance
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.machine import steps
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.run import Run
 from support.world import DAMAGED, Host, World, job
 
 
@@ -298,6 +299,11 @@ def test_check_prints_votes_positions_and_lag(world):
     assert ["c", "a", "1", "follows", "a", "0", "1,500"] in rows
     world.edit("a", address=False)
     refused(world, "check", "is on nobody")
+
+
+def advance(request, history):
+    election = steps(Run(request))
+    return [election.send(replies) for replies in (None, *history)][-1]
 
 
 def test_the_same_replies_give_the_same_round():

@@ -10,7 +10,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresq
 from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql.service import PostgreSQL
 from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master import distances
-from ansible_collections.quorate.cluster.plugins.plugin_utils.master.request import read_jobs
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.reader import read_requests
 
 DB = {"name": "db", "service": "postgresql", "address": "192.0.2.50/24"}
 
@@ -18,7 +18,8 @@ DB = {"name": "db", "service": "postgresql", "address": "192.0.2.50/24"}
 def read(kind="check", only_a=None, **given):
     shared = {"quorate_master": DB} | {f"quorate_{name}": value for name, value in given.items()}
     raws = {"a": shared | (only_a or {}), "b": shared}
-    return read_jobs(kind, {host: Variables(raw | {"inventory_hostname": host}) for host, raw in raws.items()}, False)
+    hosts = {host: Variables(raw | {"inventory_hostname": host}) for host, raw in raws.items()}
+    return tuple(zip(*read_requests(kind, hosts, False), strict=True))
 
 
 def test_a_file_as_people_type_it():

@@ -48,7 +48,7 @@ class Cluster(Voters):
         return self.send(host, op=op, promise=Promise(epoch, candidate, HOSTS, "run").to_json(), followers=[], **more)
 
     def guard(self, host, *arguments):
-        self.send(host, op="equip", archive=base64.b64encode(pack(self.settings(host))).decode())
+        self.send(host, op="install_guard", archive=base64.b64encode(pack(self.settings(host))).decode())
         return subprocess.run([self.state(host) / "guard", *arguments], capture_output=True, text=True)
 
 
@@ -77,8 +77,8 @@ def test_the_frozen_record_opens():
 )
 def test_an_unfit_record_casts_no_vote_and_is_never_lost(cluster, content, words, replaceable):
     (cluster.state("n1") / "vote.json").write_text(content)
-    sight = cluster.send("n1", op="look")
-    assert sight["record"] is None and words in sight["fault"]
+    status = cluster.send("n1", op="look")
+    assert status["record"] is None and words in status["fault"]
     assert words in cluster.order("n1", "promise", 9)["failed"]
     assert ("record" in cluster.send("n1", op="enrol", record=SAMPLE)) == replaceable
     assert (cluster.state("n1") / ("vote.json.damaged" if replaceable else "vote.json")).read_text() == content
@@ -139,8 +139,8 @@ def test_positions(cluster, printed, position):
 
 def test_a_failing_disk_under_the_service_takes_no_vote_away(cluster, monkeypatch):
     monkeypatch.setattr(Command, "look", lambda self: os.listdir(cluster.folder / "pg_wal"))
-    sight = cluster.send("n1", op="look")
-    assert sight["record"]["master"] == "n1" and "pg_wal" in sight["unfit"]
+    status = cluster.send("n1", op="look")
+    assert status["record"]["master"] == "n1" and "pg_wal" in status["unfit"]
 
 
 def test_only_a_connection_shows_a_master_on_loopback_to_be_alive(cluster):

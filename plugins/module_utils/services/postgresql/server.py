@@ -13,13 +13,14 @@ from typing import Any
 from ...errors import QuorateError
 from .. import shell, units
 from ..base import LOOK_SECONDS, Context
+from ..protocol import Options
 
 _USUAL_PLACES = ("/var/lib/postgresql/*/*", "/var/lib/pgsql/*/data", "/var/lib/pgsql/data")
 _OLDEST = 13  # the first to change primary_conninfo without a restart
 
 
 class Server:
-    def __init__(self, options: dict[str, Any], context: Context) -> None:
+    def __init__(self, options: Options, context: Context) -> None:
         self._options = options
         self._timeout = context.timeout
 

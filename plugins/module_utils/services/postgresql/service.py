@@ -11,6 +11,7 @@ from ...errors import InputError, QuorateError, Refusal
 from ...voter.probe import resolve
 from .. import units
 from ..base import Context, Health, Service, wait_for
+from ..protocol import Details, Keys, Leader, Options
 from . import conninfo, wal
 from .recovery import Recovery
 from .server import Server
@@ -30,13 +31,13 @@ _STATE = """select pg_is_in_recovery(),
 class PostgreSQL(Service):
     KEYS = ("data_dir", "bin_dir", "log_file", "unit", "user", "conninfo")
 
-    def __init__(self, options: dict[str, Any], context: Context) -> None:
+    def __init__(self, options: Options, context: Context) -> None:
         super().__init__(options, context)
         self.server = Server(options, context)
 
     @classmethod
-    def read_options(cls, given: dict[str, Any], place: str) -> dict[str, Any]:
-        options: dict[str, Any] = {}
+    def read_options(cls, given: Keys, place: str) -> Options:
+        options: Options = {}
         for key in ("data_dir", "bin_dir", "log_file"):
             if key in given:
                 options[key] = values.text(given[key], f"{place}.{key}")
@@ -78,7 +79,7 @@ class PostgreSQL(Service):
             warning=None if can_rewind == "t" else "pg_rewind will not work there; set wal_log_hints = on",
         )
 
-    def prepare(self, followers: list[dict[str, Any]]) -> None:
+    def prepare(self, followers: list[Details]) -> None:
         server = self.server
         self._refuse_patroni()
         server.start()
@@ -116,7 +117,7 @@ class PostgreSQL(Service):
             return []
         return [(host, int(port))] if port.isdigit() and "," not in host else []
 
-    def follow(self, leader: dict[str, Any]) -> None:
+    def follow(self, leader: Leader) -> None:
         server = self.server
         self._check_system(leader)
         if self._streams_from(leader):
@@ -134,7 +135,7 @@ class PostgreSQL(Service):
             raise QuorateError(f"PostgreSQL does not stream from {leader['address']}; its log says why")
         self._drop_slots([leader["details"], *leader["followers"]])
 
-    def rejoin(self, leader: dict[str, Any], recopy: bool) -> str | None:
+    def rejoin(self, leader: Leader, recopy: bool) -> str | None:
         server = self.server
         self._refuse_patroni()
         if server.version and self._streams_from(leader):
@@ -157,12 +158,12 @@ class PostgreSQL(Service):
                 f"add -e quorate_confirm={self.context.host}"
             ) from None
 
-    def _rewind_and_follow(self, recovery: Recovery, leader: dict[str, Any]) -> str | None:
+    def _rewind_and_follow(self, recovery: Recovery, leader: Leader) -> str | None:
         server = self.server
         server.require_data()
         self._check_system(leader)
         diverged = not server.is_standby() or wal.has_diverged(
-            self.look().position, leader["position"][0], leader["details"]["forks"]
+            self.look().position, _timeline(leader), leader["details"]["forks"]
         )
         if diverged:
             server.stop()
@@ -170,7 +171,7 @@ class PostgreSQL(Service):
         self.follow(leader)
         return "rewound by pg_rewind" if diverged else None
 
-    def _streams_from(self, leader: dict[str, Any]) -> bool:
+    def _streams_from(self, leader: Leader) -> bool:
         if not (self.server.is_running() and self.server.is_standby()):
             return False
         try:
@@ -180,9 +181,9 @@ class PostgreSQL(Service):
         same_host = host == leader["address"] or bool(resolve(host) & resolve(leader["address"]))
         return same_host and port == leader["details"]["port"] and not self._lags_a_timeline(leader)
 
-    def _lags_a_timeline(self, leader: dict[str, Any]) -> bool:
+    def _lags_a_timeline(self, leader: Leader) -> bool:
         """One that has left the master's history still streams for a moment, each time that it tries."""
-        return wal.timeline(self.server) != leader["position"][0]
+        return wal.timeline(self.server) != _timeline(leader)
 
     def _source(self) -> dict[str, str]:
         try:
@@ -190,7 +191,7 @@ class PostgreSQL(Service):
         except ValueError:
             raise QuorateError("its primary_conninfo is not a connection string; mend it") from None
 
-    def _source_for(self, leader: dict[str, Any]) -> dict[str, str]:
+    def _source_for(self, leader: Leader) -> dict[str, str]:
         """Its own way of logging in; if it has never followed, that of the master or of another follower."""
         borrowed = (details["conninfo"] for details in (leader["details"], *leader["followers"]))
         own = (self._source() if self.server.version else {}) or next(filter(None, borrowed), {})
@@ -201,7 +202,7 @@ class PostgreSQL(Service):
     def _has_followed(self) -> bool:
         return bool(self.server.version and self._source())
 
-    def _drop_slots(self, voters: list[dict[str, Any]]) -> None:
+    def _drop_slots(self, voters: list[Details]) -> None:
         """Those left from its time as the master would keep its log for ever."""
         slots = ",".join(_slots(voters))
         self.server.sql(
@@ -209,7 +210,7 @@ class PostgreSQL(Service):
             f"where slot_type = 'physical' and not active and slot_name = any('{{{slots}}}')"
         )
 
-    def _check_system(self, leader: dict[str, Any]) -> None:
+    def _check_system(self, leader: Leader) -> None:
         if self.server.control()["Database system identifier"] != leader["details"]["system"]:
             raise QuorateError(f"{self.server.data_dir} is not a copy of the database on {leader['host']}")
 
@@ -221,9 +222,15 @@ class PostgreSQL(Service):
             )
 
 
-def _slots(voters: list[dict[str, Any]]) -> list[str]:
+def _slots(voters: list[Details]) -> list[str]:
     """Only names that PostgreSQL allows, which are safe in SQL."""
     return sorted({details["slot"] for details in voters if re.fullmatch(r"[a-z0-9_]+", details["slot"])})
+
+
+def _timeline(leader: Leader) -> int:
+    if not leader["position"]:
+        raise QuorateError(f"the position of {leader['host']} cannot be read")
+    return leader["position"][0]
 
 
 def _upstream(source: dict[str, str]) -> str | None:

@@ -1,1 +1,1 @@
-"""Who is the master, and how another takes over. Pure: it decides, and the role acts."""
+"""Who is the master, and how another takes over. Pure: it decides, and the voters act."""

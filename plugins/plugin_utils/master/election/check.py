@@ -21,8 +21,8 @@ def check(run: Run) -> None:
     quorum.require_serving(run, master)
     quorum.require_alone(run, master)
     holders = run.address_holders()
-    if run.job.address and holders != [master]:
+    if run.request.address and holders != [master]:
         raise Refusal(
-            f"The address {run.job.address} is on {listed(holders)}, not on {master} alone; run master_failover"
+            f"The address {run.request.address} is on {listed(holders)}, not on {master} alone; run master_failover"
         )
     run.headline = f"{master} is the agreed master, and serves."

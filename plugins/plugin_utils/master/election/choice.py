@@ -21,43 +21,43 @@ _CRITERIA = (
 
 def obstacle(run: Run, host: str) -> str | None:
     """Why a host cannot be promoted at all."""
-    job = run.job
+    request = run.request
     if host not in run.voting():
         return run.absence(host)
-    sight = run.sights[host]
-    if host not in job.members or host not in run.standing.voters:
+    status = run.statuses[host]
+    if host not in request.members or host not in run.standing.voters:
         return f"{host} is not a voter in both the inventory and the records; run master_init"
-    if job.members[host].witness:
+    if request.members[host].witness:
         return f"{host} is a witness"
-    return f"on {host}, {sight.unfit}" if sight.unfit else address_obstacle(run, host)
+    return f"on {host}, {status.unfit}" if status.unfit else address_obstacle(run, host)
 
 
 def address_obstacle(run: Run, host: str) -> str | None:
-    address, sight = run.job.address, run.sights[host]
-    if sight.address_fault:
-        return f"on {host}, {sight.address_fault}"
-    if address and not sight.has_address and not any(within(address.partition("/")[0], n) for n in sight.networks):
+    address, status = run.request.address, run.statuses[host]
+    if status.address_fault:
+        return f"on {host}, {status.address_fault}"
+    if address and not status.has_address and not any(within(address.partition("/")[0], n) for n in status.networks):
         return f"{host} has no interface in the network of {address}"
     return None
 
 
 def behind(run: Run, host: str) -> str | None:
-    sight = run.sights[host]
-    known = [(other.position, name) for name, other in run.sights.items() if other.position]
-    if not sight.position:
-        unread = sight.measured and run.standing.claimants != [host]
-        return f"the position of {host} cannot be read ({sight.warning})" if unread else None
+    status = run.statuses[host]
+    known = [(other.position, name) for name, other in run.statuses.items() if other.position]
+    if not status.position:
+        unread = status.measured and run.standing.claimants != [host]
+        return f"the position of {host} cannot be read ({status.warning})" if unread else None
     position, freshest = max(known)
-    if position == sight.position:
+    if position == status.position:
         return None
-    return f"{host} is behind {freshest} by {gap(sight.position, position, run.job.unit)}"
+    return f"{host} is behind {freshest} by {gap(status.position, position, run.request.unit)}"
 
 
 def was_following(run: Run, host: str) -> bool:
-    sight, claimants = run.sights[host], run.standing.claimants
-    if not sight.replicates or not run.standing.master or host in claimants:
+    status, claimants = run.statuses[host], run.standing.claimants
+    if not status.replicates or not run.standing.master or host in claimants:
         return True
-    return sight.follows in claimants and sight.running
+    return status.follows in claimants and status.running
 
 
 def loss(run: Run, host: str) -> str | None:
@@ -84,13 +84,13 @@ def ranked(run: Run, hosts: list[str]) -> tuple[str, str]:
 
 def choose(run: Run) -> tuple[str, str]:
     """The candidate of a failover, and why."""
-    named, holder = run.job.candidate, run.holder()
+    named, holder = run.request.candidate, run.holder()
     if holder and named not in (None, holder):
         raise Refusal(f"{holder} still serves, so a failover keeps it; to move to {named}, run master_switchover")
     if holder:
         return holder, "it serves already"
     candidate, why = (require_eligible(run, named), "you named it") if named else ranked(run, run.standing.voters)
-    if (lost := loss(run, candidate)) and not run.job.accept_loss:
+    if (lost := loss(run, candidate)) and not run.request.accept_loss:
         raise Refusal(f"A stale candidate: {lost}. {_way_out(run, candidate)}")
     return candidate, f"{why}, and you accepted that {lost}" if lost else why
 
@@ -103,20 +103,22 @@ def require_eligible(run: Run, host: str) -> str:
 
 def _way_out(run: Run, candidate: str) -> str:
     sound = [host for host in run.voting() if not obstacle(run, host) and not loss(run, host)]
-    fresher = [host for host in run.sights if host != candidate and run.sights[host].position and not behind(run, host)]
+    fresher = [
+        host for host in run.statuses if host != candidate and run.statuses[host].position and not behind(run, host)
+    ]
     causes = [cause for host in fresher if (cause := obstacle(run, host))]
     first = f"Name {listed(sound[:1])} instead, or" if sound else f"Mend this: {causes[0]}. Or" if causes else "You may"
     return f"{first} accept the loss with -e quorate_accept_loss=true"
 
 
 def _rank(run: Run, host: str) -> tuple[tuple[int, float], bool, bool, int, float, str]:
-    timeline, offset = run.sights[host].position or (-1, -1)
+    timeline, offset = run.statuses[host].position or (-1, -1)
     old = run.standing.master or ""
     return (
         (-timeline, -offset),
         bool(loss(run, host)),
         host == old,  # it has just failed
-        -run.job.member(host).priority,
-        run.job.rtt_ms.get((old, host), math.inf),
+        -run.request.member(host).priority,
+        run.request.rtt_ms.get((old, host), math.inf),
         host,
     )

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ....module_utils.errors import Refusal
+from ....module_utils.errors import Refusal, present
+from ....module_utils.services.protocol import Details, Leader
+from ....module_utils.voter.protocol import Enrol, Fence, MakePromise, Promote, Settle, Stop, ValidateFences, Withdraw
 from ....module_utils.voter.record import Promise
 from ....module_utils.voter.standing import Standing
-from .job import Order, Steps
 from .quorum import require_quorum
+from .request import Steps, Switch
 from .run import Run, listed
-from .voter_status import Sight
+from .voter_status import VoterStatus
 
 
 class Term(NamedTuple):
@@ -20,9 +22,6 @@ class Term(NamedTuple):
     promise: Promise
     standing: Standing  # from the replies to the promise
     absent: list[str]  # the voters that an override of the quorum must fence
-
-    def order(self, op: str, **more: Any) -> Order:
-        return {"op": op, "promise": self.promise.to_json(), **more}
 
 
 class Failure(Refusal):
@@ -33,9 +32,9 @@ def win(run: Run, candidate: str, voters: Iterable[str] | None = None) -> Steps[
     """Win an epoch above all seen, from a majority."""
     forced = bool(require_quorum(run, run.standing, run.voting()))
     names = tuple(sorted(voters)) if voters else run.standing.newest.voters
-    promise = Promise(run.seen + 1, candidate, names, run.job.run, forced)
+    promise = Promise(run.seen + 1, candidate, names, run.request.run, forced)
     run.unspent.append(promise)
-    order = {"op": "promise", "promise": promise.to_json()}
+    order: MakePromise = {"op": "promise", "promise": promise.to_json()}
     replies = yield from run.ask(f"Winning epoch {promise.epoch} for {candidate}", dict.fromkeys(run.voting(), order))
     for host, reply in replies.items():
         if "failed" in reply:
@@ -54,21 +53,21 @@ def win(run: Run, candidate: str, voters: Iterable[str] | None = None) -> Steps[
 
 def enrol(run: Run, term: Term, hosts: Iterable[str]) -> Steps[None]:
     """Give hosts without a sound record what the majority has just said. Only now can they forget no promise."""
-    needy = [host for host in hosts if host in run.answering() and host not in run.records]
-    for host in needy:
-        if run.sights[host].foreign:
-            raise Refusal(f"On {host}, {run.sights[host].fault}")
+    pending = [host for host in hosts if host in run.answering() and host not in run.records]
+    for host in pending:
+        if run.statuses[host].foreign:
+            raise Refusal(f"On {host}, {run.statuses[host].fault}")
     standing = term.standing
     record = standing.newest._replace(
         seen=term.promise.epoch, promises=tuple(standing.promises), follows=None, upstream=None, permit=None
     )
-    order = {"op": "enrol", "record": record.to_json()}
-    replies = yield from run.ask(f"Writing a new record on {listed(needy)}", dict.fromkeys(needy, order))
-    for host in needy:
+    order: Enrol = {"op": "enrol", "record": record.to_json()}
+    replies = yield from run.ask(f"Writing a new record on {listed(pending)}", dict.fromkeys(pending, order))
+    for host in pending:
         if cause := run.why_not(host, replies):
             raise Refusal(f"{host} got no new record: {cause}; mend that, and run again")
         run.changed = True
-        run.deeds.append(f"Wrote a new record on {host}.")
+        run.actions.append(f"Wrote a new record on {host}.")
 
 
 def rivals(run: Run, standing: Standing, candidate: str) -> list[str]:
@@ -78,15 +77,15 @@ def rivals(run: Run, standing: Standing, candidate: str) -> list[str]:
 
 def _require_fences(run: Run, victims: Iterable[str]) -> None:
     for victim in victims:
-        if (cause := run.job.member(victim).no_fence) and not _is_vouched_for(run, victim):
-            if victim in run.job.confirmed_fenced:
+        if (cause := run.request.member(victim).no_fence) and not _is_vouched_for(run, victim):
+            if victim in run.request.confirmed_fenced:
                 cause += ", and quorate_confirm_fenced does not count for a host that has answered in this run"
             raise Refusal(f"{run.absence(victim)} and cannot be fenced: {cause}. {_by_hand(victim)}")
 
 
 def _is_vouched_for(run: Run, host: str) -> bool:
     """The user's word that a host is off was given before the run, so an answer since then disproves it."""
-    return host in run.job.confirmed_fenced and host not in run.sights
+    return host in run.request.confirmed_fenced and host not in run.statuses
 
 
 def _by_runner(run: Run, candidate: str, victims: Collection[str]) -> dict[str, list[str]]:
@@ -95,7 +94,7 @@ def _by_runner(run: Run, candidate: str, victims: Collection[str]) -> dict[str, 
     by_runner: dict[str, list[str]] = {}
     for victim in victims:
         if not _is_vouched_for(run, victim):
-            via = run.job.member(victim).fence_via
+            via = run.request.member(victim).fence_via
             by_runner.setdefault(via if via and via not in run.silent else candidate, []).append(victim)
     return by_runner
 
@@ -103,7 +102,12 @@ def _by_runner(run: Run, candidate: str, victims: Collection[str]) -> dict[str, 
 def validate_fences(run: Run, candidate: str, victims: Collection[str]) -> Steps[None]:
     """Before anything changes: each agent must be there, and must switch power."""
     by_runner = _by_runner(run, candidate, victims)
-    orders = {runner: {"op": "validate_fences", "victims": its} for runner, its in by_runner.items()}
+    orders: dict[str, ValidateFences | Switch] = {
+        runner: ValidateFences(op="validate_fences", victims=its)  # as the same user as the fence itself
+        if runner in run.records
+        else Switch(op="switch", state="validate", victims=its)
+        for runner, its in by_runner.items()
+    }
     replies = yield from run.ask(f"Checking the fence of {listed(victims)}", orders)
     for runner, its in sorted(by_runner.items()):
         if cause := run.why_not(runner, replies):
@@ -112,18 +116,18 @@ def validate_fences(run: Run, candidate: str, victims: Collection[str]) -> Steps
 
 def fence(run: Run, term: Term, victims: Collection[str]) -> Steps[None]:
     by_runner = _by_runner(run, term.promise.candidate, victims)
-    run.deeds += [f"Took your word that {victim} is off." for victim in victims if _is_vouched_for(run, victim)]
-    orders = {
-        runner: term.order("fence", victims=its, boot=run.sights[runner].boot)
+    run.actions += [f"Took your word that {victim} is off." for victim in victims if _is_vouched_for(run, victim)]
+    orders: dict[str, Fence | Switch] = {
+        runner: Fence(op="fence", promise=term.promise.to_json(), victims=its, boot=run.statuses[runner].boot)
         if runner in run.records
-        else {"op": "fence", "victims": its}
+        else Switch(op="switch", state="off", victims=its)
         for runner, its in by_runner.items()
     }
     replies = yield from run.ask(f"Fencing {listed(victims)}", orders)
     causes = {runner: run.why_not(runner, replies) for runner in sorted(by_runner)}
     for runner in (runner for runner, cause in causes.items() if not cause):
         run.changed = True
-        run.deeds.append(f"Fenced {listed(by_runner[runner])} from {runner}: the power is off.")
+        run.actions.append(f"Fenced {listed(by_runner[runner])} from {runner}: the power is off.")
     for runner in (runner for runner, cause in causes.items() if cause):
         raise Refusal(
             f"The fence of {listed(by_runner[runner])} did not confirm, so nobody was promoted. "
@@ -131,24 +135,25 @@ def fence(run: Run, term: Term, victims: Collection[str]) -> Steps[None]:
         )
 
 
-def stop(run: Run, term: Term, hosts: Collection[str], look: bool = False) -> Steps[dict[str, Sight | None]]:
-    """Returns the hosts that confirmed it. With `look`, each comes with its sight from after the stop."""
+def stop(run: Run, term: Term, hosts: Collection[str], look: bool = False) -> Steps[dict[str, VoterStatus | None]]:
+    """Returns the hosts that confirmed it. With `look`, each comes with its status from after the stop."""
     yield from enrol(run, term, hosts)
-    replies = yield from run.ask(f"Stopping {listed(hosts)}", dict.fromkeys(hosts, term.order("stop", look=look)))
+    order: Stop = {"op": "stop", "promise": term.promise.to_json(), "look": look}
+    replies = yield from run.ask(f"Stopping {listed(hosts)}", dict.fromkeys(hosts, order))
     for host, reply in sorted(replies.items()):
         if "failed" in reply:
             raise Failure(
                 f"{host} could not be stopped: {reply['failed']}. Stop it by hand or switch it off, "
                 "then run master_failover"
             )
-        if reply["stopped"] or run.sights[host].has_address:
+        if reply["stopped"] or run.statuses[host].has_address:
             run.changed = True
-            run.deeds.append(f"Stopped {host}." if reply["stopped"] else f"Took the address off {host}.")
-        run.update(host, serving=False, has_address=False)
-    return {host: Sight.of(reply["sight"]) if look else None for host, reply in replies.items()}
+            run.actions.append(f"Stopped {host}." if reply["stopped"] else f"Took the address off {host}.")
+        run.statuses[host] = run.statuses[host]._replace(serving=False, has_address=False)
+    return {host: VoterStatus.of(present(reply["status"])) if look else None for host, reply in replies.items()}
 
 
-def stop_rivals(run: Run, term: Term, look: bool = False) -> Steps[dict[str, Sight | None]]:
+def stop_rivals(run: Run, term: Term, look: bool = False) -> Steps[dict[str, VoterStatus | None]]:
     """For the jobs that fence nobody."""
     hosts = rivals(run, term.standing, term.promise.candidate)
     require_answers(run, hosts)
@@ -165,63 +170,70 @@ def require_answers(run: Run, hosts: Iterable[str]) -> None:
 
 
 def promote(run: Run, term: Term) -> Steps[None]:
-    candidate, address = term.promise.candidate, run.job.address
-    sight = run.sights[candidate]
+    candidate, address = term.promise.candidate, run.request.address
+    status = run.statuses[candidate]
     run.unspent.remove(term.promise)
     run.changed = True
-    order = term.order("promote", boot=sight.boot, followers=_details(run, candidate))
-    title = f"Confirming {candidate}" if sight.serving else f"Promoting {candidate}"
+    order = Promote(op="promote", promise=term.promise.to_json(), boot=status.boot, followers=_details(run, candidate))
+    title = f"Confirming {candidate}" if status.serving else f"Promoting {candidate}"
     replies = yield from run.ask(title, {candidate: order})
     if cause := run.why_not(candidate, replies):
         raise Failure(
             f"{candidate} could not be promoted: {cause}. Mend that and run master_failover, "
             "or name another in quorate_candidate"
         )
-    if not sight.serving:
-        run.deeds.append(f"Promoted {candidate}.")
+    if not status.serving:
+        run.actions.append(f"Promoted {candidate}.")
     if fault := replies[candidate].get("address_fault"):
         run.faults.append(
             f"{candidate} serves, but the address {address} did not move to it: {fault}. "
             "Mend that, and run master_failover"
         )
-    elif address and not sight.has_address:
-        run.deeds.append(f"Put {address} on {candidate}, and announced it.")
-    fresh = Sight.of(replies[candidate]["sight"])
-    run.sights[candidate] = fresh._replace(boot=sight.boot, serving=True, guard=sight.guard)
+    elif address and not status.has_address:
+        run.actions.append(f"Put {address} on {candidate}, and announced it.")
+    fresh = VoterStatus.of(present(replies[candidate]["status"]))
+    run.statuses[candidate] = fresh._replace(boot=status.boot, serving=True, guard=status.guard)
 
 
 def settle(run: Run, term: Term, followers: Collection[str], rejoin: bool = False) -> Steps[None]:
     """Record the master on every voter, and have `followers` follow it."""
     master = term.promise.candidate
-    sight = run.sights[master]
-    leader = {"host": master, "address": run.job.member(master).address, "position": sight.position}
-    leader.update(details=sight.details, followers=_details(run, master))  # type: ignore[call-overload]
-    orders = {host: term.order("settle") for host in run.voting()}
+    status = run.statuses[master]
+    leader: Leader = {
+        "host": master,
+        "address": run.request.member(master).address,
+        "position": status.position,
+        "details": status.details or {},
+        "followers": _details(run, master),
+    }
+    orders = {host: Settle(op="settle", promise=term.promise.to_json()) for host in run.voting()}
     for host in orders.keys() & followers:
-        orders[host].update(follow=leader, rejoin=rejoin, recopy=host in run.job.confirmed)
+        orders[host].update({"follow": leader, "rejoin": rejoin, "recopy": host in run.request.confirmed})
     replies = yield from run.ask(f"Recording {master} as the master", orders)
     recorded = [host for host in orders if not run.why_not(host, replies)]
-    run.deeds.append(f"Recorded {master} as the master, in epoch {term.promise.epoch}, on {listed(recorded)}.")
+    run.actions.append(f"Recorded {master} as the master, in epoch {term.promise.epoch}, on {listed(recorded)}.")
     if master not in recorded or not term.standing.is_majority([*recorded, *term.absent]):
         run.faults.append(f"{master} serves, but too few voters have recorded that; run master_failover again")
     for host in sorted(followers):
         if cause := run.why_not(host, replies) or replies[host].get("follow_fault"):
             mend = "" if rejoin else f". Run master_rejoin -e quorate_target={host}"
             run.faults.append(f"{master} serves, but {host} does not follow it: {cause}{mend}")
-        elif run.sights[host].replicates or run.sights[host].unfit:
-            run.update(host, follows=master, replicates=True, running=True, connected=True, unfit=None)
-            run.deeds.append(f"{host} follows {master}" + (f" ({how})." if (how := replies[host]["how"]) else "."))
+        elif run.statuses[host].replicates or run.statuses[host].unfit:
+            run.statuses[host] = run.statuses[host]._replace(
+                follows=master, replicates=True, running=True, connected=True, unfit=None
+            )
+            run.actions.append(f"{host} follows {master}" + (f" ({how})." if (how := replies[host]["how"]) else "."))
 
 
 def withdraw(run: Run) -> Steps[None]:
     """After a refusal: an open promise would keep the master from serving after its next boot."""
-    order = {"op": "withdraw", "promises": [promise.to_json() for promise in run.unspent]}
+    order: Withdraw = {"op": "withdraw", "promises": [promise.to_json() for promise in run.unspent]}
     hosts = [host for host in run.voting() if set(run.unspent) & set(run.records[host].promises)]
     yield from run.send("Withdrawing the promise", dict.fromkeys(hosts, order))
 
 
-def _details(run: Run, master: str) -> list[dict[str, Any]]:
-    return [sight.details for host, sight in sorted(run.sights.items()) if host != master and sight.details]
+def _details(run: Run, master: str) -> list[Details]:
+    return [status.details for host, status in sorted(run.statuses.items()) if host != master and status.details]
 
 
 def _by_hand(victims: str) -> str:

@@ -4,27 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from .job import Reply, Steps
+from ....module_utils.voter.protocol import Reply
+from .request import Steps
 from .run import Run, listed
 
 
 def outdated_guards(run: Run, hosts: Collection[str]) -> list[str]:
-    return sorted(host for host in hosts if run.sights[host].guard != run.job.member(host).guard)
+    return sorted(host for host in hosts if run.statuses[host].guard != run.request.member(host).guard)
 
 
-def equip(run: Run, hosts: Collection[str]) -> Steps[None]:
+def install_guards(run: Run, hosts: Collection[str]) -> Steps[None]:
     outdated = outdated_guards(run, hosts)
-    replies = yield from run.ask("Installing the guard", {host: {"op": "equip"} for host in outdated})
+    replies = yield from run.ask("Installing the guard", {host: {"op": "install_guard"} for host in outdated})
     installed = {}
     for host in outdated:
         if cause := run.why_not(host, replies):
             run.faults.append(f"The guard was not installed on {host}: {cause}; mend that, and run master_init")
             continue
         run.changed = True
-        if not run.job.member(host).witness:
+        if not run.request.member(host).witness:
             installed[host] = replies[host]
     if installed:
-        run.deeds.append(f"Installed the guard on {listed(installed)}.")
+        run.actions.append(f"Installed the guard on {listed(installed)}.")
     run.notes += _notes(installed)
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from ....module_utils.errors import Refusal
+from ....module_utils.voter.protocol import Enrol
 from ....module_utils.voter.record import Record
 from ....module_utils.voter.standing import Standing
 from . import choice, election, quorum
 from .election import Term
 from .failover import failover
-from .guard_install import equip, outdated_guards
-from .job import Steps
+from .guard_install import install_guards, outdated_guards
+from .request import Steps
 from .run import Run, listed
 
 
@@ -19,66 +20,66 @@ def init(run: Run) -> Steps[None]:
     if not (run.records and run.standing.master):
         yield from _found(run)
         return
-    if run.job.candidate and not run.silent and not run.serving():
+    if run.request.candidate and not run.silent and not run.serving():
         yield from failover(run)
-        if run.job.check_mode or run.faults:
+        if run.request.check_mode or run.faults:
             return
         run.standing = Standing(run.records)
     yield from _update(run)
 
 
 def rejoin(run: Run) -> Steps[None]:
-    master, targets = _settled_master(run), run.job.targets
+    master, targets = _settled_master(run), run.request.targets
     for host in targets:
         if host not in run.standing.voters:
             raise Refusal(f"{host} is not a recorded voter; master_init adds it")
     _require_writable(run, targets)
-    needy = [host for host in targets if not is_in_line(run, host, master)]
-    if not needy and not outdated_guards(run, targets):
+    pending = [host for host in targets if not is_in_line(run, host, master)]
+    if not pending and not outdated_guards(run, targets):
         run.headline = f"{listed(targets)}: in line with the master {master} already; there is nothing to do."
         return
-    if run.job.check_mode:
+    if run.request.check_mode:
         run.changed = True
         run.headline = f"Would bring {listed(targets)} in line with the master {master}."
-        run.deeds += [f"Would stop {host}." for host in needy if host != master and host in run.serving()]
+        run.actions += [f"Would stop {host}." for host in pending if host != master and host in run.serving()]
         return
-    yield from equip(run, targets)
-    if needy:
+    yield from install_guards(run, targets)
+    if pending:
         term = yield from _win_unopposed(run, master)
-        yield from election.enrol(run, term, [master, *needy])
-        yield from election.stop(run, term, [h for h in election.rivals(run, term.standing, master) if h in needy])
+        yield from election.enrol(run, term, [master, *pending])
+        yield from election.stop(run, term, [h for h in election.rivals(run, term.standing, master) if h in pending])
         yield from election.promote(run, term)
-        yield from election.settle(run, term, _followers(run, needy, master), rejoin=True)
+        yield from election.settle(run, term, _followers(run, pending, master), rejoin=True)
     run.headline = f"{listed(targets)} rejoined; the master is {master}."
 
 
 def is_in_line(run: Run, host: str, master: str) -> bool:
     """Whether a host has recorded the master, and follows it."""
-    record, sight = run.records.get(host), run.sights[host]
+    record, status = run.records.get(host), run.statuses[host]
     if not record or record.master != master or record.promises:
         return False
     if host == master:
         return True
-    follows = not sight.replicates or (sight.follows == master and sight.connected)
-    return follows and not (sight.serving or sight.has_address or sight.unfit)
+    follows = not status.replicates or (status.follows == master and status.connected)
+    return follows and not (status.serving or status.has_address or status.unfit)
 
 
 def _found(run: Run) -> Steps[None]:
     """The first master_init. A silent host might have a record, or serve, so all must answer."""
-    voters = sorted(run.job.members)
+    voters = sorted(run.request.members)
     _require_writable(run, voters)
     for host in voters:
-        if cause := run.sights[host].unfit:
+        if cause := run.statuses[host].unfit:
             raise Refusal(f"On {host}, {cause}")
-        if run.sights[host].fault:
+        if run.statuses[host].fault:
             raise Refusal(f"The record on {host} is damaged, and no sound one names a master; remove it, and run again")
-    blank = Record(run.job.cluster, tuple(voters))
+    blank = Record(run.request.cluster, tuple(voters))
     newcomers = [host for host in voters if host not in run.records]
     run.standing = Standing({**dict.fromkeys(newcomers, blank), **run.records})
     candidate = _first_master(run)
     run.chosen = candidate
     taken_over = candidate in run.serving()
-    if run.job.check_mode:
+    if run.request.check_mode:
         run.changed = True
         verb = "take over" if taken_over else "promote"
         run.headline = f"Would {verb} {candidate} as the master, with the voters {listed(voters)}."
@@ -88,13 +89,13 @@ def _found(run: Run) -> Steps[None]:
     yield from election.stop_rivals(run, term)
     yield from election.promote(run, term)
     yield from election.settle(run, term, _followers(run, voters, candidate))
-    yield from equip(run, voters)
+    yield from install_guards(run, voters)
     how = ", taken over as it was" if taken_over else ""
     run.headline = f"{candidate} is the master{how}. The voters are {listed(voters)}."
 
 
 def _first_master(run: Run) -> str:
-    serving, named = run.serving(), run.job.candidate
+    serving, named = run.serving(), run.request.candidate
     if len(serving) > 1:
         raise Refusal(f"A dispute: {listed(serving)} all serve. Stop all but one, and run again")
     if serving and named not in (None, serving[0]):
@@ -102,22 +103,22 @@ def _first_master(run: Run) -> str:
     candidate = serving[0] if serving else named
     if not candidate:
         raise Refusal("No voter serves; name the first master in quorate_candidate")
-    if run.job.members[candidate].witness:
+    if run.request.members[candidate].witness:
         raise Refusal(f"{candidate} is a witness, and never serves; name another in quorate_candidate")
     if cause := choice.address_obstacle(run, candidate):
         raise Refusal(f"The master cannot take its address: {cause}. Mend that, or quorate_master.address")
-    stale = not serving and run.sights[candidate].position and choice.behind(run, candidate)
-    if stale and not run.job.accept_loss:
+    stale = not serving and run.statuses[candidate].position and choice.behind(run, candidate)
+    if stale and not run.request.accept_loss:
         raise Refusal(f"A stale candidate: {stale}. Name that one, or accept the loss with -e quorate_accept_loss=true")
     return candidate
 
 
 def _update(run: Run) -> Steps[None]:
     """A later master_init: change the voters, replace lost records, and renew the guards."""
-    master, voters = _settled_master(run), sorted(run.job.members)
+    master, voters = _settled_master(run), sorted(run.request.members)
     if master not in voters:
         raise Refusal(f"The master {master} is not in the group quorate_voters; run master_switchover before it leaves")
-    if run.job.candidate not in (None, master):
+    if run.request.candidate not in (None, master):
         run.notes.append(f"quorate_candidate was not used, since {master} serves; master_switchover moves a master")
     newcomers = [host for host in voters if host not in run.standing.voters]
     _require_writable(run, newcomers)
@@ -125,29 +126,29 @@ def _update(run: Run) -> Steps[None]:
     _require_writable(run, present)
     quorum.require_alone(run, master)
     joining = [h for h in present if h not in run.records or h not in run.standing.newest.voters]
-    misplaced = bool(run.job.address) and not run.sights[master].has_address
+    misplaced = bool(run.request.address) and not run.statuses[master].has_address
     must_vote = joining or run.has_open_promise() or misplaced or list(run.standing.newest.voters) != voters
     if not (must_vote or run.changed or outdated_guards(run, present)):
         run.headline = f"{master} is the master of {listed(voters)} already; there is nothing to do."
         return
-    if run.job.check_mode:
+    if run.request.check_mode:
         run.changed = True
         run.headline = f"Would keep {master} as the master, with the voters {listed(voters)}, and renew the guards."
         return
     if must_vote:
         yield from _change_voters(run, master, newcomers, joining)
-    yield from equip(run, present)
+    yield from install_guards(run, present)
     run.headline = f"{master} is the master. The voters are {listed(voters)}."
 
 
 def _change_voters(run: Run, master: str, newcomers: list[str], joining: list[str]) -> Steps[None]:
     copy = run.standing.newest._replace(seen=run.seen, follows=None, upstream=None, permit=None)
     yield from _admit(run, [host for host in newcomers if host not in run.records], copy)
-    term = yield from _win_unopposed(run, master, run.job.members)
+    term = yield from _win_unopposed(run, master, run.request.members)
     yield from election.enrol(run, term, joining)
     yield from election.stop_rivals(run, term)
     yield from election.promote(run, term)
-    unled = [host for host in run.job.members if host in run.voting() and not run.sights[host].follows]
+    unled = [host for host in run.request.members if host in run.voting() and not run.statuses[host].follows]
     yield from election.settle(run, term, _followers(run, [h for h in unled if not _was_deposed(run, h)], master))
 
 
@@ -157,7 +158,7 @@ def _was_deposed(run: Run, host: str) -> bool:
 
 def _admit(run: Run, hosts: list[str], record: Record) -> Steps[None]:
     """For hosts that are on no list in force, and so have no promise to forget."""
-    order = {"op": "enrol", "record": record.to_json()}
+    order: Enrol = {"op": "enrol", "record": record.to_json()}
     replies = yield from run.ask(f"Enrolling {listed(hosts)}", dict.fromkeys(hosts, order))
     for host in hosts:
         if cause := run.why_not(host, replies):
@@ -183,9 +184,9 @@ def _require_writable(run: Run, hosts: Collection[str]) -> None:
     for host in hosts:
         if host not in run.answering():
             raise Refusal(f"{run.absence(host)}, and this job needs it; bring it back, and run again")
-        if run.sights[host].foreign:
-            raise Refusal(f"On {host}, {run.sights[host].fault}")
+        if run.statuses[host].foreign:
+            raise Refusal(f"On {host}, {run.statuses[host].fault}")
 
 
 def _followers(run: Run, hosts: Collection[str], master: str) -> list[str]:
-    return [host for host in hosts if host != master and not run.job.member(host).witness]
+    return [host for host in hosts if host != master and not run.request.member(host).witness]

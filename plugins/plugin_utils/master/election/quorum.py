@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from ....module_utils.errors import Refusal
+from ....module_utils.voter.protocol import Reach
 from ....module_utils.voter.standing import Standing
-from .job import Steps
+from .request import Steps
 from .run import Run, listed
 
 
 def require_master(run: Run) -> str:
     """The recorded master, if enough voters answer."""
     if not run.records:
-        causes = "; ".join(run.absence(host) for host in sorted(run.job.members))
+        causes = "; ".join(run.absence(host) for host in sorted(run.request.members))
         mend = "Bring the voters back" if run.silent else "Run master_init, or check quorate_master.name"
         raise Refusal(f"No majority: no voter has a vote for this master: {causes}. {mend}")
     require_quorum(run, run.standing, run.voting())
@@ -27,14 +28,14 @@ def require_quorum(run: Run, standing: Standing, present: Collection[str]) -> li
     if standing.is_majority(present):
         return []
     missing = [host for host in standing.voters if host not in present]
-    can_override = run.job.kind == "failover" and standing.is_half(present) and set(missing) <= set(run.silent)
-    if can_override and run.job.override_quorum:
+    can_override = run.request.kind == "failover" and standing.is_half(present) and set(missing) <= set(run.silent)
+    if can_override and run.request.override_quorum:
         return missing
     voters = next(voters for voters in standing.lists if 2 * len(set(voters) & set(present)) <= len(voters))
     mend = "Bring more voters back"
     if can_override:
         mend += f", or add -e quorate_override_quorum=true, which fences {listed(missing)}"
-    elif run.job.override_quorum:
+    elif run.request.override_quorum:
         mend += "; even an override needs half of them, and the others silent"
     if not set(missing) & set(run.silent):
         mend = "With most records lost, remove the rest, and take the master over again with master_init"
@@ -56,7 +57,7 @@ def require_no_rival(run: Run, master: str) -> None:
 def require_serving(run: Run, master: str) -> None:
     if master not in run.serving():
         state = run.absence(master) if master in run.silent else f"{master} does not serve"
-        unfit = run.sights[master].unfit if master in run.sights else None
+        unfit = run.statuses[master].unfit if master in run.statuses else None
         raise Refusal(f"The master {state}{f' ({unfit})' if unfit else ''}; run master_failover")
 
 
@@ -70,19 +71,21 @@ def require_alone(run: Run, master: str) -> None:
 
 def require_unreached(run: Run) -> Steps[None]:
     """A silent master that a peer reaches is alive, and its clients may be well served."""
-    job = run.job
+    request = run.request
     lost = [host for host in run.standing.claimants if host in run.silent]
     if not lost or run.holder():
         return
-    endpoints = [(job.member(host).address, port) for host in lost for port in job.member(host).ports]
-    if job.address and not any(sight.has_address for sight in run.sights.values()):
-        endpoints += [(job.address.partition("/")[0], port) for port in {port for _host, port in endpoints}]
-    order = {"op": "reach", "endpoints": endpoints, "silent": lost}
+    endpoints = [(request.member(host).address, port) for host in lost for port in request.member(host).ports]
+    if request.address and not any(status.has_address for status in run.statuses.values()):
+        endpoints += [(request.address.partition("/")[0], port) for port in {port for _host, port in endpoints}]
+    order: Reach = {"op": "reach", "endpoints": endpoints, "silent": lost}
     replies = yield from run.ask(f"Asking who still reaches {listed(lost)}", dict.fromkeys(run.answering(), order))
     # A firewall may refuse in the name of a host that is off, so the user's word outweighs a closed port.
-    signs = ("open",) if set(lost) <= set(job.confirmed_fenced) else ("open", "closed")
+    vouched_for = set(lost) <= set(request.confirmed_fenced)
     reached = {
-        host: found for host, reply in replies.items() if (found := [x for s in signs for x in reply.get(s, ())])
+        host: found
+        for host, reply in replies.items()
+        if (found := reply.get("open", []) + ([] if vouched_for else reply.get("closed", [])))
     }
     if reached:
         evidence = ", ".join(f"{host} at {found[0]}" for host, found in sorted(reached.items()))

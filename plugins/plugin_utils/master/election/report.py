@@ -2,73 +2,97 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from ....module_utils.voter.standing import Standing
 from .guard_install import outdated_guards
 from .membership import is_in_line
 from .run import Run, listed
-from .verdict import verdict
+from .verdict import Verdict, verdict
 from .voter_status import gap
 
 
+class VoterFacts(TypedDict, total=False):
+    """A silent voter has only a `state`, and one without a record no vote."""
+
+    master: str | None
+    epoch: int
+    promised: int
+    state: str
+    position: list[float] | None
+
+
+class Facts(TypedDict):
+    complete: bool
+    changed: bool
+    reason: str | None
+    master: str | None
+    epoch: int | None
+    candidate: str | None
+    verdict: Verdict
+    voters: dict[str, VoterFacts]
+    notes: list[str]
+
+
 class Report(NamedTuple):
-    facts: dict[str, Any]
+    facts: Facts
     summary: str
+    problems: list[str]
 
 
 def report(run: Run) -> Report:
     standing = Standing(run.records) if run.records else None
-    voters = list(standing.newest.voters) if standing else sorted(run.job.members)
+    voters = list(standing.newest.voters) if standing else sorted(run.request.members)
     master = standing.master if standing else None
     notes = [*run.notes, *_notes(run, voters, master)]
-    facts: dict[str, Any] = {
+    problems = [_sentence(fault) for fault in run.faults]
+    facts: Facts = {
         "complete": not run.faults,
         "changed": run.changed,
-        "reason": " ".join(map(_sentence, run.faults)) or None,
+        "reason": " ".join(problems) or None,
         "master": master,
         "epoch": standing.newest.epoch if standing else None,
         "candidate": run.chosen,
         "verdict": verdict({host: run.records[host].answer() for host in run.voting()}, voters),
-        "voters": {host: _voter(run, host) for host in sorted({*voters, *run.job.members})},
+        "voters": {host: _voter(run, host) for host in sorted({*voters, *run.request.members})},
         "notes": notes,
     }
-    untouched = [] if run.changed or run.job.kind == "check" else ["Nothing was changed."]
-    heading = ["NOT DONE", *map(_sentence, run.faults), *untouched] if run.faults else [run.headline]
-    lines = [f'Master "{run.job.name}": {heading[0]}', *(f"  {line}" for line in heading[1:])]
-    lines += [f"  - {deed}" for deed in run.deeds]
+    untouched = [] if run.changed or run.request.kind == "check" else ["Nothing was changed."]
+    heading = ["NOT DONE", *problems, *untouched] if run.faults else [run.headline]
+    lines = [f'Master "{run.request.name}": {heading[0]}', *(f"  {line}" for line in heading[1:])]
+    lines += [f"  - {action}" for action in run.actions]
     lines += ["", *_table(run, facts["voters"], master)]
     lines += [""] * bool(notes) + [f"  Note: {_sentence(note)}" for note in notes]
-    return Report(facts, "\n".join(lines))
+    return Report(facts, "\n".join(lines), problems)
 
 
-def _voter(run: Run, host: str) -> dict[str, Any]:
+def _voter(run: Run, host: str) -> VoterFacts:
     if host not in run.answering():
         return {"state": "silent"}
-    sight, record = run.sights[host], run.records.get(host)
-    vote = record.answer() if record else {}
-    return {**vote, "state": _state(run, host), "position": sight.position and list(sight.position)}
+    status, record = run.statuses[host], run.records.get(host)
+    facts: VoterFacts = {"state": _state(run, host), "position": list(status.position) if status.position else None}
+    return {**record.answer(), **facts} if record else facts
 
 
 def _state(run: Run, host: str) -> str:
-    sight = run.sights[host]
-    if sight.serving:
+    status = run.statuses[host]
+    if status.serving:
         return "serving"
-    if run.job.member(host).witness:
+    if run.request.member(host).witness:
         return "witness"
-    if sight.unfit or not sight.running:
-        return "unfit" if sight.unfit else "stopped"
-    if not sight.replicates:
+    if status.unfit or not status.running:
+        return "unfit" if status.unfit else "stopped"
+    if not status.replicates:
         return "standing by"
-    if not sight.follows:
+    if not status.follows:
         return "not following"
-    return f"follows {sight.follows}" + ("" if sight.connected else ", cut off")
+    return f"follows {status.follows}" + ("" if status.connected else ", cut off")
 
 
-def _table(run: Run, voters: dict[str, dict[str, Any]], master: str | None) -> list[str]:
+def _table(run: Run, voters: dict[str, VoterFacts], master: str | None) -> list[str]:
     """After a change, the positions are from before it, and would mislead."""
-    positions = {host: run.sights[host].position for host in run.answering() if run.sights[host].position}
-    if run.changed and not run.job.check_mode:
+    positions = {host: run.statuses[host].position for host in run.answering() if run.statuses[host].position}
+    if run.changed and not run.request.check_mode:
         positions = {}
     front = positions.get(master or "") or max(filter(None, positions.values()), default=None)
     rows = [["voter", "votes for", "epoch", "state", *(["position", "lag"] if positions else [])]]
@@ -78,7 +102,7 @@ def _table(run: Run, voters: dict[str, dict[str, Any]], master: str | None) -> l
             epoch += f" (promised {voter['promised']})"
         rows.append([host, voter.get("master") or "-", epoch, voter["state"]])
         if (position := positions.get(host)) and front:
-            lag = gap(position, front, run.job.unit) if position < front else "0"
+            lag = gap(position, front, run.request.unit) if position < front else "0"
             rows[-1] += [f"timeline {position[0]}, {position[1]:,}" if position[0] else f"{position[1]:,}", lag]
     widths = [max(len(row[column]) for row in rows if column < len(row)) for column in range(len(rows[0]))]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
@@ -88,7 +112,7 @@ def _notes(run: Run, voters: list[str], master: str | None) -> list[str]:
     if not master:
         return []
     notes = []
-    if voters != sorted(run.job.members):
+    if voters != sorted(run.request.members):
         notes.append(f"The recorded voters are {listed(voters)}, unlike the group quorate_voters; run master_init")
     settled = master in run.serving()
     for host in voters:
@@ -96,13 +120,13 @@ def _notes(run: Run, voters: list[str], master: str | None) -> list[str]:
         if host not in run.answering():
             notes += [f"{run.absence(host)}; once it is back, {rejoin}"] * settled
             continue
-        sight = run.sights[host]
+        status = run.statuses[host]
         if host not in run.records:
-            notes.append(f"No vote: {run.absence(host)}" + ("" if sight.fault else f"; {rejoin}"))
+            notes.append(f"No vote: {run.absence(host)}" + ("" if status.fault else f"; {rejoin}"))
         elif settled and not is_in_line(run, host, master):
             notes.append(f"{host} is not in line with {master}; {rejoin}")
-        notes += [f"On {host}, {cause}" for cause in (sight.unfit, sight.warning, sight.address_fault) if cause]
-    if run.job.kind == "check" and (outdated := outdated_guards(run, set(run.voting()) & set(run.job.members))):
+        notes += [f"On {host}, {cause}" for cause in (status.unfit, status.warning, status.address_fault) if cause]
+    if run.request.kind == "check" and (outdated := outdated_guards(run, set(run.voting()) & set(run.request.members))):
         notes.append(f"The guard is missing or out of date on {listed(outdated)}; run master_init")
     return notes
 

@@ -2,36 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from ....module_utils.errors import Refusal
+from ....module_utils.voter.protocol import READ_ONLY, Look, Order, Reply
 from ....module_utils.voter.record import Promise, Record
 from ....module_utils.voter.standing import Standing
-from .job import Job, Order, Reply, Round, Steps
-from .voter_status import Sight
+from .request import MasterRequest, Orders, Steps, Switch
+from .voter_status import VoterStatus
 
 
 class Run:
     standing: Standing  # as the first look found it
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
-        self.sights: dict[str, Sight] = {}
+    def __init__(self, request: MasterRequest) -> None:
+        self.request = request
+        self.statuses: dict[str, VoterStatus] = {}
         self.records: dict[str, Record] = {}
         self.silent: dict[str, str] = {}  # with the reason; a silent host is not asked again
         self.unspent: list[Promise] = []  # on which nobody was told to promote
         self.seen = 0
         self.changed = False
+        self.has_ordered_change = False  # whatever came of it
         self.headline = ""
         self.chosen: str | None = None
-        self.deeds: list[str] = []
+        self.actions: list[str] = []
         self.notes: list[str] = []
         self.faults: list[str] = []  # which fail the job without ending it
 
-    def send(self, title: str, orders: dict[str, Order]) -> Steps[dict[str, Reply]]:
+    def send(self, title: str, orders: Mapping[str, Order | Switch]) -> Steps[dict[str, Reply]]:
         """The replies of the hosts that gave one."""
         orders = {host: order for host, order in orders.items() if host not in self.silent}
-        replies = (yield Round(title, orders)) if orders else {}
+        self.has_ordered_change |= not all(map(_is_read_only, orders.values()))
+        replies = (yield Orders(title, orders)) if orders else {}
         for host, reply in replies.items():
             if "silent" in reply:
                 self.silent[host] = reply["silent"]
@@ -40,7 +43,7 @@ class Run:
                 self.seen = max(self.seen, self.records[host].seen)
         return {host: reply for host, reply in replies.items() if host not in self.silent}
 
-    def ask(self, title: str, orders: dict[str, Order]) -> Steps[dict[str, Reply]]:
+    def ask(self, title: str, orders: Mapping[str, Order | Switch]) -> Steps[dict[str, Reply]]:
         """Like `send`, but a refusal ends the run."""
         replies = yield from self.send(title, orders)
         for host, reply in sorted(replies.items()):
@@ -54,52 +57,49 @@ class Run:
 
     def gather(self) -> Steps[None]:
         """Look at the inventory's voters, and at any other that a record names."""
-        hosts: Collection[str] = self.job.members
+        hosts: Collection[str] = self.request.members
         while hosts:
             replies = yield from self.ask("Asking the voters", {host: {"op": "look"} for host in hosts})
             for host, reply in replies.items():
                 if "failed" in reply:
                     self.silent[host] = reply["failed"]
                 else:
-                    self.sights[host] = Sight.of(reply)
+                    self.statuses[host] = VoterStatus.of(reply)
             if self.records:
                 self.standing = Standing(self.records)
             named = self.standing.voters if self.records else ()
-            hosts = [host for host in named if host not in self.sights and host not in self.silent]
-        for host, sight in sorted(self.sights.items()):
-            if sight.forbidden:
-                raise Refusal(f"On {host}, {sight.forbidden}")
+            hosts = [host for host in named if host not in self.statuses and host not in self.silent]
+        for host, status in sorted(self.statuses.items()):
+            if status.forbidden:
+                raise Refusal(f"On {host}, {status.forbidden}")
 
-    def look_again(self, title: str, hosts: Iterable[str], **waiting: object) -> Steps[None]:
-        replies = yield from self.ask(title, {host: {"op": "look", **waiting} for host in hosts})
+    def look_again(self, title: str, hosts: Iterable[str], order: Look | None = None) -> Steps[None]:
+        replies = yield from self.ask(title, {host: order or {"op": "look"} for host in hosts})
         for host, reply in replies.items():
             if "failed" not in reply:
-                self.learn(host, Sight.of(reply))
+                self.learn(host, VoterStatus.of(reply))
 
-    def learn(self, host: str, sight: Sight) -> None:
+    def learn(self, host: str, status: VoterStatus) -> None:
         """The boot stays the one first seen, and a position that can no longer be read stays known."""
-        earlier = self.sights[host]
-        self.sights[host] = sight._replace(
+        earlier = self.statuses[host]
+        self.statuses[host] = status._replace(
             boot=earlier.boot,
             guard=earlier.guard,
-            measured=sight.measured or earlier.measured,
-            position=sight.position or earlier.position,
+            measured=status.measured or earlier.measured,
+            position=status.position or earlier.position,
         )
 
-    def update(self, host: str, **changes: object) -> None:
-        self.sights[host] = self.sights[host]._replace(**changes)  # type: ignore[arg-type]
-
     def answering(self) -> list[str]:
-        return sorted(host for host in self.sights if host not in self.silent)
+        return sorted(host for host in self.statuses if host not in self.silent)
 
     def voting(self) -> list[str]:
         return [host for host in self.answering() if host in self.records]
 
     def serving(self) -> list[str]:
-        return [host for host in self.answering() if self.sights[host].serving]
+        return [host for host in self.answering() if self.statuses[host].serving]
 
     def address_holders(self) -> list[str]:
-        return [host for host in self.answering() if self.sights[host].has_address]
+        return [host for host in self.answering() if self.statuses[host].has_address]
 
     def has_open_promise(self) -> bool:
         """A promise that a voter still holds, however old, shows a run that did not finish."""
@@ -113,8 +113,12 @@ class Run:
         """Why a host casts no vote."""
         if host in self.silent:
             return f"{host} is silent ({self.silent[host]})"
-        fault = self.sights[host].fault if host in self.sights else None
+        fault = self.statuses[host].fault if host in self.statuses else None
         return f"on {host}, {fault}" if fault else f"{host} has no record"
+
+
+def _is_read_only(order: Order | Switch) -> bool:
+    return order["state"] == "validate" if order["op"] == "switch" else order["op"] in READ_ONLY
 
 
 def listed(names: Iterable[str]) -> str:

@@ -6,9 +6,9 @@ from ....module_utils.errors import Refusal
 from . import choice, election, quorum
 from .election import Failure, Term
 from .failover import followers_of
-from .job import Steps
+from .request import Steps
 from .run import Run
-from .voter_status import Sight, gap
+from .voter_status import VoterStatus, gap
 
 CATCH_UP_SECONDS = 15
 
@@ -28,11 +28,11 @@ def switchover(run: Run) -> Steps[None]:
     if candidate != source:
         yield from _require_catching_up(run, candidate, source)
     run.chosen = candidate
-    if run.job.check_mode:
+    if run.request.check_mode:
         run.changed = True
         run.headline = f"Would stop {source} and promote {candidate}: {why}."
         return
-    run.deeds.append(f"Chose {candidate}: {why}.")
+    run.actions.append(f"Chose {candidate}: {why}.")
     term = yield from election.win(run, candidate)
     try:
         proven = yield from _hand_over(run, term, source)
@@ -44,18 +44,18 @@ def switchover(run: Run) -> Steps[None]:
 
 def _last_to_serve(run: Run, master: str) -> str:
     """The candidate of an unfinished run may have been promoted, and have taken writes before it went down."""
-    positions = {host: run.sights[host].position or () for host in run.standing.claimants if host in run.sights}
+    positions = {host: run.statuses[host].position or () for host in run.standing.claimants if host in run.statuses}
     return max(positions, key=lambda host: (positions[host], host == master), default=master)
 
 
 def _choose(run: Run) -> tuple[str, str]:
     standing = run.standing
-    if run.job.candidate:
-        return choice.require_eligible(run, run.job.candidate), "you named it"
+    if run.request.candidate:
+        return choice.require_eligible(run, run.request.candidate), "you named it"
     if standing.promises and standing.claimants[0] != standing.master:
         return choice.require_eligible(run, standing.claimants[0]), "an earlier run began to move to it"
     others = [host for host in standing.voters if host != standing.master]
-    following = [host for host in others if host in run.sights and choice.was_following(run, host)]
+    following = [host for host in others if host in run.statuses and choice.was_following(run, host)]
     return choice.ranked(run, following or others)
 
 
@@ -75,33 +75,33 @@ def _stale(lag: str) -> str:
 
 def _catch_up(run: Run, candidate: str, source: str) -> Steps[str | None]:
     """Returns why the candidate may lack some of what the source was last seen to have."""
-    goal, own = run.sights[source].position, run.sights[candidate].position
+    goal, own = run.statuses[source].position, run.statuses[candidate].position
     if goal and not (own and own >= goal):
         title = f"Waiting for {candidate} to catch up"
-        yield from run.look_again(title, [candidate], goal=list(goal), seconds=CATCH_UP_SECONDS)
-        own = run.sights[candidate].position
-    if not run.sights[candidate].measured:
+        yield from run.look_again(title, [candidate], {"op": "look", "goal": goal, "seconds": CATCH_UP_SECONDS})
+        own = run.statuses[candidate].position
+    if not run.statuses[candidate].measured:
         return None
     if not goal or not own:
         unread = source if own else candidate
-        return f"the position of {unread} cannot be read ({_why_unread(run.sights[unread])})"
+        return f"the position of {unread} cannot be read ({_why_unread(run.statuses[unread])})"
     if own >= goal:
         return None
-    return f"{candidate} is behind {source} by {gap(own, goal, run.job.unit)} after {CATCH_UP_SECONDS} s"
+    return f"{candidate} is behind {source} by {gap(own, goal, run.request.unit)} after {CATCH_UP_SECONDS} s"
 
 
-def _why_unread(sight: Sight) -> str | None:
-    return sight.unfit or sight.forbidden or sight.warning
+def _why_unread(status: VoterStatus) -> str | None:
+    return status.unfit or status.forbidden or status.warning
 
 
 def _hand_over(run: Run, term: Term, source: str) -> Steps[bool]:
     """Returns whether the positions prove that no write was lost."""
     candidate = term.promise.candidate
-    proven = run.sights[candidate].measured
+    proven = run.statuses[candidate].measured
     stopped = yield from election.stop_rivals(run, term, look=proven)
     if at_rest := stopped.get(source):
         proven = bool(at_rest.position)
-        if not proven and not run.job.accept_loss:
+        if not proven and not run.request.accept_loss:
             raise Failure(
                 f"The position of {source} cannot be read once it is stopped ({_why_unread(at_rest)}), so {candidate} "
                 "may lack its last writes. Mend that, or accept the loss with -e quorate_accept_loss=true"
@@ -111,7 +111,7 @@ def _hand_over(run: Run, term: Term, source: str) -> Steps[bool]:
             raise Failure(_stale(lag))
     followers = {*followers_of(run, candidate), source} - {candidate}
     yield from election.promote(run, term)
-    yield from election.settle(run, term, [host for host in followers if not run.job.member(host).witness])
+    yield from election.settle(run, term, [host for host in followers if not run.request.member(host).witness])
     return proven
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from .job import Reply
+from ....module_utils.services.protocol import Details, Position
+from ....module_utils.voter.protocol import LookReply
 
 
-class Sight(NamedTuple):
+class VoterStatus(NamedTuple):
     boot: str
     fault: str | None = None  # of its record
     foreign: bool = False  # its record must not be replaced
@@ -15,25 +16,25 @@ class Sight(NamedTuple):
     unfit: str | None = None  # why its service could not be read
     warning: str | None = None
     serving: bool = False
-    position: tuple[int, float] | None = None
-    measured: bool = False
-    replicates: bool = False
+    position: Position | None = None
+    measured: bool = False  # its service has positions
+    replicates: bool = False  # it must be told whom to follow
     follows: str | None = None
     running: bool = True
-    connected: bool = True
-    details: dict[str, Any] | None = None
+    connected: bool = True  # to the host that it follows
+    details: Details | None = None
     has_address: bool = False
     networks: tuple[str, ...] = ()
     address_fault: str | None = None
-    guard: str | None = None
+    guard: str | None = None  # the digest of the one that is installed
 
     @classmethod
-    def of(cls, reply: Reply) -> Sight:
-        sight = cls(**{key: value for key, value in reply.items() if key in cls._fields})
-        return sight._replace(position=(sight.position[0], sight.position[1]) if sight.position else None)
+    def of(cls, reply: LookReply) -> VoterStatus:
+        status = cls(**{key: value for key, value in reply.items() if key in cls._fields})  # type: ignore[arg-type]
+        return status._replace(position=(status.position[0], status.position[1]) if status.position else None)
 
 
-def gap(behind: tuple[int, float], ahead: tuple[int, float], unit: str) -> str:
+def gap(behind: Position, ahead: Position, unit: str) -> str:
     """How far one position trails another, in words."""
     distance = f"{round(ahead[1] - behind[1], 6):,} {unit}".rstrip()
     if behind[0] == ahead[0]:

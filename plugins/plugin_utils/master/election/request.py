@@ -1,25 +1,35 @@
-"""What a job is given, and what it asks of the role."""
+"""What an election is given, and the orders that it yields."""
 
 from __future__ import annotations
 
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypedDict, TypeVar
 
-Result = TypeVar("Result")
-Order = dict[str, Any]
-Reply = dict[str, Any]  # what the voter said; or `silent`, `refused` or `failed`, with the reason
+from ....module_utils.voter.protocol import Order, Reply
+
+_Value = TypeVar("_Value")
+
+Kind = Literal["check", "init", "switchover", "failover", "rejoin"]
 
 
-class Round(NamedTuple):
-    """Orders by host, which may be carried out in any order or at once."""
+class Switch(TypedDict):
+    """For a host that runs a fence agent and has no vote, and so no lock under which to run it."""
+
+    op: Literal["switch"]
+    state: Literal["off", "validate"]
+    victims: list[str]
+
+
+class Orders(NamedTuple):
+    """They may be carried out in any order or at once. `master.voters` makes a round of the engine of them."""
 
     title: str
-    orders: dict[str, Order]
+    by_host: Mapping[str, Order | Switch]
 
 
-# A step yields rounds, and is sent each one's replies.
-Steps = Generator[Round, dict[str, Reply], Result]
+# A step yields orders, and is sent each host's reply.
+Steps = Generator[Orders, dict[str, Reply], _Value]
 
 
 @dataclass(frozen=True)
@@ -36,10 +46,10 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Job:
+class MasterRequest:
     """One job on one named master."""
 
-    kind: str
+    kind: Kind
     run: str  # tells this run's promises from those of any other
     cluster: str
     name: str

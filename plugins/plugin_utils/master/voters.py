@@ -1,0 +1,77 @@
+"""Carries an election's orders to the hosts, as rounds of the engine. The election itself knows nothing of it."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils.voter.protocol import FenceAgent, Order, Reply, Request, Settings
+from ..engine.fencing import switch
+from ..engine.job import Job, Play, side_by_side
+from .archive import pack
+from .calls import ask_voters
+from .election.request import Orders, Steps, Switch
+from .reader import read_fence
+from .settings import read_voter
+
+
+@dataclass(frozen=True)
+class Voters:
+    """The hosts of one master."""
+
+    play: Play
+    settings: Mapping[str, Settings]  # of each member of the group
+    say: Callable[[str], None]
+
+    def carry(self, steps: Steps[None]) -> Job[None]:
+        replies: Any = None
+        while True:
+            try:
+                orders = steps.send(replies)
+            except StopIteration:
+                return
+            self.say(orders.title)
+            replies = yield from self._send(orders)
+
+    def _send(self, orders: Orders) -> Job[dict[str, Reply]]:
+        """A record may name a host that has left the inventory. Its name may be another machine's by now."""
+        known = {*self.play.members("all"), "localhost"}
+        replies: dict[str, Reply] = {}
+        requests: dict[str, Request] = {}
+        jobs = [ask_voters(orders.title, requests)]
+        for host, order in orders.by_host.items():
+            if host not in known:
+                replies[host] = {"silent": "it is not in the inventory"}
+            elif order["op"] == "switch":
+                jobs.append(self._switch(host, order))
+            else:
+                settings = self.settings.get(host) or self._borrowed_settings(host)
+                requests[host] = {"settings": settings, "order": self._completed(order, settings)}
+        for found in (yield from side_by_side(dict(enumerate(jobs)))).values():
+            replies |= found
+        return {host: replies[host] for host in orders.by_host}
+
+    def _switch(self, runner: str, order: Switch) -> Job[dict[str, Reply]]:
+        fences = {victim: {**self._fence_of(victim), "via": runner} for victim in order["victims"]}
+        causes = [cause for cause in (yield from switch(fences, order["state"])).values() if cause]
+        return {runner: {"failed": "; ".join(dict.fromkeys(causes))} if causes else {}}
+
+    def _borrowed_settings(self, host: str) -> Settings:
+        """For a voter that is leaving, and so is no longer in the group."""
+        state_dir = read_voter(self.play.variables_of(host)).state_dir
+        return {**next(iter(self.settings.values())), "host": host, "witness": True, "state_dir": state_dir}
+
+    def _completed(self, order: Order, settings: Settings) -> Order:
+        """With what the election has no need to know."""
+        if order["op"] == "fence" or order["op"] == "validate_fences":
+            order = order.copy()
+            order["fences"] = {victim: self._fence_of(victim) for victim in order["victims"]}
+        elif order["op"] == "install_guard":
+            return {"op": "install_guard", "archive": base64.b64encode(pack(settings)).decode()}
+        return order
+
+    def _fence_of(self, victim: str) -> FenceAgent:
+        fence = read_fence(self.play.variables_of(victim))
+        return {"agent": fence["agent"], "options": fence["options"]}
