@@ -14,7 +14,7 @@ CORE_READY := .cache/core-$(CORE)/ready
 ACTIVATE += ANSIBLE_BIN="$$PWD/.cache/core-$(CORE)/bin"
 endif
 
-.PHONY: setup demo lint sanity test test-lab test-stock bench
+.PHONY: setup demo specs lint sanity test test-lab test-stock bench
 
 setup: $(VENV)/has-tools $(LINK)
 
@@ -49,6 +49,10 @@ $(LINK):
 
 demo: $(VENV)/has-ansible
 	@$(VENV)/bin/python demo/run.py
+
+# The roles' argument specs, from the table of variables.
+specs: setup
+	$(ACTIVATE) PYTHONPATH=tests:.cache/collections python -m support.argument_specs
 
 lint: setup $(CHECKERS)/ready
 	$(ACTIVATE) ruff check .

@@ -2,5 +2,8 @@
 - name: Fence dead hosts, and restart their instances elsewhere
   hosts: quorate_hosts:localhost # with localhost, a missing group fails instead of exiting 0
   gather_facts: false
-  roles:
-    - quorate.cluster.evacuate
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.evacuate
+        rolespec_validate: false # the job checks its input itself, and this would cost a task on every host

@@ -2,5 +2,8 @@
 - name: Drop retired hosts or instances from the ledger
   hosts: quorate_hosts:localhost # with localhost, a missing group fails instead of exiting 0
   gather_facts: false
-  roles:
-    - quorate.cluster.forget
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.forget
+        rolespec_validate: false # the job checks its input itself, and this would cost a task on every host

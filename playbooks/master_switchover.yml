@@ -6,4 +6,4 @@
     - name: Run the job
       ansible.builtin.import_role:
         name: quorate.cluster.master_switchover
-        rolespec_validate: false  # which would work out each voter's variables for localhost too
+        rolespec_validate: false # the job checks its input itself, and this would cost a task on every host

@@ -2,5 +2,8 @@
 - name: Move the named instances off their hosts
   hosts: quorate_hosts:localhost # with localhost, a missing group fails instead of exiting 0
   gather_facts: false
-  roles:
-    - quorate.cluster.migrate
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.migrate
+        rolespec_validate: false # the job checks its input itself, and this would cost a task on every host

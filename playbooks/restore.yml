@@ -2,5 +2,8 @@
 - name: Take hosts back, and return their instances
   hosts: quorate_hosts:localhost # with localhost, a missing group fails instead of exiting 0
   gather_facts: false
-  roles:
-    - quorate.cluster.restore
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.restore
+        rolespec_validate: false # the job checks its input itself, and this would cost a task on every host

@@ -2,5 +2,8 @@
 - name: Maintain hosts batch by batch
   hosts: quorate_hosts:localhost # with localhost, a missing group fails instead of exiting 0
   gather_facts: false
-  roles:
-    - quorate.cluster.rolling
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.rolling
+        rolespec_validate: false # the job checks its input itself, and this would cost a task on every host

@@ -2,5 +2,8 @@
 - name: Start what should run, by priority
   hosts: quorate_hosts:localhost # with localhost, a missing group fails instead of exiting 0
   gather_facts: false
-  roles:
-    - quorate.cluster.start
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.start
+        rolespec_validate: false # the job checks its input itself, and this would cost a task on every host

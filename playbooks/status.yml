@@ -4,5 +4,8 @@
     - "~^quorate_(hosts|voters)$" # one pattern, so that a cluster with no voters draws no warning
     - localhost # with localhost, a missing group fails instead of exiting 0
   gather_facts: false
-  roles:
-    - quorate.cluster.status
+  tasks:
+    - name: Run the job
+      ansible.builtin.import_role:
+        name: quorate.cluster.status
+        rolespec_validate: false # the job checks its input itself, and this would cost a task on every host

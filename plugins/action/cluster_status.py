@@ -29,7 +29,7 @@ class ActionModule(LedgerAction):
         with connect(self.settings) as ledger:
             before, after = write_status(ledger, name, edit, self._read_at(absent), self.check_mode)
         result = {"changed": after is not before, **after._asdict()}
-        if self._task.diff:
+        if self.diff_mode:
             result["diff"] = {"before": before.status or {}, "after": after.status or {}}
         return result
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils.ledger.store import missing
+from ..plugin_utils.config import table
 from ..plugin_utils.coordinates.measuring.table import stored_coordinates
 from ..plugin_utils.fleet.records import flavors
 from ..plugin_utils.state.action import LedgerAction
@@ -14,7 +15,7 @@ from ..plugin_utils.state.records import FLEET_TABLES, fleet_of
 
 class ActionModule(LedgerAction):
     def act(self) -> dict[str, Any]:
-        sizes = flavors(self.settings.structure("quorate_flavors"), "quorate_flavors")
+        sizes = flavors(table.FLAVORS.read(self.settings), table.FLAVORS.name)
         with connect(self.settings) as ledger:
             if ledger.identity() is None:
                 raise missing(ledger.label)

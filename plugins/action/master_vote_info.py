@@ -9,6 +9,7 @@ from typing import Any
 from ..module_utils import values
 from ..module_utils.errors import InputError
 from ..plugin_utils.compat.action import Action, Silence
+from ..plugin_utils.config import table
 from ..plugin_utils.master.settings import declared_names
 
 
@@ -19,6 +20,6 @@ class ActionModule(Action):
             if len(names) > 1:
                 raise InputError("name", f"is not given, and quorate_master lists {', '.join(names)}; name one")
             options["name"] = names[0]
-        options.setdefault("state_dir", self.variables.get("quorate_state_dir"))
+        options.setdefault("state_dir", table.STATE_DIR.read(self.variables))
         result = self.call_module("master_vote_info", options)
         return {"unreachable": True, "msg": result.reason} if isinstance(result, Silence) else result

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from ..module_utils import values
 from ..module_utils.errors import InputError
-from ..plugin_utils.config.identity import inventory_name
+from ..plugin_utils.config import table
+from ..plugin_utils.config.identity import inventory_names
 from ..plugin_utils.fleet import canonical, schema
 from ..plugin_utils.instances.server_groups import PLACE, TABLES, Edit, GroupRequest, described
 from ..plugin_utils.state.action import LedgerAction
 from ..plugin_utils.state.connect import LEDGER_OPTIONS, connect
-from ..plugin_utils.state.waiting import brief_lease, holder_of, lease_wait
+from ..plugin_utils.state.owners import own_name
+from ..plugin_utils.state.waiting import brief_lease, holder_of
 
 
 class ActionModule(LedgerAction):
@@ -19,10 +22,12 @@ class ActionModule(LedgerAction):
     VARIABLE_OPTIONS = (*LEDGER_OPTIONS, "quotas", "enabled_policies", "lease_wait")
 
     def act(self) -> dict[str, Any]:
-        request, wait = self._request(), lease_wait(self.settings)
+        names = inventory_names(self.settings)
+        request, wait = self._request(names.name), table.LEASE_WAIT.read(self.settings)
         with connect(self.settings) as ledger:
             # A task that is refused, or has nothing to do, neither makes a ledger nor waits for a job.
             tables = ledger.read(*TABLES).tables
+            request = replace(request, inventory=own_name(names, tables))
             edit = request.edit(tables)
             if edit.changed and not self.check_mode:
                 ledger.create()
@@ -33,7 +38,7 @@ class ActionModule(LedgerAction):
                         ledger.write(token, [("groups", edit.name, edit.after)])
         return self._result(edit, tables["instances"])
 
-    def _request(self) -> GroupRequest:
+    def _request(self, inventory: str) -> GroupRequest:
         options, settings = self.options, self.settings
         if "name" not in options and "id" not in options:
             raise InputError(PLACE, "name is missing; add it")
@@ -43,10 +48,10 @@ class ActionModule(LedgerAction):
             name=values.name(options["name"], f"{PLACE}.name") if "name" in options else None,
             id=values.text(options["id"], f"{PLACE}.id") if "id" in options else None,
             keys=keys if state == "present" else None,
-            inventory=inventory_name(settings),
-            declared=canonical.groups(settings.structure("quorate_groups"), "quorate_groups"),
-            quotas=canonical.quotas(settings.structure("quorate_quotas"), "quorate_quotas"),
-            enabled_policies=settings.structure("quorate_enabled_policies"),
+            inventory=inventory,
+            declared=canonical.groups(table.GROUPS.read(settings), table.GROUPS.name),
+            quotas=canonical.quotas(table.QUOTAS.read(settings), table.QUOTAS.name),
+            enabled_policies=table.ENABLED_POLICIES.read(settings),
         )
 
     def _result(self, edit: Edit, instances: dict[str, Any]) -> dict[str, Any]:
@@ -54,7 +59,7 @@ class ActionModule(LedgerAction):
         if group and self.check_mode and not edit.before:
             group["id"] = None
         result: dict[str, Any] = {"changed": edit.changed, "server_group": group}
-        if self._task.diff:
+        if self.diff_mode:
             sides = {"before": edit.before, "after": edit.after}
             result["diff"] = {side: {edit.name: record["keys"]} if record else {} for side, record in sides.items()}
         if edit.before and not edit.after and (members := described({edit.name: edit.before}, instances)[0]["members"]):

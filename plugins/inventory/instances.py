@@ -65,7 +65,6 @@ groups:
 
 from typing import Any
 
-from ansible import template
 from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 
@@ -73,20 +72,11 @@ from ..module_utils import values
 from ..module_utils.errors import InputError, QuorateError
 from ..module_utils.ledger.store import missing
 from ..plugin_utils.compat.boundary import plain
+from ..plugin_utils.compat.inventory import EarlierSources, as_data
 from ..plugin_utils.config.variables import Variables
 from ..plugin_utils.inventory.current import current_instances, groups_of
-from ..plugin_utils.inventory.earlier import EarlierSources
 from ..plugin_utils.state.connect import LEDGER_OPTIONS, connect, locate
 from ..plugin_utils.state.records import FLEET_TABLES, Record
-
-
-def _as_data(value: Any) -> Any:
-    """Before ansible-core 2.19, any text that is not marked otherwise is taken for a template."""
-    if hasattr(template, "trust_as_template"):
-        return value
-    from ansible.utils.unsafe_proxy import wrap_var
-
-    return wrap_var(value)
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
@@ -103,7 +93,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
             earlier = EarlierSources(self, path)
             given = {f"quorate_{name}": config[name] for name in LEDGER_OPTIONS if config.get(name)}
             instances = self._instances(earlier.of_cluster(given), path, cache)
-            self._populate(_as_data(instances), earlier)
+            self._populate(as_data(instances), earlier)
         except QuorateError as error:
             raise AnsibleParserError(str(error)) from None
 
@@ -147,7 +137,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         named: dict[str, Record] = {}
         for instance in instances:
             name = self._compose(expression, {"quorate_current": instance}) if expression else instance["name"]
-            name = _as_data(values.name(aliases.get(instance["name"], name), "hostname"))
+            name = as_data(values.name(aliases.get(instance["name"], name), "hostname"))
             if named.setdefault(name, instance) is not instance:
                 both = f"{named[name]['name']} and {instance['name']}"
                 raise InputError("hostname", f"{both} would both be called {name}; make the names differ")

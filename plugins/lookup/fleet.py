@@ -58,12 +58,15 @@ from ansible.plugins.lookup import LookupBase
 from ..module_utils import values
 from ..module_utils.errors import InputError, QuorateError
 from ..plugin_utils.compat.boundary import plain
-from ..plugin_utils.compat.play import check_alike, required_members
+from ..plugin_utils.compat.play import required_members
 from ..plugin_utils.compat.variables import AnsibleVariables
-from ..plugin_utils.config.variables import Variables
+from ..plugin_utils.config import table
+from ..plugin_utils.config.checks import require_alike
 from ..plugin_utils.fleet import canonical
-from ..plugin_utils.instances.declared import CLUSTER_VARIABLES, read_cluster
+from ..plugin_utils.instances.declared import read_cluster
 from ..plugin_utils.inventory.homes import HOMELESS, declared_hosts, fleet_at_home
+
+_SHARED = (table.INSTANCES, table.GROUPS, table.FLAVORS, table.QUOTAS, table.ENABLED_POLICIES, table.PROVIDER)
 
 
 class LookupModule(LookupBase):
@@ -72,19 +75,13 @@ class LookupModule(LookupBase):
             if terms:
                 raise InputError("quorate.cluster.fleet", f"takes no terms; remove {values.shown(terms[0])}")
             given = values.keys(plain(options), "quorate.cluster.fleet", ("host_defaults", "homeless"))
-            return [self._fleet(variables, **given)]
+            return [self._fleet(AnsibleVariables(variables, self._templar), **given)]
         except QuorateError as error:
             raise AnsibleLookupError(str(error)) from None
 
-    def _fleet(self, task: Any, host_defaults: Any = None, homeless: Any = "place") -> dict[str, Any]:
-        # The task's variables add the play's to each host's, but must not lend it what describes another host.
-        shared = {name: value for name, value in task.items() if name not in ("quorate_host", "quorate_instance")}
-
-        def variables_of(name: str) -> Variables:
-            return AnsibleVariables({**shared, **task["hostvars"].raw_get(name)}, self._templar)
-
-        hosts = {name: variables_of(name) for name in required_members(Variables(task), "quorate_hosts")}
-        check_alike(hosts, CLUSTER_VARIABLES)
-        declared = read_cluster(next(iter(hosts.values())), map(variables_of, Variables(task).members("all")))
+    def _fleet(self, task: AnsibleVariables, host_defaults: Any = None, homeless: Any = "place") -> dict[str, Any]:
+        hosts = {name: task.lent_to(name) for name in required_members(task, table.HOSTS_GROUP)}
+        require_alike(hosts, _SHARED)
+        declared = read_cluster(next(iter(hosts.values())), map(task.lent_to, task.members("all")))
         sized = declared_hosts(hosts.values(), canonical.host_keys(host_defaults, "host_defaults"))
         return fleet_at_home(sized, declared, values.choice(homeless, "homeless", HOMELESS))

@@ -28,4 +28,5 @@ def described(kind, name):
 
 def role_variables(role):
     specification = yaml.safe_load((ROOT / "roles" / role / "meta/argument_specs.yml").read_text())
-    return list(specification["argument_specs"]["main"].get("options", ()))
+    entries = specification["argument_specs"].values()
+    return [name for entry in entries for name, option in entry.get("options", {}).items() if "aliases" not in option]

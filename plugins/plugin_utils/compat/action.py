@@ -49,6 +49,14 @@ class Action(ActionBase):
         return bool(self._task.check_mode)
 
     @property
+    def diff_mode(self) -> bool:
+        return bool(self._task.diff)
+
+    @property
+    def module_name(self) -> str:
+        return str(self._task.action).rpartition(".")[2]
+
+    @property
     def play(self) -> Any:
         return self._task.get_play()
 

@@ -6,6 +6,7 @@ import hashlib
 from typing import Any
 
 from ansible import constants
+from ansible.errors import AnsibleError
 from ansible.playbook.play_context import PlayContext
 from ansible.plugins.loader import become_loader, connection_loader
 
@@ -32,7 +33,13 @@ class Channel:
         self._connection: Any = None
 
     def run(self, command: str, stdin: str) -> tuple[str, str]:
-        """The command's output and its complaints. Raises AnsibleError if the host cannot be reached."""
+        """The command's output and its complaints. A host that cannot be reached gives only a complaint."""
+        try:
+            return self._run(command, stdin)
+        except AnsibleError as error:
+            return "", error.message
+
+    def _run(self, command: str, stdin: str) -> tuple[str, str]:
         connection = self._connection = self._connection or self._connect()
         if connection.become:
             command = connection.become.build_become_command(command, connection._shell)

@@ -34,7 +34,8 @@ class AnsiblePlay:
 
 def check_play(play: Any, variables: Variables, group: str) -> list[str]:
     """Return the members of the inventory group, all of which this play runs on in step."""
-    if variables.raw.get("ansible_limit"):
+    absent = sorted(set(variables.members(group)) - set(variables.raw["ansible_play_hosts_all"]))
+    if absent and variables.raw.get("ansible_limit"):
         raise Refusal("--limit hides hosts from the job, which must see them all; name hosts in quorate_target instead")
     if awx_slice(variables):
         raise Refusal(
@@ -46,7 +47,6 @@ def check_play(play: Any, variables: Variables, group: str) -> list[str]:
     if str(play.strategy).endswith(("free", "host_pinned")):
         raise Refusal(f"strategy {play.strategy} lets hosts run ahead of each other; use strategy: linear")
     members = required_members(variables, group)
-    absent = sorted(set(members) - set(variables.raw["ansible_play_hosts_all"]))
     if absent:
         raise Refusal(f"the play leaves out {', '.join(absent)}; write hosts: {group}:localhost")
     return members

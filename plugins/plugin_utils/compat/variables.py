@@ -8,6 +8,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ...module_utils.errors import InputError
+from ..config import table
 from ..config.variables import Variables
 from .boundary import plain
 
@@ -27,6 +28,12 @@ class AnsibleVariables(Variables):
         if host not in hostvars:
             return AnsibleVariables({})
         return AnsibleVariables(hostvars.raw_get(host), self._templar)
+
+    def lent_to(self, host: str) -> AnsibleVariables:
+        """Another host's variables, with those of this play. What describes this host is not lent."""
+        own = (table.HOST.name, table.INSTANCE.name)
+        shared = {name: value for name, value in self.raw.items() if name not in own}
+        return AnsibleVariables({**shared, **self.in_inventory(host).raw}, self._templar)
 
     def _worked_out(self, name: str) -> Any:
         return plain(self.raw.get(name), name, (lambda text: self._render(name, text)) if self._templar else None)

@@ -49,6 +49,18 @@ TARGET: Variable[list[str]] = Variable(
     Scope.RUN,
     ("adopt", "drain", "evacuate", "forget", "migrate", "place", "restore", "rolling", "start", "master_rejoin"),
     "The hosts or instances to act on.",
+    {
+        "adopt": "Hosts or guests to adopt; all by default.",
+        "drain": "The hosts to empty. Required.",
+        "evacuate": "The dead hosts. Required.",
+        "forget": "The hosts or instances to forget. Required.",
+        "migrate": "The instances to move. Required.",
+        "place": "Instances to act on; all of the inventory by default.",
+        "restore": "The hosts to take back. Required.",
+        "rolling": "The hosts to maintain; all that answer by default.",
+        "start": "Hosts or instances; all by default.",
+        "master_rejoin": "The voters that should rejoin. Required.",
+    },
 )
 DESTINATION: Variable[list[str]] = Variable(
     "quorate_destination",
@@ -65,6 +77,12 @@ CONFIRM: Variable[list[str]] = Variable(
     Scope.RUN,
     ("adopt", "forget", "place", "master_rejoin"),
     "The names for which a step that cannot be undone is allowed.",
+    {
+        "adopt": "Another inventory's instances that this one takes over.",
+        "forget": "Instances to give up, though their host is silent or is being forgotten.",
+        "place": "Instances that may be deleted, rebuilt, or restarted for a resize.",
+        "master_rejoin": "Voters whose PostgreSQL data folder may be set aside and copied afresh.",
+    },
 )
 CONFIRM_FENCED: Variable[list[str]] = Variable(
     "quorate_confirm_fenced",
@@ -165,6 +183,7 @@ REPORT: Variable[str | None] = Variable(
     Scope.RUN,
     (*_PLANNING, "status"),
     "With C(--check), a file in which to draw the plan as an HTML page.",
+    {"status": "Where on the controller to write the HTML page."},
 )
 METRICS: Variable[str | None] = Variable(
     "quorate_metrics",
@@ -189,6 +208,7 @@ STEP_TIMEOUT: Variable[float] = Variable(
     Scope.RUN,
     (*_WRITING, *_PROMOTING, "master_rejoin"),
     "Seconds that one step may take.",
+    dict.fromkeys(MASTER_JOBS, "Seconds for one command that starts, stops or promotes the service."),
 )
 LEASE_WAIT: Variable[float] = Variable(
     "quorate_lease_wait",
@@ -216,6 +236,7 @@ ACCEPT_LOSS: Variable[bool] = Variable(
     Scope.RUN,
     _PROMOTING,
     "Allow a candidate that is behind another, or was not following.",
+    {"master_switchover": "Go on even if the master's position cannot be read once it is stopped."},
 )
 OVERRIDE_QUORUM: Variable[bool] = Variable(
     "quorate_override_quorum",

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Generic, TypeVar
 
@@ -32,6 +32,7 @@ class Variable(Generic[_Value]):
     scope: Scope
     jobs: tuple[str, ...]  # those that read it
     description: str
+    description_in: Mapping[str, str] = field(default_factory=dict)  # for the jobs in which it means more
 
     def read(self, variables: Variables, default: _Default | None = None) -> _Value | _Default:
         """The checked value. If it is not set, or left empty: `default`, or else the table's."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from ...module_utils.errors import InputError
 from .. import fleet as fleets
+from ..config import table
 from ..config.variables import Variables
 from ..fleet import canonical, records
 from ..instances.declared import Declared
@@ -18,8 +19,8 @@ HOMELESS = ("place", "skip", "error")
 def declared_hosts(hosts: Iterable[Variables], defaults: Record) -> dict[str, Record]:
     found = {}
     for variables in hosts:
-        place = f"quorate_host[{variables.host}]"
-        keys = found[variables.host] = defaults | canonical.host_keys(variables.structure("quorate_host"), place)
+        place = table.HOST.place(variables)
+        keys = found[variables.host] = defaults | canonical.host_keys(table.HOST.read(variables), place)
         if missing := [key for key in ("vcpus", "memory_mb") if key not in keys]:
             raise InputError(place, f"{missing[0]} is missing, and the lookup asks no host; add it, or host_defaults")
     return found
@@ -40,7 +41,7 @@ def fleet_at_home(hosts: Mapping[str, Record], declared: Declared, homeless: str
             for name, request in requests.items()
             if request.get("home")
         ],
-        "flavors": records.flavors(declared.flavors, "quorate_flavors"),
+        "flavors": records.flavors(declared.flavors, table.FLAVORS.name),
         "quotas": declared.quotas,
     }
     fleets.read(fleet)

@@ -8,10 +8,9 @@ from typing import Any, ClassVar
 from ...module_utils import values
 from ...module_utils.errors import InputError
 from ..compat.action import Action
+from ..config.table import HOSTS_GROUP
 from ..config.variables import Variables
 from .connect import LEDGER_OPTIONS, with_options
-
-HOSTS_GROUP = "quorate_hosts"
 
 
 class _Outsider(Variables):
@@ -39,7 +38,7 @@ class LedgerAction(Action):
     @cached_property
     def options(self) -> dict[str, Any]:
         """The options that were given. An unknown one is an error."""
-        module = self._task.action.rpartition(".")[2]
+        module = self.module_name
         given = values.keys(self.arguments, module, (*self.OPTIONS, *self.ALIASES, *self.VARIABLE_OPTIONS))
         for alias, option in self.ALIASES.items():
             if alias in given and option in given:

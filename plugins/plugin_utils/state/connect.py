@@ -8,7 +8,9 @@ from typing import Any
 from ...module_utils import values
 from ...module_utils.errors import InputError, Refusal
 from ...module_utils.ledger.ledger import Ledger
+from ..config import table
 from ..config.identity import awx_job
+from ..config.variable import LEDGER_SPELLINGS
 from ..config.variables import Variables
 from .etcd import EtcdLocation
 from .file import FileLocation, default_path
@@ -20,7 +22,7 @@ KINDS: tuple[type[Location], ...] = (EtcdLocation, SshLocation, FileLocation)
 # The options of the doc fragment quorate.cluster.ledger. Each stands for the variable of its name with `quorate_`.
 LEDGER_OPTIONS = ("ledger", "cluster", "etcd")
 
-_SPELLINGS = "write a file's path, host:/path or etcd://a:2379,b:2379"
+_ADDRESSES = {variable.name: variable for variable in (table.LEDGER, table.SOURCE, table.LEDGER_DESTINATION)}
 
 
 class _Overridden(Variables):
@@ -43,18 +45,15 @@ def with_options(
     return _Overridden(variables, given)
 
 
-def locate(variables: Variables, place: str = "quorate_ledger") -> Location:
+def locate(variables: Variables, place: str = table.LEDGER.name) -> Location:
     """Read the address in the variable `place`."""
-    cluster = values.name(variables.get("quorate_cluster", "default"), "quorate_cluster")
-    given = variables.get(place, default_path(cluster))
-    if isinstance(given, (list, dict)):  # not shown: it may hold a password
-        raise InputError(place, f"is not text; {_SPELLINGS}")
-    address = values.text(given, place)
+    cluster = table.CLUSTER.read(variables)
+    address = _ADDRESSES[place].read(variables) or default_path(cluster)
     found = (kind.parse(address, cluster, place) for kind in KINDS if address.isprintable())
     location = next(filter(None, found), None)
     if location is None:
         without_login = "...@" + address.rpartition("@")[2] if "@" in address else address
-        raise InputError(place, f"{values.shown(without_login)} names no ledger; {_SPELLINGS}")
+        raise InputError(place, f"{values.shown(without_login)} names no ledger; {LEDGER_SPELLINGS}")
     if awx_job(variables) and location.on_controller(variables):
         raise Refusal(
             f"The ledger {location} is on the controller's own disk, which AWX throws away after each job; "
@@ -63,7 +62,7 @@ def locate(variables: Variables, place: str = "quorate_ledger") -> Location:
     return location
 
 
-def connect(variables: Variables | Mapping[str, Any], place: str = "quorate_ledger") -> Ledger:
+def connect(variables: Variables | Mapping[str, Any], place: str = table.LEDGER.name) -> Ledger:
     """A plain mapping serves too: `quorate_*` keys, and `hostvars` or `ansible_*` keys for a ledger over SSH."""
     if not isinstance(variables, Variables):
         variables = Variables(variables)

@@ -13,6 +13,7 @@ from ...module_utils.errors import InputError
 from ...module_utils.ledger.etcd import EtcdStore
 from ...module_utils.ledger.etcd_gateway import Access
 from ...module_utils.ledger.store import Store
+from ..config import table
 from ..config.variables import Variables
 from .location import Location
 
@@ -82,7 +83,7 @@ def _access(variables: Variables, tls: bool) -> Access:
 
 def _settings(variables: Variables) -> dict[str, Any]:
     """`quorate_etcd` over the environment, which is how an AWX credential arrives."""
-    given = variables.structure("quorate_etcd")
+    given = table.ETCD.read(variables)
     if not isinstance(given, (dict, type(None))):  # not shown: it may hold the password
         raise InputError("quorate_etcd", f"is not a mapping; write one with any of {', '.join(SETTINGS)}")
     inherited = {name: value for name in SETTINGS if (value := os.environ.get(f"QUORATE_ETCD_{name.upper()}"))}

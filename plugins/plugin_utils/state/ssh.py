@@ -10,8 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ansible.errors import AnsibleError
-
 from ...module_utils import errors
 from ...module_utils.ledger import remote, sqlite, store
 from ...module_utils.ledger.store import Change, LedgerError, Store, View
@@ -80,10 +78,7 @@ class SshStore(Store):
     def _call(self, method: str, *arguments: Any) -> Any:
         sources = [(f"quorate.{name}", inspect.getsource(module)) for name, module in _SHIPPED.items()]
         request = json.dumps([sources, [self._path, method, arguments]])
-        try:
-            output, complaint = self._channel.run(f"{self._python} -I -S -c {shlex.quote(_BOOTSTRAP)}", request)
-        except AnsibleError as error:
-            output, complaint = "", error.message
+        output, complaint = self._channel.run(f"{self._python} -I -S -c {shlex.quote(_BOOTSTRAP)}", request)
         try:
             reply = json.JSONDecoder().raw_decode(output.partition(f"\n{remote.MARKER}")[2])[0]
         except ValueError:

@@ -8,24 +8,45 @@ argument_specs:
       - It reports silent hosts and pairs that could not reach each other, and goes on. In check mode it stores nothing.
       - The controller needs the Python library numpy.
     author: Quorate maintainers
-    options:
-      quorate_probe:
-        description:
-          - For each host, the C(address) and TCP C(port) at which its peers probe it.
-          - Those of Ansible's own connection unless given.
-        type: raw
+    options:  # from here on written by `make specs`
       quorate_probe_peers:
-        description: The most peers that one host probes, 16 unless given.
+        description: The most peers that one host probes.
         type: raw
+        default: 16
       quorate_probe_count:
-        description: Handshakes with each peer, of which the shortest counts; 3 unless given.
+        description: Handshakes with each peer, of which the shortest counts.
         type: raw
+        default: 3
       quorate_probe_deadline:
-        description: Seconds that a host may spend on one of the two rounds, 5 unless given.
+        description: Seconds that a host may spend on one of the two rounds.
         type: raw
-      quorate_ledger:
-        description: The cluster's ledger; a file's path, C(host:/path) or C(etcd://a:2379,b:2379).
-        type: str
+        default: 5
+      from_the_inventory:
+        description: Not a variable itself. Its aliases are described under the entry point C(inventory).
+        type: raw
+        aliases:
+          - quorate_cluster
+          - quorate_ledger
+          - quorate_etcd
+          - quorate_host
+          - quorate_probe
+  inventory:
+    short_description: The inventory's variables (only a description, with no tasks)
+    options:
       quorate_cluster:
-        description: The cluster's name, V(default) unless given.
+        description: The cluster's name.
+        type: raw
+        default: default
+      quorate_ledger:
+        description: A file's path, C(host:/path) or C(etcd://a:2379,b:2379); by default C(~/.local/state/quorate/CLUSTER.db).
         type: str
+      quorate_etcd:
+        description: For a ledger in etcd, its certificates, C(username), C(password) and C(timeout).
+        type: raw
+      quorate_host:
+        description: Any host keys. What is not given is observed.
+        type: raw
+      quorate_probe:
+        description: The C(address) and TCP C(port) at which peers probe the host; those of Ansible's own
+          connection by default.
+        type: raw

@@ -6,19 +6,33 @@ argument_specs:
       - Prints each voter's vote, position and lag, and changes nothing.
       - The play runs on C(quorate_voters), with C(gather_facts=false).
     author: Quorate maintainers
+    options:  # from here on written by `make specs`
+      quorate_master_name:
+        description: The masters to act on, where C(quorate_master) lists several.
+        type: list
+        elements: str
+      from_the_inventory:
+        description: Not a variable itself. Its aliases are described under the entry point C(inventory).
+        type: raw
+        aliases:
+          - quorate_cluster
+          - quorate_state_dir
+          - quorate_master
+          - quorate_voter
+  inventory:
+    short_description: The inventory's variables (only a description, with no tasks)
     options:
+      quorate_cluster:
+        description: The cluster's name.
+        type: raw
+        default: default
+      quorate_state_dir:
+        description: Where the host keeps its records.
+        type: raw
+        default: /var/lib/quorate
       quorate_master:
         description: The master, as C({name, service, address, ...}), or a list of them.
         type: raw
-      quorate_master_name:
-        description: The masters to act on, where O(quorate_master) lists several.
-        type: raw
       quorate_voter:
-        description: For each host, C({priority, witness, address, ask}).
-        type: raw
-      quorate_cluster:
-        description: The cluster's name, V(default) unless given.
-        type: raw
-      quorate_state_dir:
-        description: Where a host keeps its records, V(/var/lib/quorate) unless given.
+        description: The voter's C(priority), C(witness), C(address) and C(ask).
         type: raw

@@ -6,37 +6,66 @@ argument_specs:
       - Asks the voters, stops or fences the old master, promotes the freshest candidate and moves the address.
       - The play runs on C(quorate_voters), with C(gather_facts=false).
     author: Quorate maintainers
+    options:  # from here on written by `make specs`
+      quorate_confirm_fenced:
+        description: Hosts that you have switched off by hand, and that stay off.
+        type: list
+        elements: str
+      quorate_step_timeout:
+        description: Seconds for one command that starts, stops or promotes the service.
+        type: raw
+        default: 300
+      quorate_master_name:
+        description: The masters to act on, where C(quorate_master) lists several.
+        type: list
+        elements: str
+      quorate_candidate:
+        description: The voter to promote.
+        type: list
+        elements: str
+      quorate_accept_loss:
+        description: Allow a candidate that is behind another, or was not following.
+        type: raw
+        default: false
+      quorate_override_quorum:
+        description: Go on with half of the voters, once all others are fenced.
+        type: raw
+        default: false
+      from_the_inventory:
+        description: Not a variable itself. Its aliases are described under the entry point C(inventory).
+        type: raw
+        aliases:
+          - quorate_cluster
+          - quorate_ledger
+          - quorate_etcd
+          - quorate_fence
+          - quorate_state_dir
+          - quorate_master
+          - quorate_voter
+  inventory:
+    short_description: The inventory's variables (only a description, with no tasks)
     options:
+      quorate_cluster:
+        description: The cluster's name.
+        type: raw
+        default: default
+      quorate_ledger:
+        description: A file's path, C(host:/path) or C(etcd://a:2379,b:2379); by default C(~/.local/state/quorate/CLUSTER.db).
+        type: str
+      quorate_etcd:
+        description: For a ledger in etcd, its certificates, C(username), C(password) and C(timeout).
+        type: raw
+      quorate_fence:
+        description: The C(agent) that switches the host's power, with its C(options), and the host C(via)
+          which it runs.
+        type: raw
+      quorate_state_dir:
+        description: Where the host keeps its records.
+        type: raw
+        default: /var/lib/quorate
       quorate_master:
         description: The master, as C({name, service, address, ...}), or a list of them.
         type: raw
-      quorate_master_name:
-        description: The masters to act on, where O(quorate_master) lists several.
-        type: raw
       quorate_voter:
-        description: For each host, C({priority, witness, address, ask}).
-        type: raw
-      quorate_cluster:
-        description: The cluster's name, V(default) unless given.
-        type: raw
-      quorate_state_dir:
-        description: Where a host keeps its records, V(/var/lib/quorate) unless given.
-        type: raw
-      quorate_step_timeout:
-        description: Seconds for one command that starts, stops or promotes the service, 300 unless given.
-        type: raw
-      quorate_candidate:
-        description: The voter to promote.
-        type: raw
-      quorate_accept_loss:
-        description: True allows a candidate that is behind another, or was not following.
-        type: raw
-      quorate_override_quorum:
-        description: True goes on with half of the voters, once all others are fenced.
-        type: raw
-      quorate_fence:
-        description: For each host, C({agent, options, via}).
-        type: raw
-      quorate_confirm_fenced:
-        description: Silent hosts that were switched off by hand.
+        description: The voter's C(priority), C(witness), C(address) and C(ask).
         type: raw

@@ -6,28 +6,53 @@ argument_specs:
       - Stops the master cleanly, waits for the candidate to catch up, and promotes it. It needs no fence.
       - The play runs on C(quorate_voters), with C(gather_facts=false).
     author: Quorate maintainers
+    options:  # from here on written by `make specs`
+      quorate_step_timeout:
+        description: Seconds for one command that starts, stops or promotes the service.
+        type: raw
+        default: 300
+      quorate_master_name:
+        description: The masters to act on, where C(quorate_master) lists several.
+        type: list
+        elements: str
+      quorate_candidate:
+        description: The voter to promote.
+        type: list
+        elements: str
+      quorate_accept_loss:
+        description: Go on even if the master's position cannot be read once it is stopped.
+        type: raw
+        default: false
+      from_the_inventory:
+        description: Not a variable itself. Its aliases are described under the entry point C(inventory).
+        type: raw
+        aliases:
+          - quorate_cluster
+          - quorate_ledger
+          - quorate_etcd
+          - quorate_state_dir
+          - quorate_master
+          - quorate_voter
+  inventory:
+    short_description: The inventory's variables (only a description, with no tasks)
     options:
+      quorate_cluster:
+        description: The cluster's name.
+        type: raw
+        default: default
+      quorate_ledger:
+        description: A file's path, C(host:/path) or C(etcd://a:2379,b:2379); by default C(~/.local/state/quorate/CLUSTER.db).
+        type: str
+      quorate_etcd:
+        description: For a ledger in etcd, its certificates, C(username), C(password) and C(timeout).
+        type: raw
+      quorate_state_dir:
+        description: Where the host keeps its records.
+        type: raw
+        default: /var/lib/quorate
       quorate_master:
         description: The master, as C({name, service, address, ...}), or a list of them.
         type: raw
-      quorate_master_name:
-        description: The masters to act on, where O(quorate_master) lists several.
-        type: raw
       quorate_voter:
-        description: For each host, C({priority, witness, address, ask}).
-        type: raw
-      quorate_cluster:
-        description: The cluster's name, V(default) unless given.
-        type: raw
-      quorate_state_dir:
-        description: Where a host keeps its records, V(/var/lib/quorate) unless given.
-        type: raw
-      quorate_step_timeout:
-        description: Seconds for one command that starts, stops or promotes the service, 300 unless given.
-        type: raw
-      quorate_candidate:
-        description: The voter to promote.
-        type: raw
-      quorate_accept_loss:
-        description: True goes on even if the master's position cannot be read once it is stopped.
+        description: The voter's C(priority), C(witness), C(address) and C(ask).
         type: raw

@@ -8,43 +8,59 @@ argument_specs:
       - The inventory's variables are described with the role C(quorate.cluster.quorate).
       - Names are a list, or text with commas or line breaks. Any value may be given as text, or left empty.
     author: Quorate maintainers
-    options:
+    options:  # from here on written by `make specs`
       quorate_target:
         description: The instances to move. Required.
-        type: raw
+        type: list
+        elements: str
       quorate_destination:
         description: The host, or the hosts, to move to. Without it the planner chooses.
-        type: raw
+        type: list
+        elements: str
       quorate_allow_partial:
-        description: Do the safe part of a plan that cannot be complete, and exit 0. True or false.
+        description: Do the safe part of a plan that cannot be complete, and exit 0.
         type: raw
+        default: false
+      quorate_all_inventories:
+        description: Act on other inventories' instances too.
+        type: raw
+        default: false
       quorate_strategy:
-        description: V(spread), the default, or V(pack).
+        description: V(spread) or V(pack).
         type: raw
+        default: spread
       quorate_waive:
         description: Hard groups to treat as soft for this run.
-        type: raw
+        type: list
+        elements: str
       quorate_avoid:
         description: Hosts that take nothing in this run.
-        type: raw
+        type: list
+        elements: str
       quorate_keep_spare:
-        description: Use no room that is needed to survive the loss of a host. True or false.
+        description: Use no room that is needed to survive the loss of a host.
         type: raw
+        default: false
       quorate_cross_cell:
-        description: Let a move leave its cell. True or false.
+        description: Let a move leave its cell.
         type: raw
+        default: false
       quorate_max_parallel:
-        description: Migrations that leave one host at once; 2 by default.
+        description: Migrations that leave one host at once.
+        type: raw
+        default: 2
+      quorate_bandwidth:
+        description: The most MiB/s that each migration may use, as a whole number or a size such as V(100MiB).
+          No limit by default.
         type: raw
       quorate_report:
         description: With C(--check), a file in which to draw the plan as an HTML page.
-        type: raw
-      quorate_all_inventories:
-        description: Act on other inventories' instances too. True or false.
-        type: raw
+        type: str
       quorate_step_timeout:
-        description: Seconds that one step may take; 600 by default.
+        description: Seconds that one step may take.
         type: raw
+        default: 600
       quorate_lease_wait:
-        description: Seconds to wait for the cluster's lease; 600 by default.
+        description: Seconds to wait for the cluster's lease.
         type: raw
+        default: 600

@@ -8,19 +8,24 @@ argument_specs:
       - The inventory's variables are described with the role C(quorate.cluster.quorate).
       - Names are a list, or text with commas or line breaks. Any value may be given as text, or left empty.
     author: Quorate maintainers
-    options:
+    options:  # from here on written by `make specs`
       quorate_target:
         description: Hosts or instances; all by default.
-        type: raw
+        type: list
+        elements: str
       quorate_allow_partial:
-        description: Do the safe part of a plan that cannot be complete, and exit 0. True or false.
+        description: Do the safe part of a plan that cannot be complete, and exit 0.
         type: raw
+        default: false
       quorate_all_inventories:
-        description: Act on other inventories' instances too. True or false.
+        description: Act on other inventories' instances too.
         type: raw
+        default: false
       quorate_step_timeout:
-        description: Seconds that one step may take; 600 by default.
+        description: Seconds that one step may take.
         type: raw
+        default: 600
       quorate_lease_wait:
-        description: Seconds to wait for the cluster's lease; 600 by default.
+        description: Seconds to wait for the cluster's lease.
         type: raw
+        default: 600

@@ -8,13 +8,14 @@ argument_specs:
         C(quorate.cluster.status) does.
       - The inventory's variables are described with the role C(quorate.cluster.quorate).
     author: Quorate maintainers
-    options:
+    options:  # from here on written by `make specs`
       quorate_report:
         description: Where on the controller to write the HTML page.
-        type: raw
+        type: str
       quorate_metrics:
         description: Where on the controller to write the Prometheus textfile.
-        type: raw
+        type: str
       quorate_fail_on_findings:
-        description: True to exit non-zero on any finding, or the kinds of findings that count. False by default.
+        description: True to exit non-zero on any finding, or the kinds of findings that count.
         type: raw
+        default: false

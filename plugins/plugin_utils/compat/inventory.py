@@ -6,15 +6,24 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from ansible import template
 from ansible.inventory.group import Group
 from ansible.inventory.helpers import sort_groups
 from ansible.vars.plugins import get_vars_from_inventory_sources
 
 from ...module_utils.errors import InputError
-from ..compat.variables import AnsibleVariables
+from ..config import table
 from ..config.variables import Variables
+from .variables import AnsibleVariables
 
-HOSTS = "quorate_hosts"
+
+def as_data(value: Any) -> Any:
+    """Before ansible-core 2.19, any text that is not marked otherwise is taken for a template."""
+    if hasattr(template, "trust_as_template"):
+        return value
+    from ansible.utils.unsafe_proxy import wrap_var
+
+    return wrap_var(value)
 
 
 class EarlierSources:
@@ -33,7 +42,7 @@ class EarlierSources:
 
     def of_cluster(self, given: Mapping[str, Any]) -> Variables:
         """As a job would see them, but for those that are `given`."""
-        group = self._inventory.groups.get(HOSTS) or Group(HOSTS)
+        group = self._inventory.groups.get(table.HOSTS_GROUP) or Group(table.HOSTS_GROUP)
         hosts = sorted(group.get_hosts(), key=lambda host: host.name)
         raw = self._raw(hosts[0]) if hosts else {**self._of_groups([group]), **self._extra}
         return AnsibleVariables({**raw, **given, "hostvars": self}, self._templar)
@@ -47,10 +56,10 @@ class EarlierSources:
         found = {}
         for host in self._inventory.hosts.values():
             raw = self._raw(host)
-            if isinstance(request := raw.get("quorate_instance"), Mapping) and request.get("name"):
+            if isinstance(request := raw.get(table.INSTANCE.name), Mapping) and request.get("name"):
                 with suppress(InputError):  # the name may need a variable that only a play has
-                    variables = AnsibleVariables({**raw, "quorate_instance": request["name"]}, self._templar)
-                    found[str(variables.get("quorate_instance"))] = host.name
+                    variables = AnsibleVariables({**raw, table.INSTANCE.name: request["name"]}, self._templar)
+                    found[str(variables.get(table.INSTANCE.name))] = host.name
         return found
 
     def _raw(self, host: Any) -> dict[str, Any]:
