@@ -8,8 +8,8 @@ from typing import Any
 
 from ...module_utils import values
 from ...module_utils.errors import InputError
+from ...module_utils.host.protocol import Keys
 from ..fleet import libraries
-from ..state.records import Record
 
 PLACE = "quorate_address_pools"
 _KEYS = ("name", "network", "range", "first", "last", "exclude", "gateway", "dns")
@@ -34,7 +34,7 @@ def read_pools(data: Any) -> list[Pool]:
     return [_pool(entry, f"{PLACE}[{index}]") for index, entry in enumerate(entries)]
 
 
-def _keyed(key: str, entry: Any) -> Record:
+def _keyed(key: str, entry: Any) -> Keys:
     if "/" not in key:
         return entry if isinstance(entry, Mapping) else {"network": entry}  # type: ignore[return-value]
     return {"network": key, **(entry if isinstance(entry, Mapping) else {"range": entry})}
@@ -102,7 +102,7 @@ def free_addresses(pools: list[Pool], network: str, taken: set[str]) -> Iterator
             number = (skip_to or number) + 1
 
 
-def networking(pools: list[Pool], instance: Record) -> Record:
+def networking(pools: list[Pool], instance: Keys) -> Keys:
     """What a guest needs beside its bare address."""
     address = instance.get("address")
     if not address:

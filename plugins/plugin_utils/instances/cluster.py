@@ -11,6 +11,7 @@ from ...module_utils.ledger.holder import Holder
 from ...module_utils.ledger.ledger import Ledger
 from ...module_utils.ledger.records import Identity
 from ...module_utils.tokens import Token
+from ..config.variables import Variables
 from ..engine.job import Context
 from ..state.records import InstanceRecord
 from ..state.snapshot import Snapshot
@@ -46,6 +47,7 @@ class Blocker(NamedTuple):
 @dataclass
 class Cluster:
     context: Context
+    variables: Variables  # of its first host
     options: Options
     declared: Declared
     hosts: dict[str, DeclaredHost]

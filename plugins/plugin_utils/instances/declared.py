@@ -4,93 +4,89 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from ...module_utils import values
 from ...module_utils.errors import InputError
-from ...module_utils.fence import check_fence
-from ...module_utils.providers.registry import PROVIDERS
-from ...module_utils.providers.spec import check_settings, check_spec
+from ...module_utils.host.protocol import Keys
+from ...module_utils.providers.base import Provider
+from ...module_utils.providers.registry import provider_class
+from ..config import table
+from ..config.table import Fence, Structure
 from ..config.variables import Variables
 from ..fleet import canonical
-from ..state.records import Record
-
-CLUSTER_VARIABLES = tuple(
-    f"quorate_{name}" for name in ("instances", "groups", "flavors", "quotas", "enabled_policies", "provider")
-)
-DEFAULT_STATE_DIR = "/var/lib/quorate"
+from .addresses import Pool, read_pools
 
 
 @dataclass
 class Declared:
-    provider: str
-    requests: dict[str, Record]
-    groups: dict[str, Record]
-    quotas: dict[str, Record]
-    flavors: Any
-    enabled_policies: Any
+    provider_name: str
+    requests: dict[str, Keys]
+    groups: dict[str, Keys]
+    quotas: dict[str, Keys]
+    flavors: Structure
+    enabled_policies: Structure
+    address_pools: list[Pool]
+
+    @property
+    def provider(self) -> type[Provider]:
+        return provider_class(self.provider_name)
 
 
 @dataclass(frozen=True)
 class DeclaredHost:
-    keys: Record
+    keys: Keys
     state_dir: str
-    settings: Record
+    settings: Keys  # the provider's
     address: str | None
-    fence: Record | None  # `agent` and `via`; the options hold secrets, and are read when the agent runs
+    fence: Fence | None
 
 
 def read_cluster(variables: Variables, guests: Iterable[Variables] = ()) -> Declared:
     """`variables` are any one host's. Those of `guests` that set quorate_instance add their requests."""
-    provider = values.choice(variables.get("quorate_provider", "libvirt"), "quorate_provider", PROVIDERS)
-    flavors, enabled = variables.structure("quorate_flavors"), variables.structure("quorate_enabled_policies")
-    requests = _requests(variables.structure("quorate_instances"), flavors, provider, "quorate_instances")
+    provider = table.PROVIDER.read(variables)
+    flavors, enabled = table.FLAVORS.read(variables), table.ENABLED_POLICIES.read(variables)
+    requests = _requests(table.INSTANCES.read(variables), flavors, provider, table.INSTANCES.name)
     for guest in guests:
         if (request := instance_of(guest)) is not None:
-            found = _requests([request], flavors, provider, "quorate_instance")
+            found = _requests([request], flavors, provider, table.INSTANCE.name)
             for name in found.keys() & requests.keys():
                 raise InputError(f"quorate_instance of {guest.host}", f"{name} is asked for twice; keep one request")
             requests.update(found)
     return Declared(
-        provider=provider,
+        provider_name=provider,
         requests=dict(sorted(requests.items())),
-        groups=canonical.groups(variables.structure("quorate_groups"), "quorate_groups", enabled),
-        quotas=canonical.quotas(variables.structure("quorate_quotas"), "quorate_quotas"),
+        groups=canonical.groups(table.GROUPS.read(variables), table.GROUPS.name, enabled),
+        quotas=canonical.quotas(table.QUOTAS.read(variables), table.QUOTAS.name),
         flavors=flavors,
         enabled_policies=enabled,
+        address_pools=read_pools(table.ADDRESS_POOLS.read(variables)),
     )
 
 
-def instance_of(variables: Variables) -> Record | None:
+def instance_of(variables: Variables) -> Keys | None:
     """The request, as typed, of an inventory host that is itself an instance."""
-    given = variables.structure("quorate_instance")
+    given = table.INSTANCE.read(variables)
     if given is None:
         return None
     request = values.mapping(given, f"quorate_instance of {variables.host}")
     return {**request, "name": request.get("name") or variables.host}
 
 
-def _requests(data: Any, flavors: Any, provider: str, place: str) -> dict[str, Record]:
+def _requests(data: Structure, flavors: Structure, provider: str, place: str) -> dict[str, Keys]:
     requests = canonical.requests(data, flavors, place)
     for name, request in requests.items():
         if "spec" in request:
-            request["spec"] = check_spec(provider, request, f"{place}[{name}]")
+            request["spec"] = provider_class(provider).check_spec(request, f"{place}[{name}]")
     return requests
 
 
-def read_host(variables: Variables) -> DeclaredHost:
-    name = values.name(variables.host, "quorate_hosts")
-    fence = fence_of(variables)
-    address = variables.get("ansible_host")
+def read_host(variables: Variables, provider: type[Provider]) -> DeclaredHost:
+    values.name(variables.host, table.HOSTS_GROUP)
+    own, address = table.of_provider(provider.SETTINGS), variables.get("ansible_host")
     return DeclaredHost(
-        keys=canonical.host_keys(variables.structure("quorate_host"), f"quorate_host[{name}]"),
-        state_dir=values.text(variables.get("quorate_state_dir", DEFAULT_STATE_DIR), f"quorate_state_dir[{name}]"),
-        settings=check_settings(variables.structure("quorate_libvirt"), f"quorate_libvirt[{name}]"),
+        keys=canonical.host_keys(table.HOST.read(variables), table.HOST.place(variables)),
+        state_dir=table.STATE_DIR.read(variables),
+        settings=provider.check_settings(own.read(variables), own.place(variables)) if own else {},
         address=None if address is None else str(address),
-        fence=fence and {"agent": fence["agent"], "via": fence["via"]},
+        fence=table.FENCE.read(variables),
     )
-
-
-def fence_of(variables: Variables) -> Record | None:
-    given = variables.structure("quorate_fence")
-    return check_fence(given, f"quorate_fence[{variables.host}]") if given else None

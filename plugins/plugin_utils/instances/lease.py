@@ -41,7 +41,9 @@ def _busy_hosts(cluster: Cluster, lease: LeaseState, seconds: float) -> Job[list
 
 
 def _acquire(cluster: Cluster, replacing: LeaseState | None, if_expired: bool = False) -> None:
-    cluster.token = cluster.ledger.acquire(cluster.holder, replacing.token if replacing else None, if_expired=if_expired)
+    cluster.token = cluster.ledger.acquire(
+        cluster.holder, replacing.token if replacing else None, if_expired=if_expired
+    )
     cluster.token_is_recorded = True
     if cluster.token and replacing:
         cluster.progress.note(f"This run took the lease over from {describe(replacing.holder)}.")

@@ -3,26 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from ...module_utils import values
 from ...module_utils.errors import InputError
+from ...module_utils.host.protocol import Keys
+from ..config import table
 from ..config.variables import Variables
-from ..planning import api
-from ..state.waiting import lease_wait
 
 HOOKS = ("create", "before_drain", "maintain", "after_restore", "health")
-PLANNER_OPTIONS = ("strategy", "waive", "avoid", "keep_spare", "cross_cell")
-RUN_VARIABLES = tuple(
-    f"quorate_{name}"
-    for name in (
-        *("target", "confirm", "confirm_fenced", "allow_partial", "all_inventories", "report", "hooks"),
-        "address_pools",
-        *("step_timeout", "lease_wait", "max_parallel", "cluster", "ledger", "inventory", *PLANNER_OPTIONS),
-    )
-)
 
 
 @dataclass(frozen=True)
@@ -32,54 +21,38 @@ class Options:
     confirm_fenced: list[str]
     allow_partial: bool
     all_inventories: bool
-    planner: dict[str, Any]
+    planner: Keys
     hooks: dict[str, str]
     report: str | None
     step_timeout: float
     lease_wait: float
     max_parallel: int
+    bandwidth: int | None
 
 
 def read_options(variables: Variables) -> Options:
-    given = {name: variables.structure(f"quorate_{name}") for name in PLANNER_OPTIONS}
-    planner = {name: value for name, value in given.items() if value is not None}
-    api.check_options(planner, "quorate_")
+    planner = (table.STRATEGY, table.WAIVE, table.AVOID, table.KEEP_SPARE, table.CROSS_CELL)
     return Options(
-        target=names(variables, "quorate_target"),
-        confirm=frozenset(names(variables, "quorate_confirm")),
-        confirm_fenced=names(variables, "quorate_confirm_fenced"),
-        allow_partial=flag(variables, "quorate_allow_partial"),
-        all_inventories=flag(variables, "quorate_all_inventories"),
-        planner=planner,
+        target=table.TARGET.read(variables),
+        confirm=frozenset(table.CONFIRM.read(variables)),
+        confirm_fenced=table.CONFIRM_FENCED.read(variables),
+        allow_partial=table.ALLOW_PARTIAL.read(variables),
+        all_inventories=table.ALL_INVENTORIES.read(variables),
+        planner={option.name.removeprefix("quorate_"): option.read(variables) for option in planner},
         hooks=_hooks(variables),
-        report=optional(variables, "quorate_report", values.text),
-        step_timeout=values.number(variables.get("quorate_step_timeout", 600), "quorate_step_timeout", least=1),
-        lease_wait=lease_wait(variables),
-        max_parallel=values.whole(variables.get("quorate_max_parallel", 2), "quorate_max_parallel", least=1),
+        report=table.REPORT.read(variables),
+        step_timeout=table.STEP_TIMEOUT.read(variables),
+        lease_wait=table.LEASE_WAIT.read(variables),
+        max_parallel=table.MAX_PARALLEL.read(variables),
+        bandwidth=table.BANDWIDTH.read(variables),
     )
-
-
-def names(variables: Variables, name: str) -> list[str]:
-    given = variables.structure(name)
-    if isinstance(given, bool):
-        raise InputError(name, f"{str(given).lower()} names nothing; write the names, such as {name}=one,two")
-    return values.names(given, name)
-
-
-def flag(variables: Variables, name: str) -> bool:
-    return values.flag(variables.get(name, False), name)
-
-
-def optional(variables: Variables, name: str, read: Callable[[Any, str], Any]) -> Any:
-    given = variables.get(name)
-    return None if given is None else read(given, name)
 
 
 def _hooks(variables: Variables) -> dict[str, str]:
     """Ansible would look for a relative path beside the collection's playbook, where the user has no files."""
     folders = [variables.get("playbook_dir"), variables.get("inventory_dir"), os.environ.get("PWD"), os.getcwd()]
     hooks = {}
-    for hook, given in values.keys(variables.structure("quorate_hooks"), "quorate_hooks", HOOKS).items():
+    for hook, given in values.keys(table.HOOKS.read(variables), "quorate_hooks", HOOKS).items():
         path = os.path.expanduser(values.text(given, f"quorate_hooks.{hook}"))
         found = [file for folder in folders if folder and os.path.isfile(file := os.path.join(folder, path))]
         if not found:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from ...module_utils.errors import QuorateError
-from ..config import checks
+from ..config import checks, table
 from ..engine.job import Context, Job
 from ..engine.result import Abandoned, Result, describe
 from ..state.connect import connect
@@ -17,17 +17,15 @@ from .cluster import Cluster
 from .execute.waves import PlanRefused
 from .options import read_options
 
-GROUP = "quorate_hosts"
-
 
 def run_job(
     context: Context, job: Callable[[Cluster], Job[None]], acts: bool = True, reads_all_requests: bool = False
 ) -> Job[Result]:
     """`reads_all_requests`: also those of inventory hosts that are themselves instances, which is slow."""
     play = context.play
-    hosts = {host: play.variables_of(host) for host in play.require(GROUP)}
+    hosts = {host: play.variables_of(host) for host in play.require(table.HOSTS_GROUP)}
     variables = next(iter(hosts.values()))
-    checks.check_names(variables, context.job, context.warn)
+    checks.check_names(hosts, context.job, context.warn)
     checks.check_alike(hosts, context.job)
     everyone = (hosts.get(host) or play.variables_of(host) for host in play.members("all") if reads_all_requests)
     options, wanted = read_options(variables), declared.read_cluster(variables, everyone)

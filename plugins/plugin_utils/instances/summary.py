@@ -4,103 +4,143 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from ..engine.result import Result
 from ..words import counted, listed
-from . import ending
-from .cluster import Run
+from .cluster import Cluster
 from .execute.waves import describe
-from .observe import view
+from .observe import host_records, view
 
 MAX_LINES = 200
+MAX_REASONS = 50
 MAX_HOSTS_SHOWN = 12
 MAX_INSTANCES_SHOWN = 60
 
 
-def headline(run: Run) -> str:
-    progress = run.progress
-    if not run.job.writes:
-        outcome = "done" if ending.is_complete(run) else "failed"
-    elif ending.is_complete(run):
-        outcome = "nothing to do" if not progress.changed else "would succeed" if run.check else "done"
-    elif not ending.has_failed(run):
-        outcome = f"{'would be ' if run.check else ''}done in part, as allowed"
-    elif run.check:
+def result_of(cluster: Cluster) -> Result:
+    progress = cluster.progress
+    plan = progress.plan if cluster.check or progress.refused else progress.plan and progress.as_done()
+    return Result(
+        job=cluster.context.job,
+        complete=progress.is_complete,
+        changed=progress.changed,
+        summary=_lines(cluster),
+        reason=" | ".join(_reasons(cluster)[:MAX_REASONS]) if _has_failed(cluster) else None,
+        notes=list(progress.notes),
+        problems=progress.problems,
+        details={**({"plan": plan} if plan else {}), **progress.details},
+    )
+
+
+def _has_failed(cluster: Cluster) -> bool:
+    """A partial result that the user allowed is no failure; a step that went wrong is one."""
+    progress = cluster.progress
+    allowed = cluster.options.allow_partial and not (progress.problems or progress.failures or progress.refused)
+    return not (progress.is_complete or allowed)
+
+
+def _headline(cluster: Cluster) -> str:
+    progress = cluster.progress
+    if not cluster.acts:
+        outcome = "done" if cluster.progress.is_complete else "failed"
+    elif cluster.progress.is_complete:
+        outcome = "nothing to do" if not progress.changed else "would succeed" if cluster.check else "done"
+    elif not _has_failed(cluster):
+        outcome = f"{'would be ' if cluster.check else ''}done in part, as allowed"
+    elif cluster.check:
         outcome = "would not finish"
     else:
         outcome = "not finished" if progress.changed else "refused, and nothing changed"
-    return f"{run.job.name}{' --check' if run.check else ''}: {outcome}"
+    return f"{cluster.context.job}{' --check' if cluster.check else ''}: {outcome}"
 
 
-def reasons(run: Run) -> list[str]:
-    return [*run.progress.problems, *(f"{entry['instance']}: {entry['reason']}" for entry in run.progress.unplaced)]
+def _reasons(cluster: Cluster) -> list[str]:
+    return [
+        *cluster.progress.problems,
+        *(f"{entry['instance']}: {entry['reason']}" for entry in cluster.progress.unplaced),
+    ]
 
 
-def lines(run: Run) -> list[str]:
-    progress = run.progress
+def _lines(cluster: Cluster) -> list[str]:
+    progress = cluster.progress
     planned = progress.plan["waves"] if progress.plan and not progress.refused else []
     steps = [
         f"wave {number}: {describe(step)}"
-        for number, wave in enumerate(planned if run.check else progress.waves, start=1)
+        for number, wave in enumerate(planned if cluster.check else progress.waves, start=1)
         for step in wave
     ]
-    waived = {*progress.waived, *(progress.plan["waived"] if run.check and progress.plan else ())}
+    waived = {*progress.waived, *(progress.plan["waived"] if cluster.check and progress.plan else ())}
     notes = [*progress.notes, *([f"Left more broken, as waived: {listed(waived)}."] if waived else [])]
     sections = {
-        "Would do" if run.check else "Done": _cut(steps),
-        "Not done" if run.job.writes else "Failed": reasons(run),
-        "Notes": _cut([*notes, *_warnings(run)]),
-        "Where things are": _whereabouts(run),
-        "Next": _advice(run),
+        "Would do" if cluster.check else "Done": _cut(steps),
+        "Not done" if cluster.acts else "Failed": _reasons(cluster),
+        "Notes": _cut([*notes, *_warnings(cluster)]),
+        "Where things are": _whereabouts(cluster),
+        "Next": _advice(cluster),
     }
     body = [line for title, some in sections.items() if some for line in (f"{title}:", *(f"  {one}" for one in some))]
-    return [headline(run), *run.job.shown(), *body]
+    return [_headline(cluster), *progress.shown, *body]
 
 
 def _cut(some: list[str]) -> list[str]:
     return some if len(some) <= MAX_LINES else [*some[:MAX_LINES], f"and {len(some) - MAX_LINES} more"]
 
 
-def _warnings(run: Run) -> list[str]:
-    if not (run.surveyed and run.job.writes):
+def _warnings(cluster: Cluster) -> list[str]:
+    if not (cluster.is_discovered and cluster.acts):
         return []
-    explained = {entry["instance"] for entry in run.progress.unplaced}
-    silent = [host for host in sorted(run.silent) if view.host_state(run, host) == "unknown"]
-    stale = [host for host in sorted(run.sightings) if run.books.hosts.get(host, {}).get("stale")]
+    explained = {entry["instance"] for entry in cluster.progress.unplaced}
+    silent = [host for host in sorted(cluster.silent) if view.host_state(cluster, host) == "unknown"]
+    stale = [host for host in sorted(cluster.seen) if host_records.record_of(cluster, host)["stale"]]
     return [
-        *(f"{host} does not answer, so it keeps what it has and takes nothing: {run.silent[host]}" for host in silent),
+        *(
+            f"{host} does not answer, so it keeps what it has and takes nothing: {cluster.silent[host]}"
+            for host in silent
+        ),
         *(
             f"{host} does not have the shared pool {pool}, so it takes no instance there: {reason}."
-            for host, pools in sorted(run.lacking_pools.items())
+            for host, pools in sorted(cluster.lacking_pools.items())
             for pool, reason in pools.items()
         ),
         *(
             f"{host} cannot tell whether it has {need}, so it counts as lacking that: {reason}."
-            for host, seen in sorted(run.sightings.items())
+            for host, seen in sorted(cluster.seen.items())
             for need, reason in seen.unreadable.items()
+        ),
+        *(
+            f"A record is damaged: {one.advice}."
+            for one in cluster.snapshot.damage()
+            if one.name not in cluster.blockers
         ),
         *(f"{host} has stale definitions, and takes nothing until restore removes them." for host in stale),
         *(
-            f"{name}: {trouble.message}."
-            for name, trouble in run.troubles.items()
-            if name not in explained and trouble.kind != "running_twice"
+            f"{name}: {blocker.message}."
+            for name, blocker in cluster.blockers.items()
+            if name not in explained and blocker.kind != "running_twice"
         ),
     ]
 
 
-def _whereabouts(run: Run) -> list[str]:
+def _whereabouts(cluster: Cluster) -> list[str]:
     """For a fleet that is small enough to take in at a glance."""
-    hosts, instances = view.host_names(run), run.books.instances
-    if not (run.surveyed and run.job.writes) or len(hosts) > MAX_HOSTS_SHOWN or len(instances) > MAX_INSTANCES_SHOWN:
+    hosts, instances = view.host_names(cluster), cluster.snapshot.instances
+    if (
+        not (cluster.is_discovered and cluster.acts)
+        or len(hosts) > MAX_HOSTS_SHOWN
+        or len(instances) > MAX_INSTANCES_SHOWN
+    ):
         return []
     on_host = defaultdict(list)
     for name, record in sorted(instances.items()):
         on_host[record["host"]].append(name if record["seen"] == "running" else f"{name} (stopped)")
     width = max(map(len, hosts))
-    return [f"{host:<{width}}  {view.host_state(run, host):<11}  {', '.join(on_host[host]) or '-'}" for host in hosts]
+    return [
+        f"{host:<{width}}  {view.host_state(cluster, host):<11}  {', '.join(on_host[host]) or '-'}" for host in hosts
+    ]
 
 
-def _advice(run: Run) -> list[str]:
-    progress = run.progress
-    advice = run.job.advice(run)
+def _advice(cluster: Cluster) -> list[str]:
+    progress = cluster.progress
+    advice = list(progress.advice)
     if progress.refused and progress.plan and (steps := sum(map(len, progress.plan["waves"]))):
         advice.append(f"To take the {counted(steps, 'step')} that can be taken, add -e quorate_allow_partial=true")
     if any(cause.startswith("group:") for entry in progress.unplaced for cause in entry["rejected"]):

@@ -37,7 +37,11 @@ class Damage(NamedTuple):
     fault: str
 
     def __str__(self) -> str:
-        return f"the record of {self.name} in the ledger's {self.table} {self.fault}"
+        return f"in the ledger's {self.table}, the record of {self.name} {self.fault}"
+
+    @property
+    def advice(self) -> str:
+        return f"{self}; run quorate.cluster.adopt, which writes it anew from the hosts"
 
 
 class Table(dict[str, _Record], Generic[_Record]):
@@ -111,7 +115,7 @@ class Snapshot:
     def fleet(self) -> PlainFleet:
         """As the last job that held the lease saw it. With no host to ask, nothing stands in for a damaged record."""
         for damage in self.damage():
-            raise QuorateError(f"{str(damage).capitalize()}; run quorate.cluster.adopt, which writes it anew")
+            raise QuorateError(f"A record is damaged: {damage.advice}")
         return {
             "hosts": [host_entry(name, record) for name, record in self.hosts.items()],
             "groups": [{"name": name, **record["keys"]} for name, record in self.groups.items()],

@@ -27,6 +27,9 @@ KINDS = {
         "master",
         "Run quorate.cluster.master_check for details; if the master is lost, quorate.cluster.master_failover.",
     ),
+    "record_damaged": Kind(
+        "Damaged records", "instance", "Run quorate.cluster.adopt; it writes the record anew from the hosts."
+    ),
     "host_unknown": Kind(
         "Silent hosts",
         "host",

@@ -1,97 +1,77 @@
-"""Switches hosts off and on through their fences."""
+"""What a fence means for the cluster. Only a confirmed one makes a host down."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Collection
 
-from ....module_utils.errors import Refusal
+from ....module_utils.errors import Refusal, present
 from ....module_utils.fence import MANUAL
-from ..cluster import Replies, Run, Turn
+from ...engine import fencing
+from ...engine.job import Job
+from ..cluster import Cluster
 from ..observe import host_records
 
-_Outcome = Callable[[Run, str, str | None], None]  # takes in a host's error, or its success
 
-
-def has_switch(run: Run, host: str) -> bool:
-    fence = run.hosts[host].fence
+def has_switch(cluster: Cluster, host: str) -> bool:
+    fence = cluster.hosts[host].fence
     return fence is not None and fence["agent"] != MANUAL
 
 
-def fence(hosts: Collection[str], run: Run) -> Turn | None:
-    """Only a confirmed fence makes a host down. A fence that fails leaves its host unknown, and fails the job."""
-    switched = []
+def fence(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
+    """A fence that fails leaves its host unknown, and fails the job."""
+    progress, switched = cluster.progress, []
     for host in sorted(hosts):
-        if host in run.options.confirm_fenced:
-            _is_off(run, host)
-            run.progress.note(f"{host} counts as fenced on your word, quorate_confirm_fenced.")
-        elif not has_switch(run, host):
-            run.progress.problems.append(
+        if host in cluster.options.confirm_fenced:
+            _is_off(cluster, host, f"{host} counts as fenced on your word, quorate_confirm_fenced.")
+        elif has_switch(cluster, host):
+            switched.append(host)
+        else:
+            progress.problem(
                 f"{host} is not fenced: its fence is manual. Switch it off, make sure that it stays off,"
                 f" and run again with quorate_confirm_fenced={host}"
             )
+    for host, error in (yield from _switch(cluster, switched, "validate" if cluster.check else "off")).items():
+        if error:
+            progress.problem(
+                f"The fence of {host} failed, so it may still run its instances, and none is restarted: {error}."
+                f" Fix the fence, or switch the host off by hand and run again with quorate_confirm_fenced={host}"
+            )
+        elif cluster.check:
+            _is_off(cluster, host, f"{host} would be fenced; this check assumes that the fence would succeed.")
         else:
-            switched.append(host)
-    return _turn(run, switched, "validate", _would_be_fenced) if run.check else _turn(run, switched, "off", _fenced)
+            progress.changed = True
+            _is_off(cluster, host, f"{host} is fenced: its power is off.")
 
 
-def require_switches(hosts: Collection[str], run: Run) -> Turn | None:
+def _is_off(cluster: Cluster, host: str, note: str) -> None:
+    cluster.fenced.add(host)
+    cluster.seen.pop(host, None)
+    host_records.set_state(cluster, host, "down")
+    cluster.progress.note(note)
+
+
+def require_switches(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
     """Refuses the job unless the agents of these hosts are there, and switch power."""
-    return _turn(run, hosts, "validate", _require_switch)
+    for host, error in (yield from _switch(cluster, hosts, "validate")).items():
+        if error:
+            raise Refusal(
+                f"{host} cannot be switched on: {error}. Fix the fence, or switch it on by hand, and run again"
+            )
 
 
-def switch_on(hosts: Collection[str], run: Run) -> Turn | None:
+def switch_on(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
     for host in hosts:
-        if host_records.record_of(run, host)["state"] == "down":
-            host_records.set_state(run, host, "maintenance")
-    return _turn(run, hosts, "on", _switched_on)
+        if host_records.record_of(cluster, host)["state"] == "down":
+            host_records.set_state(cluster, host, "maintenance")
+    for host, error in (yield from _switch(cluster, hosts, "on")).items():
+        if error:
+            cluster.progress.problem(f"{host} could not be switched on: {error}. Switch it on by hand, and run again")
+        else:
+            cluster.progress.changed = True
+            cluster.progress.note(f"{host} is switched on.")
 
 
-def _turn(run: Run, hosts: Collection[str], state: str, outcome: _Outcome) -> Turn | None:
-    errands = {host: {"state": state, "via": (run.hosts[host].fence or {}).get("via") or "localhost"} for host in hosts}
-    title = "check the agent" if state == "validate" else f"switch {state}"
-    return Turn("power", title, errands, partial(_absorb, outcome)) if errands else None
-
-
-def _absorb(outcome: _Outcome, run: Run, replies: Replies) -> None:
-    for host, reply in replies.items():
-        outcome(run, host, reply.get("error") or reply.get("silent"))
-
-
-def _require_switch(run: Run, host: str, error: str | None) -> None:
-    if error:
-        raise Refusal(f"{host} cannot be switched on: {error}. Mend the fence, or switch it on by hand, and run again")
-
-
-def _would_be_fenced(run: Run, host: str, error: str | None) -> None:
-    if error:
-        _fenced(run, host, error)
-    else:
-        _is_off(run, host)
-        run.progress.note(f"{host} would be fenced; this check assumes that the fence would succeed.")
-
-
-def _fenced(run: Run, host: str, error: str | None) -> None:
-    if error:
-        run.progress.problems.append(
-            f"The fence of {host} failed, so it may still run its instances, and none is restarted: {error}."
-            f" Mend the fence, or switch the host off by hand and run again with quorate_confirm_fenced={host}"
-        )
-    else:
-        _is_off(run, host)
-        run.progress.changed = True
-        run.progress.note(f"{host} is fenced: its power is off.")
-
-
-def _switched_on(run: Run, host: str, error: str | None) -> None:
-    if error:
-        run.progress.problems.append(f"{host} could not be switched on: {error}. Switch it on by hand, and run again")
-    else:
-        run.progress.changed = True
-        run.progress.note(f"{host} is switched on.")
-
-
-def _is_off(run: Run, host: str) -> None:
-    run.fenced.add(host)
-    run.sightings.pop(host, None)
-    host_records.set_state(run, host, "down")
+def _switch(cluster: Cluster, hosts: Collection[str], state: fencing.State) -> Job[dict[str, str | None]]:
+    if hosts:
+        cluster.save()  # a run that has lost the lease switches nothing
+    return (yield from fencing.switch({host: present(cluster.hosts[host].fence) for host in hosts}, state))

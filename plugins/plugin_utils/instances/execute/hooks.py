@@ -3,59 +3,48 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 
 from ....module_utils.errors import Refusal
-from ...state.records import Record, instance_entry
+from ...engine.job import Hook, Job, Silence, ask
+from ...state.records import (
+    StepRecord,
+    instance_entry,
+)
 from .. import calls, lease
-from ..cluster import Replies, Run, Stage, Turn
+from ..cluster import Cluster
+from .journal import host_of
 from .recovery import TARGET, Attempt
 
 
-def on_hosts(hook: str, hosts: Sequence[str], run: Run) -> Turn | None:
-    """These may take hours, so the lease is given back first; the job must begin anew before it acts again."""
-    if hook not in run.options.hooks or not hosts:
-        return None
-    lease.give_back(run)
-    errand = {"file": run.options.hooks[hook], "batch": list(hosts), "instances": [None]}
-    return Turn("hook", hook, dict.fromkeys(hosts, errand), partial(_check, hook))
+def on_hosts(cluster: Cluster, hook: str, hosts: Sequence[str]) -> Job[None]:
+    """These may take hours, so the lease is given back first; the job must discover the cluster anew afterwards."""
+    if hook not in cluster.options.hooks or not hosts:
+        return
+    lease.give_back(cluster)
+    errors = yield from _run(cluster, hook, {host: Hook(host, cluster.options.hooks[hook], hosts) for host in hosts})
+    if failed := [f"on {host}: {error}" for host, error in errors.items() if error]:
+        raise Refusal(f"The {hook} hook failed {'; '.join(failed)}. Fix that, and run the job again to go on")
 
 
-def _check(hook: str, run: Run, replies: Replies) -> None:
-    run.progress.changed = True
-    failed = [f"on {host}: {error}" for host, reply in replies.items() if (error := _error(reply))]
-    if failed:
-        raise Refusal(f"The {hook} hook failed {'; '.join(failed)}. Mend that, and run the job again to go on")
-
-
-def _error(reply: Record) -> str | None:
-    return reply.get("error") or reply.get("silent")
-
-
-def creating(opened: list[Record], attempts: dict[str, Attempt]) -> tuple[Stage, ...]:
+def create(cluster: Cluster, opened: list[StepRecord], attempts: Mapping[str, Attempt]) -> Job[None]:
     """The user's tasks make the guests; what the hosts then show settles the steps."""
+    if not opened:
+        return
     instances = defaultdict(list)
     for step in opened:
-        entry = instance_entry(step["instance"], step["after"])
-        spec = step["after"]["keys"].get("spec", {})
-        instances[step["target"]].append({**entry, "state": step["after"]["state"], "uuid": step["uuid"], "spec": spec})
-    return partial(_create, dict(instances), attempts), partial(_look, sorted(instances))
+        after = step["after"]
+        own = {"state": after["state"], "uuid": step["uuid"], "spec": after["keys"].get("spec", {})}
+        instances[host_of(step, TARGET)].append({**instance_entry(step["instance"], after), **own})
+    file, hosts = cluster.options.hooks["create"], sorted(instances)
+    errors = yield from _run(cluster, "create", {host: Hook(host, file, hosts, instances[host]) for host in instances})
+    for step in opened:
+        attempts[step["instance"]].tried[TARGET, "the create hook"] = errors[host_of(step, TARGET)]
+    yield from calls.give_orders(cluster, "look at what the create hook made", {host: [] for host in hosts})
 
 
-def _create(instances: dict[str, list[Record]], attempts: dict[str, Attempt], run: Run) -> Turn:
-    shared = {"file": run.options.hooks["create"], "batch": sorted(instances)}
-    errands = {host: {**shared, "instances": some} for host, some in instances.items()}
-    return Turn("hook", "create", errands, partial(_created, instances, attempts))
-
-
-def _created(instances: dict[str, list[Record]], attempts: dict[str, Attempt], run: Run, replies: Replies) -> None:
-    run.progress.changed = True
-    for host, some in instances.items():
-        for instance in some:
-            attempts[instance["name"]].tried[TARGET, "the create hook"] = _error(replies[host])
-
-
-def _look(hosts: list[str], run: Run) -> Turn:
-    requests = calls.with_orders(run, {host: [] for host in hosts})
-    return Turn("hosts", "look at what the create hook made", requests, calls.absorb)
+def _run(cluster: Cluster, title: str, hooks: Mapping[str, Hook]) -> Job[dict[str, str | None]]:
+    cluster.save()
+    replies = yield from ask(title, hooks)
+    cluster.progress.changed = True
+    return {host: reply.reason if isinstance(reply, Silence) else reply["error"] for host, reply in replies.items()}

@@ -3,61 +3,79 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import partial
+from collections.abc import Mapping
 
 from ....module_utils.errors import present
-from ...state.records import Record, is_restartable
+from ....module_utils.host.protocol import (
+    GroupRecord,
+    Guest,
+    Mark,
+    MarkContent,
+    Order,
+)
+from ...engine.job import Job
+from ...state.records import (
+    InstanceRecord,
+    is_restartable,
+)
 from ...words import listed
 from .. import calls
-from ..cluster import Replies, Run, Turn
+from ..cluster import Cluster
 from ..observe import reconcile
 
 
-def content(name: str, record: Record, groups: dict[str, Record]) -> Record:
-    own = {group: groups[group] for group in record["keys"].get("groups", ()) if group in groups}
-    kept = {key: record[key] for key in ("inventory", "state", "returns_to")}
-    return {"name": name, **kept, "instance": record["keys"], "groups": own}
+def content(name: str, record: InstanceRecord, groups: Mapping[str, GroupRecord]) -> MarkContent:
+    return {
+        "name": name,
+        "inventory": record["inventory"],
+        "state": record["state"],
+        "returns_to": record["returns_to"],
+        "instance": record["keys"],
+        "groups": {group: groups[group] for group in record["keys"].get("groups", ()) if group in groups},
+    }
 
 
-def mark_of(run: Run, name: str, record: Record, serial: int) -> Record:
-    """The token and the serial number say which step wrote it."""
-    identity = present(run.identity)
-    origin = {"cluster": identity.cluster, "ledger": identity.id, "token": present(run.token)["number"]}
-    return {**origin, "serial": serial, **content(name, record, run.books.groups)}
+def mark_of(cluster: Cluster, name: str, record: InstanceRecord, serial: int) -> Mark:
+    identity, token = present(cluster.identity), present(cluster.token)["number"]
+    said = content(name, record, cluster.snapshot.groups)
+    return {**said, "cluster": identity.cluster, "ledger": identity.id, "token": token, "serial": serial}
 
 
-def says(guest: Record, wanted: Record) -> bool:
-    mark = guest["mark"] or {}
+def says(guest: Guest, wanted: MarkContent) -> bool:
+    mark: Mapping[str, object] = guest["mark"] or {}
     return all(mark.get(key) == value for key, value in wanted.items())
 
 
-def disarm(run: Run) -> Turn | None:
+def order_to_mark(guest: Guest, mark: Mark | None, autostart: bool) -> Order:
+    return {"op": "mark", "uuid": guest["uuid"], "name": guest["name"], "mark": mark, "autostart": autostart}
+
+
+def switch_autostart_off(cluster: Cluster) -> Job[None]:
     """Neither a guest that may be restarted elsewhere nor a stale definition autostarts, whoever switched that on."""
-    restartable = {record["uuid"] for record in run.books.instances.values() if is_restartable(record)}
-    orders = defaultdict(list)
-    for host, sighting in run.sightings.items():
-        stale = set(run.books.hosts[host]["stale"])
-        for uuid, guest in sighting.guests.items():
-            if guest["autostart"] and (uuid in restartable or uuid in stale) and guest["state"] != "in_transit":
-                order = {"op": "mark", "uuid": uuid, "name": guest["name"], "mark": guest["mark"], "autostart": False}
-                orders[host].append(order)
-    if orders and run.token:
-        return Turn("hosts", "switch autostart off", calls.with_orders(run, orders), partial(_disarmed, dict(orders)))
-    if orders and run.job.writes:
-        run.progress.changed = True
+    progress, orders = cluster.progress, _autostarts(cluster)
+    if not (orders and cluster.acts):
+        return
+    if not cluster.token:
+        progress.changed = True
         names = listed(order["name"] for given in orders.values() for order in given)
-        run.progress.note(f"Autostart would go off, since it could start a second copy: {names}.")
-    return None
-
-
-def _disarmed(orders: dict[str, list[Record]], run: Run, replies: Replies) -> None:
-    calls.absorb(run, replies)
-    reconcile.reconcile(run)
+        progress.note(f"Autostart would go off, since it could start a second copy: {names}.")
+        return
+    results = yield from calls.give_orders(cluster, "switch autostart off", orders)
+    reconcile.reconcile(cluster)
     for host, given in orders.items():
-        for order, error in zip(given, calls.errors(replies[host], len(given)), strict=True):
-            name = order["name"]
-            if error:
-                run.progress.problem(f"{name} must not autostart on {host}, but that stays on: {error}")
+        for order, result in zip(given, results[host], strict=True):
+            if result["ok"]:
+                progress.note(f"{order['name']} no longer autostarts on {host}, since that could start a second copy.")
             else:
-                run.progress.changed = True
-                run.progress.note(f"{name} no longer autostarts on {host}, since that could start a second copy.")
+                progress.problem(f"{order['name']} must not autostart on {host}, but that stays on: {result['error']}")
+
+
+def _autostarts(cluster: Cluster) -> dict[str, list[Order]]:
+    restartable = {record["uuid"] for record in cluster.snapshot.instances.values() if is_restartable(record)}
+    orders = defaultdict(list)
+    for host, seen in cluster.seen.items():
+        stale = set(cluster.snapshot.hosts[host]["stale"])
+        for uuid, guest in seen.guests.items():
+            if guest["autostart"] and (uuid in restartable or uuid in stale) and guest["state"] != "in_transit":
+                orders[host].append(order_to_mark(guest, guest["mark"], autostart=False))
+    return dict(orders)

@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-from ....module_utils import values
+from typing import Literal
+
+from ....module_utils.errors import present
 from ... import fleet as fleets
-from ...state.records import Record
-from ..cluster import Run
+from ...planning.plan import PlannedStep
+from ..cluster import Cluster
 from ..observe import view
 
 
-def way_back(run: Run, wave: list[Record]) -> list[Record]:
+def way_back(cluster: Cluster, wave: list[PlannedStep]) -> list[PlannedStep]:
     """Their sources have room for them, as a wave counts each instance on both hosts."""
-    moves = [step for step in wave if step["action"] == "migrate" and step["instance"] not in run.books.steps]
+    moves = [step for step in wave if step["action"] == "migrate" and step["instance"] not in cluster.snapshot.steps]
     if not moves:
         return []
-    fleet = fleets.read(view.as_it_is(run))
-    waived = values.names(run.options.planner.get("waive"), "quorate_waive")
+    fleet = fleets.read(view.as_it_is(cluster))
+    waived = cluster.options.planner["waive"]
 
-    def bonds(step: Record) -> set[str]:
+    def bonds(step: PlannedStep) -> set[str]:
         """The groups that this move alone would break."""
-        source, target = fleet.hosts[step["source"]], fleet.hosts[step["target"]]
+        source, target = fleet.hosts[present(step["source"])], fleet.hosts[present(step["target"])]
         groups = (fleet.groups.get(name) for name in fleet.instances[step["instance"]].groups if name not in waived)
         together = (group for group in groups if group and group.policy == "affinity")
         return {group.name for group in together if source.domain(group.scope) != target.domain(group.scope)}
 
-    def is_at(step: Record, end: str) -> bool:
+    def is_at(step: PlannedStep, end: Literal["source", "target"]) -> bool:
         return fleet.instances[step["instance"]].host == step[end]
 
     staying = {group for step in moves if is_at(step, "source") for group in bonds(step)}
     moved = [
-        step for step in moves if is_at(step, "target") and {step["source"], step["target"]} <= run.sightings.keys()
+        step for step in moves if is_at(step, "target") and {step["source"], step["target"]} <= cluster.seen.keys()
     ]
-    back: list[Record] = []
+    back: list[PlannedStep] = []
     while bound := [step for step in moved if bonds(step) & staying]:
         back += bound
         staying.update(*map(bonds, bound))

@@ -3,109 +3,133 @@
 from __future__ import annotations
 
 from collections import Counter
-from functools import partial
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
 
-from ....module_utils.errors import present
-from ...state.records import Record
+from ....module_utils.errors import Refusal, present
+from ...engine.job import Job
+from ...planning.plan import Plan, PlannedStep
+from ...state.records import (
+    InstanceRecord,
+    is_recreated,
+)
 from ...words import counted, listed
-from ..cluster import Run
-from ..observe import reconcile
-from ..progress import Failure, unplaced, with_unplaced
+from ..cluster import Cluster
+from ..observe import damage, reconcile
+from ..progress import Failure, steps_of, unplaced, with_unplaced
 from . import executor, hooks, journal, regrouping
 from .recovery import Attempt
 
 
-def decide(run: Run) -> None:
-    if not consider(run):
-        return
-    if run.check:
-        run.progress.changed |= run.job.accepting_changes(run)
-    else:
-        run.then(run.job.accept, carry_out)
+class PlanRefused(Exception):
+    """The plan is not complete. Its `unplaced` say why, so this needs no message."""
 
 
-def consider(run: Run) -> bool:
-    """Plan, and refuse before the first step if the job cannot finish."""
-    if not _plan(run)["complete"] and not (run.options.allow_partial or run.job.salvages):
-        run.progress.refused = True
-        run.agenda.clear()
-    return not run.progress.refused
+@dataclass(frozen=True)
+class Goal:
+    """What a job wants done."""
+
+    plan: Callable[[], Plan]  # what is still to do; it is asked again after a step has failed
+    record_after: journal.RecordAfter = lambda step, record: record  # the job's own changes to an instance's record
+    newcomer: Callable[[str], InstanceRecord | None] = lambda name: None  # a guest that the ledger does not have yet
 
 
-def carry_out(run: Run) -> None:
-    plan = present(run.progress.plan)
-    waves = [wave for wave in plan["waves"] if wave]
-    if waves:
-        run.progress.waived.update(plan["waived"])
-        ends = (host for wave in waves for step in wave for host in (step["source"], step["target"]))
-        run.hosts_ahead = {host for host in ends if host in run.sightings}
-        run.turns_ahead = sum(3 if any(step["action"] == "migrate" for step in wave) else 1 for wave in waves)
-        run.then(partial(_take, waves))
+def execute(cluster: Cluster, goal: Goal, in_part: bool = False) -> Job[None]:
+    """With `in_part` it does what it can, and the job then fails naming the rest."""
+    (make_plan if in_part else plan_or_refuse)(cluster, goal)
+    yield from carry_out(cluster, goal)
 
 
-def _plan(run: Run) -> Record:
-    reconcile.reconcile(run)
-    plan = run.job.plan(run)
-    planned = {step["instance"] for wave in plan["waves"] for step in wave}
+def plan_or_refuse(cluster: Cluster, goal: Goal) -> Plan:
+    """Refuse before the first step if the job cannot finish, unless the user allows a partial result."""
+    plan = make_plan(cluster, goal)
+    refuse_unless(cluster, plan["complete"])
+    return plan
+
+
+def refuse_unless(cluster: Cluster, complete: bool) -> None:
+    if not (complete or cluster.options.allow_partial):
+        cluster.progress.refused = True
+        raise PlanRefused
+
+
+def make_plan(cluster: Cluster, goal: Goal) -> Plan:
+    reconcile.reconcile(cluster)
+    plan = goal.plan()
+    while damage.check_definitions(cluster, _needing_definitions(cluster, plan)):
+        reconcile.reconcile(cluster)
+        plan = goal.plan()
+    for action in sorted({step["action"] for step in steps_of(plan)}):
+        if reason := cluster.declared.provider.why_not(action):
+            raise Refusal(f"The plan cannot be carried out, as {reason}")
+    planned = {step["instance"] for step in steps_of(plan)}
     reasons = {entry["instance"]: entry["reason"] for entry in plan["unplaced"]}
-    failed = []
-    for name, failure in run.progress.failures.items():
-        if name not in planned:
-            failed.append(unplaced(name, _why_it_stays(run, name, failure, reasons.get(name))))
-    run.progress.plan = with_unplaced(plan, failed)
-    return run.progress.plan
+    failed = [
+        unplaced(name, _why_it_stays(cluster, name, failure, reasons.get(name)))
+        for name, failure in cluster.progress.failures.items()
+        if name not in planned
+    ]
+    cluster.progress.plan = with_unplaced(plan, failed)
+    return cluster.progress.plan
 
 
-def _why_it_stays(run: Run, name: str, failure: Failure, planners_reason: str | None) -> str:
-    if name in run.troubles:
-        return f"{failure}; now {run.troubles[name].message}"
+def _needing_definitions(cluster: Cluster, plan: Plan) -> Iterator[str]:
+    for step in steps_of(plan):
+        name, action = step["instance"], step["action"]
+        if action == "migrate" or (action == "restart" and not is_recreated(cluster.snapshot.instances[name])):
+            yield name
+
+
+def _why_it_stays(cluster: Cluster, name: str, failure: Failure, planners_reason: str | None) -> str:
+    if name in cluster.blockers:
+        return f"{failure}; now {cluster.blockers[name].message}"
     if planners_reason and not failure.final:
-        return f"{failure}. With {listed(failure.shunned)} no longer allowed: {planners_reason}"
+        return f"{failure}. With {listed(failure.failed_on)} no longer allowed: {planners_reason}"
     return str(failure)
 
 
-def _take(waves: list[list[Record]], run: Run) -> None:
-    run.then(partial(_take_one, waves[0], len(waves) - 1), partial(_go_on, waves))
+def carry_out(cluster: Cluster, goal: Goal) -> Job[None]:
+    """The latest plan. A check run stops here."""
+    while cluster.writes and not (yield from _take_waves(cluster, goal, present(cluster.progress.plan))):
+        make_plan(cluster, goal)
 
 
-def _take_one(wave: list[Record], waves_after: int, run: Run) -> None:
-    progress = run.progress
-    opened = [journal.open_step(run, planned) for planned in wave]
+def _take_waves(cluster: Cluster, goal: Goal, plan: Plan) -> Job[bool]:
+    """False if it ends early: later waves count on each step, and on every host that answered at planning."""
+    progress, waves = cluster.progress, [wave for wave in plan["waves"] if wave]
+    hosts = cluster.seen.keys() & {host or "" for step in steps_of(plan) for host in (step["source"], step["target"])}
+    progress.waived.update(plan["waived"] if waves else ())
+    for number, wave in enumerate(waves, start=1):
+        yield from _take(cluster, goal, wave, len(waves) - number, hosts)
+        failed = [step["instance"] for step in wave if step["instance"] in progress.failures]
+        for name in failed:
+            cluster.context.say(f"{name}: {progress.failures[name].errors[-1]}")
+        if failed or not hosts <= cluster.seen.keys():
+            if back := regrouping.way_back(cluster, wave):
+                names = listed(step["instance"] for step in back)
+                progress.note(f"Sent back, so that a hard affinity group stays together: {names}.")
+                yield from _take(cluster, goal, back, 0, hosts)
+            return False
+    return True
+
+
+def _take(cluster: Cluster, goal: Goal, wave: list[PlannedStep], waves_after: int, hosts: Collection[str]) -> Job[None]:
+    progress = cluster.progress
+    opened = [journal.open_step(cluster, step, goal.newcomer(step["instance"]), goal.record_after) for step in wave]
     progress.waves.append([])
-    run.say(f"Wave {len(progress.waves)} of {len(progress.waves) + waves_after}: {_described(wave)}")
+    cluster.context.say(f"Wave {len(progress.waves)} of {len(progress.waves) + waves_after}: {_described(wave)}")
     attempts = {step["instance"]: Attempt(fresh=not step["hooked"]) for step in opened}
-    hooked = [step for step in opened if step["hooked"]]
-    creating = hooks.creating(hooked, attempts) if hooked else ()
-    run.then(*creating, partial(executor.settle, attempts, True))
+    yield from hooks.create(cluster, [step for step in opened if step["hooked"]], attempts)
+    yield from executor.settle(cluster, attempts, own=True, hosts_ahead=hosts)
 
 
-def _go_on(waves: list[list[Record]], run: Run) -> None:
-    """Later waves count on this one, and on every host that answered when they were planned."""
-    failed = [step["instance"] for step in waves[0] if step["instance"] in run.progress.failures]
-    for name in failed:
-        run.say(f"{name}: {run.progress.failures[name].errors[-1]}")
-    if failed or not run.hosts_ahead <= run.sightings.keys():
-        run.then(_plan_again)
-        if back := regrouping.way_back(run, waves[0]):
-            names = listed(step["instance"] for step in back)
-            run.progress.note(f"Sent back, so that a hard affinity group stays together: {names}.")
-            run.then(partial(_take_one, back, 0))
-    elif waves[1:]:
-        run.then(partial(_take, waves[1:]))
-
-
-def _plan_again(run: Run) -> None:
-    _plan(run)
-    carry_out(run)
-
-
-def describe(step: Record) -> str:
+def describe(step: PlannedStep) -> str:
     source, target = step["source"], step["target"]
     where = f"from {source} to {target}" if source and target and source != target else f"on {target or source}"
     return f"{step['action']} {step['instance']} {where}"
 
 
-def _described(wave: list[Record]) -> str:
+def _described(wave: list[PlannedStep]) -> str:
     if len(wave) <= 8:
         return "; ".join(map(describe, wave))
     counts = Counter(step["action"] for step in wave)

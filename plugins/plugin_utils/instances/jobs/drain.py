@@ -2,61 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 
-from ....module_utils.errors import present
+from ...engine.job import Context, Job
+from ...engine.result import Result
 from ...planning import api
-from ...state.records import Record
-from .. import discovery
-from ..cluster import Run, Stage
+from ...planning.plan import Plan
+from ..cluster import Cluster
+from ..discovery import discover
 from ..execute import hooks, waves
+from ..execute.waves import Goal
 from ..observe import host_records, view
-from .base import Job, displaced, note_strangers, target_hosts
+from ..progress import steps_of
+from ..runner import run_job
+from .targets import displaced, note_unmanaged, target_hosts
 
 
-class Drain(Job):
-    name = "drain"
-
-    def check_input(self, run: Run) -> None:
-        target_hosts(run, "the hosts to empty")
-
-    def stages(self) -> list[Stage]:
-        return [discovery.begin, _announce, waves.decide]
-
-    def plan(self, run: Run) -> Record:
-        return plan_drain(run, run.options.target)
-
-    def accept(self, run: Run) -> None:
-        close_hosts(run, run.options.target)
-
-    def accepting_changes(self, run: Run) -> bool:
-        return any(host_records.record_of(run, host)["state"] == "up" for host in run.options.target)
-
-    def record_after(self, run: Run, step: Record, record: Record) -> Record:
-        return displaced(super().record_after(run, step, record), step, run.options.target)
-
-    def advice(self, run: Run) -> list[str]:
-        if run.check or run.progress.plan is None or run.progress.refused:
-            return []
-        return [f"When the work is done, run quorate.cluster.restore -e quorate_target={','.join(run.options.target)}"]
+def run(context: Context) -> Job[Result]:
+    return run_job(context, lambda cluster: drain(cluster, target_hosts(cluster, "the hosts to empty")))
 
 
-def plan_drain(run: Run, hosts: Collection[str]) -> Record:
-    note_strangers(run, hosts)
-    return api.plan_evacuation(view.for_planning(run), list(hosts), **run.options.planner)
+def drain(cluster: Cluster, hosts: Sequence[str]) -> Job[None]:
+    goal = Goal(partial(plan_drain, cluster, hosts), partial(displaced, hosts))
+    yield from discover(cluster)
+    plan = waves.plan_or_refuse(cluster, goal)
+    # The user's tasks run only for a drain that can finish, and that has something to do.
+    sources = {step["source"] for step in steps_of(plan)}
+    at_work = [host for host in hosts if host in sources or view.host_state(cluster, host) == "up"]
+    if at_work and cluster.writes and "before_drain" in cluster.options.hooks:
+        yield from hooks.on_hosts(cluster, "before_drain", at_work)
+        yield from discover(cluster)
+        waves.plan_or_refuse(cluster, goal)
+    close_hosts(cluster, hosts)
+    if cluster.writes:
+        names = ",".join(hosts)
+        cluster.progress.advice.append(f"When the work is done, run quorate.cluster.restore -e quorate_target={names}")
+    yield from waves.carry_out(cluster, goal)
 
 
-def close_hosts(run: Run, hosts: Collection[str]) -> None:
+def plan_drain(cluster: Cluster, hosts: Collection[str]) -> Plan:
+    note_unmanaged(cluster, hosts)
+    return api.plan_evacuation(view.for_planning(cluster), list(hosts), **cluster.options.planner)
+
+
+def close_hosts(cluster: Cluster, hosts: Collection[str]) -> None:
     for host in hosts:
-        if host_records.record_of(run, host)["state"] == "up":
-            host_records.set_state(run, host, "maintenance")
-
-
-def _announce(run: Run) -> None:
-    """The user's tasks run only for a drain that can finish, and that has something to do."""
-    if "before_drain" in run.options.hooks and not run.check and waves.consider(run):
-        sources = {step["source"] for wave in present(run.progress.plan)["waves"] for step in wave}
-        hosts = [host for host in run.options.target if host in sources or view.host_state(run, host) == "up"]
-        if hosts:
-            run.then(partial(hooks.on_hosts, "before_drain", hosts), discovery.begin)
+        if host_records.record_of(cluster, host)["state"] == "up":
+            cluster.progress.changed = True
+            if cluster.writes:
+                host_records.set_state(cluster, host, "maintenance")

@@ -3,113 +3,116 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import partial
+from collections.abc import Iterable, Sequence
 
 from ....module_utils import values
 from ....module_utils.errors import Refusal
-from ...config.variables import Variables
 from ...coordinates.measuring.table import forget_coordinates
-from ...state.records import Record
+from ...engine.job import Context, Job
+from ...engine.result import Result
+from ...state.records import (
+    InstanceRecord,
+)
 from ...words import listed
-from .. import calls, discovery
-from ..cluster import Replies, Run, Stage, Turn
+from .. import calls
+from ..cluster import Cluster
+from ..discovery import discover
+from ..execute import marks
 from ..observe import view
-from .base import Job, require_target
+from ..runner import run_job
+from .targets import require_target
 
 
-class Forget(Job):
-    name = "forget"
-    needs_no_host = True
+def run(context: Context) -> Job[Result]:
+    return run_job(
+        context, lambda cluster: forget(cluster, require_target(cluster, "the hosts or instances to forget"))
+    )
 
-    def __init__(self, variables: Variables) -> None:
-        self._hosts: list[str] = []
-        self._instances: list[str] = []
 
-    def check_input(self, run: Run) -> None:
-        require_target(run, "the hosts or instances to forget")
+def forget(cluster: Cluster, names: Sequence[str]) -> Job[None]:
+    cluster.progress.details["forgotten"] = {"hosts": [], "instances": []}
+    yield from discover(cluster, needs_a_host=False)
+    hosts, instances = _choose(cluster, names)
+    if cluster.writes:
+        yield from _unmark(cluster, instances.values())
+    _drop(cluster, hosts, list(instances))
+    cluster.progress.details["forgotten"] = {"hosts": hosts, "instances": list(instances)}
 
-    def stages(self) -> list[Stage]:
-        return [discovery.begin, self._choose, self._unmark, self._drop]
 
-    def artifact(self, run: Run) -> Record:
-        return {"forgotten": {"hosts": self._hosts, "instances": self._instances}}
-
-    def _choose(self, run: Run) -> None:
-        books, target = run.books, run.options.target
-        placed = {**{name: step["after"] for name, step in books.steps.items()}, **books.instances}
-        hosts = [name for name in target if name in books.hosts]
-        instances = {name for name in target if name in placed}
-        for name in sorted(set(target) - {*hosts, *instances}):
-            run.progress.note(f"The ledger has no {name}; {values.suggestion(name, [*books.hosts, *placed])}")
-        for host in hosts:
-            if host in run.sightings:
-                raise Refusal(f"{host} still answers, and would be recorded again; take it out of quorate_hosts first")
-            others = {inventory for inventory, _keys in books.hosts[host]["declared"]} - {run.inventory}
-            if others and not run.options.all_inventories:
-                raise Refusal(
-                    f"The inventory {min(others)} has listed {host} too; if no inventory uses it any more,"
-                    " run again with quorate_all_inventories=true"
-                )
-            held = {name for name, record in placed.items() if record["host"] == host}
-            held.update(name for name, step in books.steps.items() if host in (step["source"], step["target"]))
-            if left := held - instances - run.options.confirm:
-                raise Refusal(
-                    f"{host} still holds {listed(left)}; drain or evacuate it first, or give them up with"
-                    f" quorate_confirm={','.join(sorted(left))}"
-                )
-            instances |= held
-        for name in sorted(instances):
-            _check_instance(run, name, placed[name])
-        self._hosts, self._instances = hosts, sorted(instances)
-
-    def _unmark(self, run: Run) -> Turn | None:
-        """Or the next adopt would take them for instances that the ledger had lost."""
-        orders = defaultdict(list)
-        for name in self._instances if run.writes else ():
-            record = run.books.instances.get(name) or run.books.steps[name]["after"]
-            if guest := run.guest(record["host"], record["uuid"]):
-                order = {"op": "mark", "uuid": record["uuid"], "name": name, "mark": None}
-                orders[record["host"]].append({**order, "autostart": guest["autostart"]})
-        if not orders:
-            return None
-        return Turn("hosts", "unmark the guests", calls.with_orders(run, orders), partial(_unmarked, dict(orders)))
-
-    def _drop(self, run: Run) -> None:
-        books = run.books
-        for name in self._instances:
-            books.put("steps", name, None)
-            if name in books.instances:
-                books.drop_instance(name)
-        for host in self._hosts:
-            books.put("hosts", host, None)
-        for name, record in list(books.instances.items()):
-            books.amend(
-                "instances", name, returns_to=[host for host in record["returns_to"] if host not in self._hosts]
+def _choose(cluster: Cluster, names: Sequence[str]) -> tuple[list[str], dict[str, InstanceRecord]]:
+    snapshot = cluster.snapshot
+    placed = {**{name: step["after"] for name, step in snapshot.steps.items()}, **snapshot.instances}
+    hosts = [name for name in names if name in snapshot.hosts]
+    instances = {name for name in names if name in placed}
+    for name in sorted(set(names) - {*hosts, *instances}):
+        cluster.progress.note(f"The ledger has no {name}; {values.suggestion(name, [*snapshot.hosts, *placed])}")
+    for host in hosts:
+        _check_host(cluster, host)
+        held = {name for name, record in placed.items() if record["host"] == host}
+        held.update(name for name, step in snapshot.steps.items() if host in (step["source"], step["target"]))
+        if left := held - instances - cluster.options.confirm:
+            raise Refusal(
+                f"{host} still holds {listed(left)}; drain or evacuate it first, or give them up with"
+                f" quorate_confirm={','.join(sorted(left))}"
             )
-        if run.writes:
-            forget_coordinates(run.ledger, self._hosts)
-        if names := [*self._hosts, *self._instances]:
-            run.progress.changed = True
-            run.progress.note(f"{'Would be forgotten' if run.check else 'Forgotten'}: {listed(names)}.")
-        if asked := run.declared.requests.keys() & set(self._instances):
-            run.progress.note(f"The inventory still asks for {listed(asked)}; take it out there too.")
+        instances |= held
+    for name in sorted(instances):
+        _check_instance(cluster, name, placed[name])
+    return hosts, {name: placed[name] for name in sorted(instances)}
 
 
-def _check_instance(run: Run, name: str, record: Record) -> None:
-    if not run.owns(record):
+def _check_host(cluster: Cluster, host: str) -> None:
+    if host in cluster.seen:
+        raise Refusal(f"{host} still answers, and would be recorded again; take it out of quorate_hosts first")
+    others = {inventory for inventory, _keys in cluster.snapshot.hosts[host]["declared"]} - {cluster.inventory}
+    if others and not cluster.options.all_inventories:
+        raise Refusal(
+            f"The inventory {min(others)} has listed {host} too; if no inventory uses it any more,"
+            " run again with quorate_all_inventories=true"
+        )
+
+
+def _check_instance(cluster: Cluster, name: str, record: InstanceRecord) -> None:
+    if not cluster.owns(record):
         raise Refusal(
             f"{name} belongs to the inventory {record['inventory']}; run from that, or set quorate_all_inventories=true"
         )
-    unsure = view.host_state(run, record["host"]) == "unknown" or name in run.books.steps
-    if unsure and name not in run.options.confirm:
+    unsure = view.host_state(cluster, record["host"]) == "unknown" or name in cluster.snapshot.steps
+    if unsure and name not in cluster.options.confirm:
         raise Refusal(
             f"{name} may still run on the silent host {record['host']}, and place would then make a second;"
             f" if it is gone for good, run again with quorate_confirm={name}"
         )
 
 
-def _unmarked(orders: dict[str, list[Record]], run: Run, replies: Replies) -> None:
-    calls.absorb(run, replies)
-    for host, given in orders.items():
-        if errors := [error for error in calls.errors(replies[host], len(given)) if error]:
-            raise Refusal(f"A guest on {host} could not be unmarked, so nothing is forgotten: {errors[0]}")
+def _unmark(cluster: Cluster, records: Iterable[InstanceRecord]) -> Job[None]:
+    """Or the next adopt would take them for instances that the ledger had lost."""
+    given = defaultdict(list)
+    for record in records:
+        if guest := cluster.guest_of(record):
+            given[record["host"]].append(marks.order_to_mark(guest, None, guest["autostart"]))
+    for host, results in (yield from calls.give_orders(cluster, "unmark the guests", given)).items():
+        if error := calls.first_error(results):
+            raise Refusal(f"A guest on {host} could not be unmarked, so nothing is forgotten: {error}")
+
+
+def _drop(cluster: Cluster, hosts: list[str], instances: list[str]) -> None:
+    snapshot, progress = cluster.snapshot, cluster.progress
+    for name in instances:
+        snapshot.steps.put(name, None)
+        if name in snapshot.instances:
+            snapshot.drop_instance(name)
+        snapshot.steps.repaired(name)
+        snapshot.instances.repaired(name)
+    for host in hosts:
+        snapshot.hosts.put(host, None)
+        snapshot.hosts.repaired(host)
+    for name, record in list(snapshot.instances.items()):
+        snapshot.instances.put(name, {**record, "returns_to": [h for h in record["returns_to"] if h not in hosts]})
+    if cluster.writes:
+        forget_coordinates(cluster.ledger, hosts)
+    if names := [*hosts, *instances]:
+        progress.changed = True
+        progress.note(f"{'Would be forgotten' if cluster.check else 'Forgotten'}: {listed(names)}.")
+    if asked := cluster.declared.requests.keys() & set(instances):
+        progress.note(f"The inventory still asks for {listed(asked)}; take it out there too.")

@@ -1,26 +1,32 @@
-"""Mends broken rules, sends instances home, and evens the load."""
+"""Fixes broken rules, sends instances home, and levels the load."""
 
 from __future__ import annotations
 
-from ....module_utils import values
-from ...config.variables import Variables
+from ...config import table
+from ...engine.job import Context, Job
+from ...engine.result import Result
 from ...planning import api
-from ...state.records import Record
-from .. import options
-from ..cluster import Run
+from ...planning.plan import Plan
+from ..cluster import Cluster
+from ..discovery import discover
+from ..execute import waves
+from ..execute.waves import Goal
 from ..observe import view
-from .base import Job
+from ..runner import run_job
 
 
-class Rebalance(Job):
-    name = "rebalance"
-    variables = ("quorate_max_moves", "quorate_repair_only")
+def run(context: Context) -> Job[Result]:
+    def job(cluster: Cluster) -> Job[None]:
+        return rebalance(cluster, table.MAX_MOVES.read(cluster.variables), table.REPAIR_ONLY.read(cluster.variables))
 
-    def __init__(self, variables: Variables) -> None:
-        self._max_moves = options.optional(variables, "quorate_max_moves", values.whole)
-        self._repair_only = options.flag(variables, "quorate_repair_only")
+    return run_job(context, job)
 
-    def plan(self, run: Run) -> Record:
-        moved = sum(step["action"] == "migrate" for step in run.progress.done)
-        left = None if self._max_moves is None else max(self._max_moves - moved, 0)
-        return api.plan_rebalance(view.for_planning(run), left, self._repair_only, **run.options.planner)
+
+def rebalance(cluster: Cluster, max_moves: int | None, repair_only: bool) -> Job[None]:
+    def plan() -> Plan:
+        moved = sum(step["action"] == "migrate" for step in cluster.progress.done)
+        left = None if max_moves is None else max(max_moves - moved, 0)
+        return api.plan_rebalance(view.for_planning(cluster), left, repair_only, **cluster.options.planner)
+
+    yield from discover(cluster)
+    yield from waves.execute(cluster, Goal(plan))

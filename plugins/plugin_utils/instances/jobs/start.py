@@ -2,38 +2,47 @@
 
 from __future__ import annotations
 
-from ...state.records import Record
+from collections.abc import Collection
+from functools import partial
+
+from ...engine.job import Context, Job
+from ...engine.result import Result
+from ...planning.plan import Plan
 from ...words import listed
-from ..cluster import Run
-from ..execute import starting
+from ..cluster import Cluster
+from ..discovery import discover
+from ..execute import starting, waves
+from ..execute.waves import Goal
 from ..observe import host_records
-from ..progress import empty_plan, with_unplaced
-from .base import Job, known
+from ..runner import run_job
+from .targets import known
 
 
-class Start(Job):
-    name = "start"
-    salvages = True
+def run(context: Context) -> Job[Result]:
+    return run_job(context, lambda cluster: start(cluster, cluster.options.target))
 
-    def plan(self, run: Run) -> Record:
-        target = set(run.options.target)
-        known(run.options.target, "quorate_target", "host or instance", {*run.hosts, *run.books.instances})
-        wanted = [
-            name
-            for name, record in run.books.instances.items()
-            if name in target or (record["state"] == "running" and (not target or record["host"] in target))
-        ]
-        names, waiting = [], []
-        for name in starting.own(run, wanted):
-            record = run.books.instances[name]
-            if name in target or host_records.record_of(run, record["host"])["state"] != "maintenance":
-                names.append(name)
-            elif record["seen"] == "stopped":
-                waiting.append(name)
-        if waiting:
-            run.progress.note(f"On hosts in maintenance, and waiting for restore: {listed(waiting)}.")
-        waves, unstarted = starting.plan(run, names)
-        return with_unplaced({**empty_plan(), "waves": waves}, unstarted)
 
-    def record_after(self, run: Run, step: Record, record: Record) -> Record:
-        return {**record, "state": "running"}
+def start(cluster: Cluster, targets: Collection[str]) -> Job[None]:
+    """`targets` are hosts or instances; none stands for all."""
+    yield from discover(cluster)
+    known(targets, "quorate_target", "host or instance", {*cluster.hosts, *cluster.snapshot.instances})
+    goal = Goal(partial(_plan, cluster, set(targets)), lambda step, record: {**record, "state": "running"})
+    yield from waves.execute(cluster, goal, in_part=True)
+
+
+def _plan(cluster: Cluster, targets: set[str]) -> Plan:
+    wanted = [
+        name
+        for name, record in cluster.snapshot.instances.items()
+        if name in targets or (record["state"] == "running" and (not targets or record["host"] in targets))
+    ]
+    names, waiting = [], []
+    for name in starting.own(cluster, wanted):
+        record = cluster.snapshot.instances[name]
+        if name in targets or host_records.record_of(cluster, record["host"])["state"] != "maintenance":
+            names.append(name)
+        elif record["seen"] == "stopped":
+            waiting.append(name)
+    if waiting:
+        cluster.progress.note(f"On hosts in maintenance, and waiting for restore: {listed(waiting)}.")
+    return starting.plan(cluster, names)

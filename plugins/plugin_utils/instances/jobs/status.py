@@ -3,104 +3,88 @@
 from __future__ import annotations
 
 import time
-from typing import Any
 
 from ....module_utils import values
-from ....module_utils.errors import InputError
 from ... import fleet as fleets
-from ...config.variables import Variables
+from ...config import table
+from ...engine.job import Context, Job
+from ...engine.result import Result
 from ...master import status_votes
+from ...master.status_votes import Votes
 from ...planning import api
-from ...state.records import Record
-from ...status import metrics, own, table
+from ...state.records import (
+    PlainFleet,
+)
+from ...status import metrics, own
 from ...status.findings import KINDS, Finding, of_masters, with_mends
 from ...status.reporting import output, page, recorder
+from ...status.table import status_text
 from ...words import counted, listed
-from .. import discovery, options
-from ..cluster import Run, Stage
-from ..observe import findings, view
-from .base import Job
+from ..cluster import Cluster
+from ..discovery import discover
+from ..observe import damage, findings, view
+from ..runner import run_job
 
 
-class Status(Job):
-    name = "status"
-    variables = ("quorate_metrics", "quorate_fail_on_findings")
-    writes = False
-    needs_no_host = True
-
-    def __init__(self, variables: Variables) -> None:
-        self._metrics = options.optional(variables, "quorate_metrics", values.text)
-        self._fatal = _fatal_kinds(variables.structure("quorate_fail_on_findings"), "quorate_fail_on_findings")
-        self._votes = status_votes.collect(variables)
-        self._quiet_since: object = None
-        self._first_look: list[Finding] | None = None
-        self._shown: list[str] = []
-        self._artifact: Record = {}
-
-    def stages(self) -> list[Stage]:
-        return [self._note_writers, discovery.begin, self._look_again_if_in_doubt, self._report]
-
-    def shown(self) -> list[str]:
-        return self._shown
-
-    def artifact(self, run: Run) -> Record:
-        return self._artifact
-
-    def _note_writers(self, run: Run) -> None:
-        self._quiet_since = run.ledger.lease() or run.ledger.identity()
-
-    def _look_again_if_in_doubt(self, run: Run) -> None:
-        """Hosts answer one after another, so a guest that another run moves meanwhile is seen twice, or not at all."""
-        undisturbed = not run.ledger.lease() and run.ledger.identity() == self._quiet_since
-        if not undisturbed and (found := list(findings.of_instances(run))):
-            self._first_look = found
-            run.then(discovery.begin)
-
-    def _findings(self, run: Run, fleet: Record) -> list[Finding]:
-        seen = list(findings.of_instances(run))
-        if self._first_look is not None:
-            earlier = {(one["kind"], one["subject"]) for one in self._first_look}
-            seen = [one for one in seen if (one["kind"], one["subject"]) in earlier]
-        if (lease := run.ledger.lease()) and not lease.expired:
-            seen = [one for one in seen if one["kind"] != "step_open"]
-        audit = api.audit_fleet(fleet)["findings"]
-        return with_mends([*audit, *seen, *findings.of_hosts(run), *of_masters(self._votes.verdicts)])
-
-    def _report(self, run: Run) -> None:
-        fleet, recorded, masters = view.as_it_is(run), recorder.read_recorded(run.ledger), self._votes.verdicts
-        found, status = self._findings(run, fleet), recorded.status(fleet)
-        fleet["instances"] += view.second_places(run, {})
-        model = fleets.read(fleet)
-        refused, cluster = own.last_refusals(status), run.ledger.cluster
-        self._shown = ["", *table.status_text(model, found, masters, refused).split("\n"), ""]
-        self._artifact = {"findings": found, "status": status, **self._votes.artifact()}
-        self._remark(run, found)
-        if self._metrics:
-            text = metrics.metrics_text(cluster, model, found, status["memberStateRollup"], masters, int(time.time()))
-            output.publish(self._metrics, text, "quorate_metrics")
-        if path := run.options.report:
-            history = recorded.history()
-            page.write_page(
-                path, cluster=cluster, fleet=fleet, findings=found, history=history, master=masters, unplaced=refused
-            )
-            run.progress.note(f"The page is {path}.")
-
-    def _remark(self, run: Run, found: list[Finding]) -> None:
-        progress = run.progress
-        for note in self._votes.notes:
-            progress.note(note)
-        progress.problems += self._votes.errors
-        if strangers := [name for record in run.books.hosts.values() for name in record["strangers"]]:
-            progress.note(f"Not managed, but using capacity: {listed(strangers)}. quorate.cluster.adopt takes them in.")
-        if fatal := [one["kind"] for one in found if one["kind"] in self._fatal]:
-            progress.problems.append(
-                f"{counted(len(fatal), 'finding')} ({listed(set(fatal))}), and quorate_fail_on_findings is set"
-            )
+def run(context: Context) -> Job[Result]:
+    return run_job(context, status, acts=False)
 
 
-def _fatal_kinds(given: Any, place: str) -> list[str]:
-    """True, false, or the kinds that count."""
-    try:
-        return list(KINDS) if values.flag(given or False, place) else []
-    except InputError:
-        return [values.choice(kind, place, KINDS) for kind in values.entries(given, place)]
+def status(cluster: Cluster) -> Job[None]:
+    fatal, metrics_file = _fatal_kinds(cluster), table.METRICS.read(cluster.variables)
+    of_instances = yield from _faults_of_instances(cluster)
+    votes = yield from status_votes.collect(cluster.context)
+    fleet, progress = view.as_it_is(cluster), cluster.progress
+    audit = api.audit_fleet(fleet)["findings"]
+    of_hosts = [*findings.of_hosts(cluster), *findings.of_records(cluster)]
+    found = with_mends([*audit, *of_instances, *of_hosts, *of_masters(votes.verdicts)])
+    for note in votes.notes:
+        progress.note(note)
+    progress.problems += votes.errors
+    if unmanaged := [name for record in cluster.snapshot.hosts.values() for name in record["strangers"]]:
+        progress.note(f"Not managed, but using capacity: {listed(unmanaged)}. quorate.cluster.adopt takes them in.")
+    if kinds := [one["kind"] for one in found if one["kind"] in fatal]:
+        progress.problem(
+            f"{counted(len(kinds), 'finding')} ({listed(set(kinds))}), and quorate_fail_on_findings is set"
+        )
+    _publish(cluster, fleet, found, votes, metrics_file)
+
+
+def _faults_of_instances(cluster: Cluster) -> Job[list[Finding]]:
+    """Hosts answer one after another, so a guest that another run moves meanwhile is seen twice, or not at all."""
+    ledger = cluster.ledger
+    quiet_since = ledger.lease() or ledger.identity()
+    yield from discover(cluster, needs_a_host=False)
+    found = list(findings.of_instances(cluster))
+    if found and (ledger.lease() or ledger.identity() != quiet_since):
+        earlier = {(one["kind"], one["subject"]) for one in found}
+        yield from discover(cluster, needs_a_host=False)
+        found = [one for one in findings.of_instances(cluster) if (one["kind"], one["subject"]) in earlier]
+    damage.check_definitions(cluster, cluster.snapshot.instances)
+    is_at_work = (holding := ledger.lease()) and not holding.expired
+    return [one for one in found if not (is_at_work and one["kind"] == "step_open")]
+
+
+def _publish(cluster: Cluster, fleet: PlainFleet, found: list[Finding], votes: Votes, metrics_file: str | None) -> None:
+    recorded, name, masters = recorder.read_recorded(cluster.ledger), cluster.ledger.cluster, votes.verdicts
+    own_status = recorded.status(fleet)
+    fleet["instances"] += view.second_places(cluster, {})
+    model, refused = fleets.read(fleet), own.last_refusals(own_status)
+    cluster.progress.shown = ["", *status_text(model, found, masters, refused).split("\n"), ""]
+    cluster.progress.details.update(findings=found, status=own_status, **votes.artifact())
+    if metrics_file:
+        text = metrics.metrics_text(name, model, found, own_status["memberStateRollup"], masters, int(time.time()))
+        output.publish(metrics_file, text, table.METRICS.name)
+    if path := cluster.options.report:
+        history = recorded.history()
+        page.write_page(
+            path, cluster=name, fleet=fleet, findings=found, history=history, master=masters, unplaced=refused
+        )
+        cluster.progress.note(f"The page is {path}.")
+
+
+def _fatal_kinds(cluster: Cluster) -> list[str]:
+    given = table.FAIL_ON_FINDINGS.read(cluster.variables)
+    if isinstance(given, bool):
+        return list(KINDS) if given else []
+    return [values.choice(kind, table.FAIL_ON_FINDINGS.name, KINDS) for kind in given]

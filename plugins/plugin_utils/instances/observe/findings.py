@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from ...status.findings import Finding, finding
 from ...words import counted, listed
-from ..cluster import Run
+from ..cluster import Cluster
 from . import view
 
-_TROUBLES = {
+_KINDS_BY_BLOCKER = {
     "running_twice": "running_twice",
     "missing": "instance_missing",
     "open_step": "step_open",
@@ -19,39 +19,48 @@ _TROUBLES = {
 _MENDED_BY_KIND = ("running_twice", "missing")  # the way out that ends their message would be said twice
 
 
-def of_hosts(run: Run) -> Iterator[Finding]:
-    held = Counter(record["host"] for record in run.books.instances.values())
-    for host in view.host_names(run):
-        if view.host_state(run, host) == "unknown":
-            cause = f"does not answer ({run.silent[host]})" if host in run.silent else "is not in this inventory"
+def of_hosts(cluster: Cluster) -> Iterator[Finding]:
+    held = Counter(record["host"] for record in cluster.snapshot.instances.values())
+    for host in view.host_names(cluster):
+        if view.host_state(cluster, host) == "unknown":
+            cause = (
+                f"does not answer ({cluster.silent[host]})" if host in cluster.silent else "is not in this inventory"
+            )
             loss = f", so nothing is known of its {counted(held[host], 'instance')}" if held[host] else ""
             yield finding("host_unknown", host, f"Host {host} {cause}{loss}")
-        for pool, reason in run.lacking_pools.get(host, {}).items():
+        for pool, reason in cluster.lacking_pools.get(host, {}).items():
             yield finding("pool_unavailable", host, f"Host {host} does not have the shared pool {pool}: {reason}")
 
 
-def of_instances(run: Run) -> Iterator[Finding]:
-    for name, record in run.books.instances.items():
+def of_records(cluster: Cluster) -> Iterator[Finding]:
+    for damage in cluster.snapshot.damage():
+        yield finding("record_damaged", damage.name, f"A record is damaged: {damage}")
+
+
+def of_instances(cluster: Cluster) -> Iterator[Finding]:
+    for name, record in cluster.snapshot.instances.items():
         host = record["host"]
         idle = record["state"] == "running" and record["seen"] == "stopped" and not record["waits"]
-        if idle and name not in run.troubles and view.host_state(run, host) == "up":
+        if idle and name not in cluster.blockers and view.host_state(cluster, host) == "up":
             yield finding("not_running", name, f"{name} should run, but is stopped on {host}")
-        if record["uuid"] in run.redefined and name not in run.troubles and not run.job.writes:
+        if record["uuid"] in cluster.redefined and name not in cluster.blockers and not cluster.acts:
             change = f"{name} has another definition on {host} than the kept one, which a restart elsewhere would use"
             yield finding("definition_changed", name, change)
-    for name, trouble in run.troubles.items():
-        if trouble.kind in _TROUBLES:
-            what = trouble.message.rpartition("; ")[0] if trouble.kind in _MENDED_BY_KIND else trouble.message
-            yield finding(_TROUBLES[trouble.kind], name, f"{name}: {what}")
-    yield from _stale_copies(run)
+    for name, blocker in cluster.blockers.items():
+        if blocker.kind in _KINDS_BY_BLOCKER:
+            what = blocker.message.rpartition("; ")[0] if blocker.kind in _MENDED_BY_KIND else blocker.message
+            yield finding(_KINDS_BY_BLOCKER[blocker.kind], name, f"{name}: {what}")
+    yield from _stale_copies(cluster)
 
 
-def _stale_copies(run: Run) -> Iterator[Finding]:
-    names = {record["uuid"]: name for name, record in run.books.instances.items()}
+def _stale_copies(cluster: Cluster) -> Iterator[Finding]:
+    names = {record["uuid"]: name for name, record in cluster.snapshot.instances.items()}
     holders: dict[str, list[str]] = {}
-    for host, sighting in run.sightings.items():
-        for uuid in run.books.hosts[host]["stale"]:
-            holders.setdefault(names.get(uuid) or sighting.guests[uuid]["name"], []).append(host)
+    for host, seen in cluster.seen.items():
+        for uuid in cluster.snapshot.hosts[host]["stale"]:
+            holders.setdefault(names.get(uuid) or seen.guests[uuid]["name"], []).append(host)
     for name, hosts in holders.items():
-        fate = f"lives on {run.books.instances[name]['host']}" if name in run.books.instances else "is gone"
+        fate = (
+            f"lives on {cluster.snapshot.instances[name]['host']}" if name in cluster.snapshot.instances else "is gone"
+        )
         yield finding("stale_copy", name, f"{name} {fate}, but is still defined on {listed(hosts)}")

@@ -2,140 +2,105 @@
 
 from __future__ import annotations
 
-from ....module_utils.errors import InputError, present
+from typing import cast
+
+from ....module_utils.errors import present
+from ....module_utils.host.protocol import (
+    HostFacts,
+    StampRecord,
+)
+from ....module_utils.tokens import Token
 from ...fleet import records as fleet_records
-from ...state.records import Record, declared_keys, new_host
-from ..cluster import Run
-from . import pools
+from ...state.records import (
+    HostRecord,
+    declared_keys,
+    new_host,
+)
+from ..cluster import Cluster
+from . import pools, renames
 
 
-def update(run: Run) -> None:
-    _follow_renames(run)
-    recorded = run.books.hosts
-    booted = {
-        name for name, seen in run.sightings.items() if name in recorded and recorded[name].get("boot") != seen.boot
-    }
-    for name, instance in list(run.books.instances.items()):
+def update(cluster: Cluster) -> None:
+    renames.follow(cluster)
+    hosts, instances = cluster.snapshot.hosts, cluster.snapshot.instances
+    booted = {name for name, seen in cluster.seen.items() if name in hosts and hosts[name].get("boot") != seen.boot}
+    for name, instance in list(instances.items()):
         if instance["host"] in booted and instance["seen"] == "running":
-            run.books.amend("instances", name, waits=True)  # if it is stopped now, nobody meant it to be
-    for name in run.hosts:
-        record = run.books.hosts.get(name)
-        if name in run.sightings:
-            record = _seen(run, name, record or new_host())
+            instances.put(name, {**instance, "waits": True})  # if it is stopped now, nobody meant it to be
+    for name in cluster.hosts:
+        record = _seen(cluster, name, hosts.get(name) or new_host()) if name in cluster.seen else hosts.get(name)
         if record:
-            run.books.put("hosts", name, _declared(run, name, record))
-    _compare_pools(run)
+            hosts.put(name, _declared(cluster, name, record))
+    _compare_pools(cluster)
 
 
-def _compare_pools(run: Run) -> None:
-    now = {name: seen.pools for name, seen in run.sightings.items()}
-    earlier = {name: record.get("pools", {}) for name, record in run.books.hosts.items()}
-    used = {record["facts"].get("storage", "local") for record in run.books.instances.values()}
-    run.lacking_pools = pools.lacking(now, earlier, used)
-    for name, kept in pools.to_keep(now, earlier, run.lacking_pools).items():
-        observed, lacks = dict(run.books.hosts[name]["observed"]), run.lacking_pools.get(name, {})
-        withdrawn = {"storage": lacks, "offers": {offer for pool in lacks for offer in now[name][pool]["offers"]}}
-        for key in withdrawn.keys() & observed.keys():
-            observed[key] = [one for one in observed[key] if one not in withdrawn[key]]
+def _compare_pools(cluster: Cluster) -> None:
+    hosts, now = cluster.snapshot.hosts, {name: seen.pools for name, seen in cluster.seen.items()}
+    earlier = {name: record.get("pools", {}) for name, record in hosts.items()}
+    used = {record["facts"].get("storage", "local") for record in cluster.snapshot.instances.values()}
+    cluster.lacking_pools = pools.lacking(now, earlier, used)
+    for name, kept in pools.to_keep(now, earlier, cluster.lacking_pools).items():
+        observed = hosts[name]["observed"].copy()
+        if lacks := cluster.lacking_pools.get(name):
+            withdrawn = {offer for pool in lacks for offer in now[name][pool]["offers"]}
+            observed["storage"] = [pool for pool in observed.get("storage", ()) if pool not in lacks]
+            observed["offers"] = [offer for offer in observed.get("offers", ()) if offer not in withdrawn]
         if kept or earlier[name] or lacks:
-            run.books.amend("hosts", name, observed=observed, pools=kept)
+            hosts.put(name, {**hosts[name], "observed": observed, "pools": kept})
 
 
-def record_of(run: Run, name: str) -> Record:
+def record_of(cluster: Cluster, name: str) -> HostRecord:
     """Also of a host of the inventory that has never answered."""
-    return run.books.hosts.get(name) or _declared(run, name, new_host())
+    return cluster.snapshot.hosts.get(name) or _declared(cluster, name, new_host())
 
 
-def set_state(run: Run, name: str, state: str) -> None:
-    if run.books.put("hosts", name, {**record_of(run, name), "state": state}):
-        run.progress.changed = True
+def set_state(cluster: Cluster, name: str, state: str) -> None:
+    if cluster.snapshot.hosts.put(name, {**record_of(cluster, name), "state": state}):
+        cluster.progress.changed = True
 
 
-def may_hold_stale(run: Run, name: str, uuid: str) -> None:
-    record = record_of(run, name)
-    run.books.put("hosts", name, {**record, "stale": sorted({*record["stale"], uuid})})
+def may_hold_stale(cluster: Cluster, name: str, uuid: str) -> None:
+    record = record_of(cluster, name)
+    cluster.snapshot.hosts.put(name, {**record, "stale": sorted({*record["stale"], uuid})})
 
 
-def keep_unheard_tokens(run: Run, name: str, stamp: Record | None) -> None:
+def keep_unheard_tokens(cluster: Cluster, name: str, stamp: StampRecord | None) -> None:
     """A claim may have reached a host that then fell silent, and the ledger forgets tokens long before it returns."""
-    record = run.books.hosts[name]
-    if stamp and stamp["token"] == run.token:
-        run.books.amend("hosts", name, token=run.token, unheard=[])
+    record = cluster.snapshot.hosts[name]
+    if stamp and stamp["token"] == cluster.token:
+        cluster.snapshot.amend("hosts", name, token=cluster.token, unheard=[])
     elif record["token"] and not record.get("unheard"):
-        since = [token for token in present(run.identity).issued if token["number"] > record["token"]["number"]]
-        run.books.amend("hosts", name, unheard=since)
+        since = [token for token in present(cluster.identity).issued if token["number"] > record["token"]["number"]]
+        cluster.snapshot.amend("hosts", name, unheard=since)
 
 
-def unheard_tokens(run: Run, name: str) -> list[Record]:
-    return run.books.hosts.get(name, {}).get("unheard", [])
+def unheard_tokens(cluster: Cluster, name: str) -> list[Token]:
+    return cluster.snapshot.hosts[name].get("unheard", []) if name in cluster.snapshot.hosts else []
 
 
-def was_vouched_for(run: Run, name: str) -> bool:
-    """It was off while adopt rebuilt the ledger, so it comes back with the stamp of the lost one."""
-    record = run.books.hosts.get(name)
-    return record is not None and record["token"] is None and record["state"] != "up"
+def was_vouched_for(cluster: Cluster, name: str) -> bool:
+    """The ledger cannot know its stamp: it was off while adopt rebuilt the ledger, or its record is damaged."""
+    hosts = cluster.snapshot.hosts
+    return name in hosts.damaged or (name in hosts and hosts[name]["token"] is None and hosts[name]["state"] != "up")
 
 
-def _seen(run: Run, name: str, record: Record) -> Record:
-    sighting = run.sightings[name]
-    stamp = sighting.stamp or {}
-    observed = {key: value for key, value in sighting.facts.items() if value or value == 0}
+def _seen(cluster: Cluster, name: str, record: HostRecord) -> HostRecord:
+    seen = cluster.seen[name]
+    observed = cast(HostFacts, {key: value for key, value in seen.facts.items() if value or value == 0})
     return {
         **record,
-        "id": stamp.get("host_id", record["id"]),
-        "token": stamp.get("token"),
+        "id": seen.stamp["host_id"] if seen.stamp else record["id"],
+        "token": seen.stamp["token"] if seen.stamp else None,
         "unheard": [],
-        "boot": sighting.boot,
+        "boot": seen.boot,
         # It is no longer known to be off, and takes nothing until it is restored.
         "state": "maintenance" if record["state"] == "down" else record["state"],
         "observed": {**observed, "unmanaged": record["observed"].get("unmanaged", {})},
     }
 
 
-def _declared(run: Run, name: str, record: Record) -> Record:
-    others = [entry for entry in record["declared"] if entry[0] != run.inventory]
-    record = {**record, "declared": [*others, [run.inventory, run.hosts[name].keys]]}
+def _declared(cluster: Cluster, name: str, record: HostRecord) -> HostRecord:
+    others = [entry for entry in record["declared"] if entry[0] != cluster.inventory]
+    record = {**record, "declared": [*others, [cluster.inventory, cluster.hosts[name].keys]]}
     fleet_records.check_host({**record["observed"], **declared_keys(record)}, f"quorate_host[{name}]")
     return record
-
-
-def _follow_renames(run: Run) -> None:
-    """A host is known by its stamp."""
-    answering: dict[str, str] = {}
-    for name, sighting in sorted(run.sightings.items()):
-        if sighting.stamp and (twin := answering.setdefault(sighting.stamp["host_id"], name)) != name:
-            raise InputError(
-                "quorate_hosts",
-                f"{twin} and {name} hold the same stamp, so they are one host or a copy of one; list it once,"
-                f" give each its own quorate_state_dir, or remove a copy's {run.hosts[name].state_dir}/stamp.json",
-            )
-    books = run.books
-    renamed = {old: new for old, record in books.hosts.items() if (new := answering.get(record["id"], old)) != old}
-    if not renamed:
-        return
-    moved = {new: books.hosts[old] for old, new in renamed.items()}
-    for name in [*renamed, *moved]:
-        books.put("hosts", name, moved.get(name))
-    for name, record in list(books.instances.items()):
-        books.put("instances", name, _with_new_names(record, renamed))
-    for name, step in list(books.steps.items()):
-        ends = {end: renamed.get(step[end], step[end]) for end in ("source", "target")}
-        books.amend("steps", name, **ends, after=_with_new_names(step["after"], renamed))
-    for key, progress in list(books.runs.items()):
-        lists = {part: _each(names, renamed) for part, names in progress.items() if isinstance(names, list)}
-        books.amend("runs", key, **lists)
-    for old, new in renamed.items():
-        run.progress.note(f"The host that was called {old} is now called {new}.")
-
-
-def _each(names: list[str], renamed: dict[str, str]) -> list[str]:
-    return [renamed.get(name, name) for name in names]
-
-
-def _with_new_names(record: Record, renamed: dict[str, str]) -> Record:
-    keys, host = dict(record["keys"]), record["host"]
-    keys.update({key: _each(keys[key], renamed) for key in ("hosts", "home") if key in keys})
-    if keys.get("near") in renamed:
-        keys["near"] = renamed[keys["near"]]
-    lists: Record = {key: _each(record[key], renamed) for key in ("returns_to", "old_disks_on") if key in record}
-    return {**record, "host": renamed.get(host, host), **lists, "keys": keys}

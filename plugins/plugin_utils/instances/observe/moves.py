@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from ....module_utils.host.protocol import (
+    Guest,
+)
 from ....module_utils.values import GIB
-from ...state.records import Record
-from ..cluster import Run
+from ...state.records import (
+    Entry,
+    PlainFleet,
+)
+from ..cluster import Cluster
 
 
-def add_limits(run: Run, fleet: Record) -> None:
+def add_limits(cluster: Cluster, fleet: PlainFleet) -> None:
     least_free: dict[str, int] = {}
-    for sighting in run.sightings.values():
-        least_free.update({folder: min(free, least_free.get(folder, free)) for folder, free in sighting.free.items()})
+    for seen in cluster.seen.values():
+        least_free.update({folder: min(free, least_free.get(folder, free)) for folder, free in seen.free.items()})
     tight: dict[str, tuple[str, int]] = {}
     for entry in fleet["instances"]:
-        guest = run.guest(entry["host"], run.books.instances[entry["name"]]["uuid"])
+        guest = cluster.guest(entry["host"], cluster.snapshot.instances[entry["name"]]["uuid"])
         if guest is None:
             continue
         live = entry.get("move", "live") == "live" and guest["state"] == "running"
@@ -25,12 +31,12 @@ def add_limits(run: Run, fleet: Record) -> None:
             entry["move_needs"] = [*entry.get("move_needs", ()), *needs]
         tight.update(rooms)
     for host in fleet["hosts"]:
-        if tight and (seen := run.sightings.get(host["name"])):
+        if tight and (seen := cluster.seen.get(host["name"])):
             met = [need for need, (folder, size) in tight.items() if seen.free.get(folder, size) >= size]
             host["offers"] = [*host["offers"], *met]
 
 
-def _hold_back(entry: Record, guest: Record, live: bool) -> None:
+def _hold_back(entry: Entry, guest: Guest, live: bool) -> None:
     reason = guest.get("not_live") if live else None
     if guest.get("paused") and (not live or entry.get("on_drain") == "stop"):
         reason = entry.get("immovable") or "it is paused, and would have to be shut down; resume it first"

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from typing import Any
 
-from ....module_utils.providers.base import PoolReport
+from ....module_utils.host.protocol import PoolReport
+from ...state.records import KeptPool
 
-_KEPT = ("folder", "identity", "inode")
+Reports = Mapping[str, Mapping[str, PoolReport]]  # by host and pool, as are the next two
+Kept = Mapping[str, Mapping[str, KeptPool]]
+Reasons = Mapping[str, Mapping[str, str]]
 
-ByHost = Mapping[str, Mapping[str, Any]]
 
-
-def lacking(now: Mapping[str, Mapping[str, PoolReport]], earlier: ByHost, used: Collection[str]) -> ByHost:
+def lacking(now: Reports, earlier: Kept, used: Collection[str]) -> Reasons:
     """By host and pool, why it does not have a pool that it should.
 
     `earlier` is what `to_keep` gave in the last job, of silent hosts too. `used` are the pools that instances lie in.
@@ -31,11 +31,13 @@ def lacking(now: Mapping[str, Mapping[str, PoolReport]], earlier: ByHost, used: 
     return dict(found)
 
 
-def _impostors(sound: Mapping[str, PoolReport], before: ByHost, silent: Collection[str]) -> dict[str, str]:
+def _impostors(
+    sound: Mapping[str, PoolReport], before: Mapping[str, KeptPool], silent: Collection[str]
+) -> dict[str, str]:
     """Those whose folder lies on a disk of their own, and is not the one that the others see."""
     own = {host: report for host, report in sound.items() if report["identity"]}
-    before = {host: one for host, one in before.items() if one["folder"] == sound.get(host, one)["folder"]}
-    witnesses = [*sound.values(), *(before[host] for host in silent)]
+    before = {host: one for host, one in before.items() if host not in sound or one["folder"] == sound[host]["folder"]}
+    witnesses: list[PoolReport | KeptPool] = [*sound.values(), *(before[host] for host in silent)]
     if served := {one["inode"] for one in witnesses if not one["identity"]}:
         # The file server may be one of the hosts. Its clients see the folder's own inode.
         strays = [host for host, report in own.items() if report["inode"] not in served]
@@ -52,7 +54,7 @@ def _impostors(sound: Mapping[str, PoolReport], before: ByHost, silent: Collecti
     return found
 
 
-def _real_identity(witnesses: list[Mapping[str, Any]], trusted: Collection[str]) -> str | None:
+def _real_identity(witnesses: list[PoolReport | KeptPool], trusted: Collection[str | None]) -> str | None:
     """The one that earlier jobs saw, else that most hosts see, else the only one with something in it."""
     alike = defaultdict(list)
     for witness in witnesses:
@@ -65,7 +67,7 @@ def _real_identity(witnesses: list[Mapping[str, Any]], trusted: Collection[str])
     return best[0] if len(best) == 1 else None
 
 
-def to_keep(now: Mapping[str, Mapping[str, PoolReport]], earlier: ByHost, lacks: ByHost) -> ByHost:
+def to_keep(now: Reports, earlier: Kept, lacks: Reasons) -> dict[str, dict[str, KeptPool]]:
     """For each host that answers, its pools as it last really had them."""
     had = {
         host: {name: report for name, report in reports.items() if not (report["fault"] or name in lacks.get(host, ()))}
@@ -84,5 +86,5 @@ def to_keep(now: Mapping[str, Mapping[str, PoolReport]], earlier: ByHost, lacks:
     }
 
 
-def _kept(report: Mapping[str, Any], clock: int) -> dict[str, Any]:
-    return {**{key: report[key] for key in _KEPT}, "clock": clock}
+def _kept(report: PoolReport, clock: int) -> KeptPool:
+    return {"folder": report["folder"], "identity": report["identity"], "inode": report["inode"], "clock": clock}

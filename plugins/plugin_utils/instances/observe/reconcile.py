@@ -4,86 +4,107 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from ...fleet.model import RESOURCES
-from ...state.records import Record, facts_of
+from ....module_utils.host.protocol import (
+    Guest,
+    HostFacts,
+)
+from ...state.records import (
+    InstanceRecord,
+    StepRecord,
+    facts_of,
+)
 from ...words import listed
-from ..cluster import Run, Trouble
+from ..cluster import Blocker, Cluster
 from . import host_records
 
-Copies = dict[str, Record]  # by host
-_OBSTACLES = ("immovable", "host_hardware")
+Copies = dict[str, Guest]  # by host
 
 
-def reconcile(run: Run) -> None:
-    copies, books = all_copies(run), run.books
-    run.troubles = {}
-    for name, record in list(books.instances.items()):
+def reconcile(cluster: Cluster) -> None:
+    copies, snapshot = all_copies(cluster), cluster.snapshot
+    cluster.blockers = {}
+    for name, record in list(snapshot.instances.items()):
         found = copies.get(record["uuid"], {})
-        if name not in books.steps:
-            _follow(run, name, record, found)
-    for name, step in books.steps.items():
-        run.troubles[name] = _open_step(run, step)
-    names = {record["uuid"]: name for name, record in books.instances.items()}
-    in_flight = {step["uuid"] for step in books.steps.values()}
-    for host in run.sightings:
-        _sort_guests(run, host, names, in_flight)
-    _hold_unseen_copies(run, names)
+        if name not in snapshot.steps:
+            _follow(cluster, name, record, found)
+    for name, step in snapshot.steps.items():
+        cluster.blockers[name] = _open_step(cluster, step)
+    names = {record["uuid"]: name for name, record in snapshot.instances.items()}
+    in_flight = {step["uuid"] for step in snapshot.steps.values()}
+    for host in cluster.seen:
+        _sort_guests(cluster, host, names, in_flight)
+    _hold_unseen_copies(cluster, names)
+    for damage in snapshot.damage():
+        if damage.table in ("instances", "steps", "definitions"):
+            cluster.blockers[damage.name] = Blocker("record_damaged", damage.advice)
 
 
-def all_copies(run: Run) -> dict[str, Copies]:
+def all_copies(cluster: Cluster) -> dict[str, Copies]:
     copies: dict[str, Copies] = defaultdict(dict)
-    for host, sighting in sorted(run.sightings.items()):
-        for uuid, guest in sighting.guests.items():
+    for host, seen in sorted(cluster.seen.items()):
+        for uuid, guest in seen.guests.items():
             copies[uuid][host] = guest
     return copies
 
 
-def token_of(guest: Record) -> int:
-    return (guest["mark"] or {}).get("token", 0)
+def token_of(guest: Guest) -> int:
+    return guest["mark"]["token"] if guest["mark"] else 0
 
 
-def observed(run: Run, record: Record, host: str, guest: Record) -> Record:
+def observed(cluster: Cluster, record: InstanceRecord, host: str, guest: Guest) -> InstanceRecord:
     """The record, for the guest as it is on that host. Keeps its definition, for the day that the host dies."""
     if guest["digest"] != record["digest"] and "definition" in guest:
-        run.books.keep_definition(record["uuid"], guest["definition"])
-        run.redefined.update([record["uuid"]] if record["digest"] else [])
+        cluster.snapshot.keep_definition(record["uuid"], guest["definition"])
+        cluster.redefined.update([record["uuid"]] if record["digest"] else [])
         record = {**record, "digest": guest["digest"]}
     running = guest["state"] != "stopped"
-    now: Record = {"host": host, "facts": facts_of(guest), "seen": "running" if running else "stopped"}
-    now.update(waits=record["waits"] and not running, addresses=guest["addresses"], autostarts=guest["autostart"])
-    now.update({key: guest[key] for key in _OBSTACLES if guest.get(key)})
-    return {**{key: value for key, value in record.items() if key not in _OBSTACLES}, **now}
+    now: InstanceRecord = {
+        **record,
+        "host": host,
+        "facts": facts_of(guest),
+        "seen": "running" if running else "stopped",
+        "waits": record["waits"] and not running,
+        "addresses": guest["addresses"],
+        "autostarts": guest["autostart"],
+    }
+    now.pop("immovable", None)
+    now.pop("host_hardware", None)
+    if reason := guest["immovable"]:
+        now["immovable"] = reason
+    if reason := guest.get("host_hardware"):
+        now["host_hardware"] = reason
+    return now
 
 
-def _follow(run: Run, name: str, record: Record, found: Copies) -> None:
+def _follow(cluster: Cluster, name: str, record: InstanceRecord, found: Copies) -> None:
     home = record["host"]
     running = [host for host, guest in found.items() if guest["state"] == "running"]
     if any(guest["state"] == "in_transit" for guest in found.values()):
         message = f"something else is moving it ({listed(found)}); run the job again when that has ended"
-        run.troubles[name] = Trouble("in_transit", message, tuple(found))
+        cluster.blockers[name] = Blocker("in_transit", message, tuple(found))
         return
     if len(running) > 1:
         message = f"it runs twice, on {listed(running)}; stop the wrong copy by hand now, as both may write to one disk"
-        run.troubles[name] = Trouble("running_twice", message, tuple(running))
+        cluster.blockers[name] = Blocker("running_twice", message, tuple(running))
         host = home if home in running else running[0]
     elif running:
         host = running[0]
-    elif home in found or home not in run.sightings:
+    elif home in found or home not in cluster.seen:
         host = home
     else:
         # A stale definition is no stand-in for the guest: its local disks may be old.
         fresh = [host for host, guest in found.items() if token_of(guest) >= record["token"]]
         if not fresh:
-            run.troubles[name] = Trouble("missing", _missing(name, home))
-            run.books.amend("instances", name, seen="stopped")
+            cluster.blockers[name] = Blocker("missing", _missing(name, home))
+            cluster.snapshot.instances.put(name, {**record, "seen": "stopped"})
             return
         host = fresh[0]
     if host != home:
-        run.progress.note(f"{name} was found on {host}, not on {home}; the ledger follows.")
-        if home not in run.sightings:
-            host_records.may_hold_stale(run, home, record["uuid"])
+        cluster.progress.note(f"{name} was found on {host}, not on {home}; the ledger follows.")
+        if home not in cluster.seen:
+            host_records.may_hold_stale(cluster, home, record["uuid"])
     if host in found:
-        run.books.put("instances", name, observed(run, record, host, found[host]))
+        cluster.snapshot.instances.put(name, observed(cluster, record, host, found[host]))
 
 
 def _missing(name: str, host: str) -> str:
@@ -93,12 +114,12 @@ def _missing(name: str, host: str) -> str:
     )
 
 
-def _open_step(run: Run, step: Record) -> Trouble:
+def _open_step(cluster: Cluster, step: StepRecord) -> Blocker:
     ends = tuple(dict.fromkeys(host for host in (step["source"], step["target"]) if host))
-    waiting = [host for host in ends if host not in run.sightings]
+    waiting = [host for host in ends if host not in cluster.seen]
     if waiting:
         way_out = f"bring {listed(waiting)} back, or run quorate.cluster.evacuate on it if it is dead"
-        if set(waiting) <= run.fenced:
+        if set(waiting) <= cluster.fenced:
             way_out = (
                 f"it may have gone on to {listed(waiting)}, which is off; restore that host, or forget the instance"
             )
@@ -106,42 +127,41 @@ def _open_step(run: Run, step: Record) -> Trouble:
         way_out = "a create hook may still be making it; run the job again after quorate_step_timeout"
     else:
         way_out = "run the job again in a moment"
-    return Trouble("open_step", f"its {step['action']} on {' and '.join(ends)} is not settled; {way_out}", ends)
+    return Blocker("open_step", f"its {step['action']} on {' and '.join(ends)} is not settled; {way_out}", ends)
 
 
-def _sort_guests(run: Run, host: str, names: dict[str, str], in_flight: set[str]) -> None:
-    """Into managed ones, stale definitions of those that live elsewhere, and strangers, who only use capacity."""
-    record, sighting = run.books.hosts[host], run.sightings[host]
-    stale, strangers = [], {}
-    used = {"vcpus": 0, "memory_mb": 0, "disk_gb": sighting.left_disk_gb}
-    for uuid, guest in sighting.guests.items():
-        name = names.get(uuid)
-        if uuid in in_flight or (name and (run.books.instances[name]["host"] == host or guest["state"] != "stopped")):
+def _sort_guests(cluster: Cluster, host: str, names: dict[str, str], in_flight: set[str]) -> None:
+    """Into managed ones, stale definitions of those that live elsewhere, and unmanaged ones, which use capacity."""
+    record, seen = cluster.snapshot.hosts[host], cluster.seen[host]
+    stale, unmanaged = [], {}
+    used = {"vcpus": 0, "memory_mb": 0, "disk_gb": seen.left_disk_gb}
+    for uuid, guest in seen.guests.items():
+        name, is_stopped = names.get(uuid), guest["state"] == "stopped"
+        if uuid in in_flight or (name and (cluster.snapshot.instances[name]["host"] == host or not is_stopped)):
             continue
-        if name or (uuid in record["stale"] and guest["state"] == "stopped"):
+        used["disk_gb"] += guest["disk_gb"] if guest["storage"] == "local" else 0
+        if name or (uuid in record["stale"] and is_stopped):
             stale.append(uuid)
-            resources: tuple[str, ...] = ("disk_gb",)
         else:
-            strangers[guest["name"]] = guest["addresses"]
-            resources = RESOURCES
-        for resource in resources:
-            used[resource] += guest[resource] if resource != "disk_gb" or guest["storage"] == "local" else 0
-    facts = {**record["observed"], "unmanaged": {resource: size for resource, size in used.items() if size}}
-    run.books.amend("hosts", host, stale=sorted(stale), strangers=strangers, observed=facts)
+            unmanaged[guest["name"]] = guest["addresses"]
+            used["vcpus"] += guest["vcpus"]
+            used["memory_mb"] += guest["memory_mb"]
+    facts: HostFacts = {**record["observed"], "unmanaged": {resource: size for resource, size in used.items() if size}}
+    cluster.snapshot.hosts.put(host, {**record, "stale": sorted(stale), "strangers": unmanaged, "observed": facts})
 
 
-def _hold_unseen_copies(run: Run, names: dict[str, str]) -> None:
+def _hold_unseen_copies(cluster: Cluster, names: dict[str, str]) -> None:
     """An instance starts only when no host that has a definition of it could be running it unseen."""
-    for uuid, hosts in _unseen_holders(run).items():
+    for uuid, hosts in _unseen_holders(cluster).items():
         if uuid in names:
             message = f"the silent host {listed(hosts)} has a definition of it too; bring it back, or evacuate it"
-            run.troubles.setdefault(names[uuid], Trouble("unseen_copy", message, unseen=tuple(hosts)))
+            cluster.blockers.setdefault(names[uuid], Blocker("unseen_copy", message, unseen=tuple(hosts)))
 
 
-def _unseen_holders(run: Run) -> dict[str, list[str]]:
+def _unseen_holders(cluster: Cluster) -> dict[str, list[str]]:
     holders = defaultdict(list)
-    for host, record in run.books.hosts.items():
-        if host not in run.sightings and record["state"] != "down":
+    for host, record in cluster.snapshot.hosts.items():
+        if host not in cluster.seen and record["state"] != "down":
             for uuid in record["stale"]:
                 holders[uuid].append(host)
     return holders

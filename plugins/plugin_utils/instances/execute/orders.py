@@ -1,0 +1,79 @@
+"""The orders that a step gives to its hosts."""
+
+from __future__ import annotations
+
+from typing import cast
+
+from ....module_utils.errors import present
+from ....module_utils.host.protocol import (
+    Keys,
+    Operation,
+    Order,
+    Route,
+)
+from ...state.records import (
+    StepRecord,
+)
+from .. import addresses
+from ..cluster import Cluster
+from .journal import host_of
+from .marks import order_to_mark
+from .recovery import SOURCE, TARGET
+
+
+def order_for(cluster: Cluster, step: StepRecord, side: str, op: str, definition: str | None) -> Order:
+    name, guest = step["instance"], cluster.guest(host_of(step, side), step["uuid"])
+    if op == "rearm":
+        return order_to_mark(present(guest), present(guest)["mark"], autostart=True)
+    order: Order = {"op": cast(Operation, op), "uuid": step["uuid"], "name": name}
+    if op in ("create", "restart", "mark", "resize", "rebuild", "arrive"):
+        order.update({"mark": step["mark"], "start": step["start"], "autostart": step["autostart"]})
+    if op in ("create", "resize", "rebuild"):
+        order.update({"instance": _instance(cluster, step), "may_restart": name in cluster.options.confirm})
+    if needs_definition(step, op):
+        order["definition"] = definition
+    if op == "restart":
+        order = with_restart_checks(cluster, order, host_of(step, SOURCE))
+    return _for_a_move(cluster, step, side, order) if step["action"] == "migrate" else order
+
+
+def _for_a_move(cluster: Cluster, step: StepRecord, side: str, order: Order) -> Order:
+    order = {**order, "cargo": step["cargo"], "disks": side == SOURCE}
+    order["abandoned"] = order["op"] == "release" and side == TARGET
+    if order["op"] not in ("receive", "send"):
+        return order
+    guest, name = present(cluster.guest(step["source"], step["uuid"])), host_of(step, TARGET)
+    cold = bool(step["after"]["keys"].get("move") == "cold" or guest["cold_only"] or not step["start"])
+    if order["op"] == "receive":
+        return {**order, "start": step["start"], "live": not cold}
+    target: Route = {
+        "name": name,
+        "address": cluster.hosts[name].address,
+        "addresses": cluster.seen[name].addresses,
+        "settings": cluster.hosts[name].settings,
+        "state_dir": cluster.hosts[name].state_dir,
+    }
+    bandwidth = cluster.options.bandwidth
+    return {**order, "cold": cold, "target": target, "digest": step["after"]["digest"], "bandwidth": bandwidth}
+
+
+def needs_definition(step: StepRecord, op: str) -> bool:
+    ends_a_restart = op == "mark" and step["action"] == "restart" and not step["recreate"]
+    return op in ("restart", "receive", "arrive") or ends_a_restart
+
+
+def with_restart_checks(cluster: Cluster, order: Order, dead_host: str) -> Order:
+    """What its new host needs to tell whether the guest's disks are the ones that it last wrote."""
+    clocks = {pool: kept["clock"] for pool, kept in cluster.snapshot.hosts[dead_host].get("pools", {}).items()}
+    return {**order, "clocks": clocks, "confirmed": order["name"] in cluster.options.confirm}
+
+
+def _instance(cluster: Cluster, step: StepRecord) -> Keys:
+    """As a provider builds it. Cloud-init's data comes from the inventory, as nothing else keeps it."""
+    after, name = step["after"], step["instance"]
+    instance = {"name": name, "cluster": cluster.ledger.cluster, **after["keys"], **after["facts"]}
+    is_ours = after["inventory"] == cluster.inventory
+    asked = cluster.declared.requests.get(name, {}).get("spec", {}) if is_ours else {}
+    if "cloud_init" in asked:
+        instance["spec"] = {**instance.get("spec", {}), "cloud_init": asked["cloud_init"]}
+    return {**instance, **addresses.networking(cluster.declared.address_pools, instance)}
