@@ -143,11 +143,12 @@ def test_flags_that_libvirt_would_refuse(flags, copies_disks, words):
 
 def test_the_flags_of_a_source_and_a_target_must_agree():
     def fits(source, target, copies_disks=False):
-        wanted = map(settings.without_flag_need, settings.excluded_flags(source, copies_disks))
+        wanted = settings.flag_needs(source, copies_disks)
         return not settings.why_flags_clash(source, copies_disks) and set(wanted) <= set(settings.flag_offers(target))
 
     assert fits({"parallel"}, {"parallel", "tls"}) and fits({"tunnelled"}, {"compressed"})
     assert not fits({"parallel"}, {"compressed"}) and not fits(set(), {"tunnelled"}, copies_disks=True)
+    assert not fits(set(), {"parallel", "compressed"}) and not fits(set(), {"zerocopy"})
 
 
 def test_a_create_needs_of_its_pool_only_what_it_does_there():

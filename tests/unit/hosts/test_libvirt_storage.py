@@ -3,21 +3,27 @@
 import os
 import struct
 import threading
+from unittest.mock import Mock
 
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError, Refusal
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.base import Locked
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import portable, state_files
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import disks, portable, state_files
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.definition import Definition
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.mobility import Mobility, space_needed
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage import access, devices, locks
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage import (
+    access,
+    devices,
+    locks,
+    rbd,
+)
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage import host as host_storage
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.lvm import Volume
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.mounts import read_mounts
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.pools import Pools, read_pool
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.reports import pool_reports
-from support.libvirt_model import ORDER, UUID
+from support.libvirt_model import ORDER, UUID, NoDomain
 
 ROOT_ONLY = "/dev/sda1 / ext4 rw 0 0\n"
 SECOND = 10**9
@@ -209,6 +215,47 @@ def test_an_open_that_the_server_holds_up_counts_as_a_lock(monkeypatch):
     with pytest.raises(Locked, match="/a be opened"):
         locks.unless_delegated(lambda path: recalled.wait(), "/a")
     recalled.set()
+
+
+class TestASilentCeph:
+    DISK = "<disk type='network'><source protocol='rbd' name='vms/web'/><target dev='vda'/></disk>"
+
+    @pytest.fixture
+    def pool(self, monkeypatch):
+        monkeypatch.setattr(rbd, "STALL_SECONDS", 0.05)
+        monkeypatch.setattr(rbd.images, "supports", bool)
+        monkeypatch.setattr(rbd.CephPool, "_has_monitor", lambda self: True)
+        text = "<pool type='rbd'><name>ceph</name><source><name>vms</name></source></pool>"
+        pool = Mock(XMLDesc=lambda: text, listVolumes=lambda: ["other"])
+        pool.name.return_value = "ceph"
+        return pool
+
+    @pytest.fixture
+    def site(self, host, pool):
+        site = host("h1")._site
+        site.connection.listAllStoragePools = lambda: [pool]
+        site.connection.storagePoolLookupByName.return_value = pool
+        return site
+
+    def test_is_a_fault_and_neither_qemu_nor_a_refresh_is_tried(self, site, pool):
+        def time_out():
+            threading.Event().wait(0.06)
+            raise NoDomain
+
+        pool.storageVolLookupByName().info = time_out
+        domain, (disk,) = Mock(), site.pools.disks(guest(self.DISK))
+        assert disks.capacity_of(site, domain, disk) == 0 and not domain.blockInfo.called
+        assert "Ceph does not answer" in disks.why_no_growth(site, disk, 0)
+        with pytest.raises(QuorateError, match="Ceph does not answer"):
+            site.storage.exists(disk.name)
+        pool.refresh.assert_not_called()
+
+    def test_holds_up_a_look_only_once_where_only_qemu_notices(self, site):
+        released, (disk,) = threading.Event(), site.pools.disks(guest(self.DISK))
+        domain = Mock(**{"blockInfo.side_effect": lambda target: [released.wait()]})
+        assert [disks.capacity_of(site, domain, disk) for _ in range(3)] == [0, 0, 0]
+        released.set()
+        assert domain.blockInfo.call_count <= 1
 
 
 class TestOutdatedDisks:

@@ -22,6 +22,8 @@ def capacity_of(site: Site, domain: Domain, disk: Disk) -> int:
         if disk.name and disk.format == "raw" and not domain.isActive() and (store := site.storage.store_of_disk(disk)):
             return store.capacity(disk.name, disk.format)
     with suppress(libvirt.libvirtError):
+        if disk.shared and not disk.path:
+            return site.storage.ask_qemu(disk.shared, lambda: domain.blockInfo(disk.target)[0])
         return domain.blockInfo(disk.target)[0]
     return 0
 
@@ -38,6 +40,8 @@ def counted_disks(definition: Definition, disks: list[Disk]) -> list[Disk]:
 def why_no_growth(site: Site, root: Disk | None, capacity: int) -> str | None:
     if not root:
         return "it has no disk"
+    if root.shared and root.shared.kind == "rbd" and (fault := site.storage.fault(root.shared)):
+        return f"its host does not have pool {root.shared.name}: {fault}"
     store = site.storage.store_of_disk(root)
     if not store or (not root.path and root.format != "raw"):
         return f"its disk {root.target} is no file, logical volume or raw image in a Ceph pool; grow it on its storage"

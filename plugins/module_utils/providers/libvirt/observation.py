@@ -108,7 +108,7 @@ class Observer:
             "cargo": cargo,
             "cold_only": mobility.cold_only(),
             "not_live": obstacles.why_no_live_move_now(site, domain, mobility, self._flags),
-            "live_needs": sorted(map(settings.without_flag_need, settings.excluded_flags(self._flags, copies_disks))),
+            "live_needs": settings.flag_needs(self._flags, copies_disks),
             "space": {"live": space_needed(cargo, live=True), "cold": space_needed(cargo, live=False)},
             "prepare": bool(site.storage.shared_volumes(mobility.disks) or offers.needs_room(mobility.definition)),
         }

@@ -31,6 +31,7 @@ MIGRATION_FLAGS = {
 }
 # libvirt or QEMU refuses these together.
 _CLASHES = (("tunnelled", "parallel"), ("parallel", "compressed"))
+_USABLE_FLAGS = "migration_flags:that libvirt can use together"
 
 
 def check_settings(settings: Any, place: str) -> dict[str, Any]:
@@ -101,8 +102,14 @@ def without_flag_need(flag: str) -> str:
     return f"migration_flags:without {flag}"
 
 
+def flag_needs(flags: Collection[str], copies_disks: bool) -> list[str]:
+    """What a live move from a host with these flags asks of the target's."""
+    return sorted([_USABLE_FLAGS, *map(without_flag_need, excluded_flags(flags, copies_disks))])
+
+
 def flag_offers(flags: Collection[str]) -> list[str]:
-    return [without_flag_need(flag) for flag in {flag for pair in _CLASHES for flag in pair} if flag not in flags]
+    absent = sorted({flag for pair in _CLASHES for flag in pair}.difference(flags))
+    return [*map(without_flag_need, absent), *[_USABLE_FLAGS] * (not why_flags_clash(flags, copies_disks=False))]
 
 
 def route(target: Mapping[str, Any]) -> tuple[str, str | None]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from ....errors import QuorateError
 from ..connection import Connection, libvirt, listed
 from . import access, lvm, rbd
+from .background import call_within
 from .base import Store
 from .files import Folder
 from .images import Location, is_device
@@ -25,6 +26,7 @@ class HostStorage:
         self._connection, self._settings, self._timeout = connection, settings, timeout
         self._faults: dict[str, str | None] = {}
         self._ceph_pools: dict[str, rbd.CephPool] = {}
+        self._silent: set[str] = set()
 
     @cached_property
     def pools(self) -> Pools:
@@ -114,6 +116,15 @@ class HostStorage:
         """None also for a disk on a network that this host has no working pool for."""
         in_reach = disk.path or (disk.shared and not self.fault(disk.shared))
         return self.store_of(disk.name, disk.shared) if disk.name and in_reach else None
+
+    def ask_qemu(self, pool: Pool, question: Callable[[], int]) -> int:
+        """About a disk on a network; 0 for no answer. QEMU waits for ever on a silent server, and its guest with it."""
+        if pool.name in self._silent or (pool.active and self.fault(pool)):
+            return 0
+        if answer := call_within(rbd.STALL_SECONDS, question):
+            return answer.result()
+        self._silent.add(pool.name)
+        return 0
 
     def exists(self, name: str) -> bool:
         store = self.store_of(name)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-import threading
 from collections.abc import Callable
-from concurrent import futures
 from contextlib import suppress
 from typing import TypeVar
 
 from ...base import Locked
 from . import access
+from .background import call_within
 from .mounts import Mount
 
 _Result = TypeVar("_Result")
@@ -48,16 +47,8 @@ def still_locked(cause: str, mounts: list[Mount]) -> Locked:
 
 def unless_delegated(function: Callable[[str], _Result], path: str) -> _Result:
     """An NFSv4 server lets nobody open a file that it has delegated to a dead host, until that host's lease ends."""
-    result: futures.Future[_Result] = futures.Future()
-
-    def call() -> None:
-        try:
-            result.set_result(function(path))
-        except Exception as error:
-            result.set_exception(error)
-
-    threading.Thread(target=call, daemon=True).start()  # an executor's thread would keep the process from ending
-    if not futures.wait([result], OPEN_SECONDS).done:
+    result = call_within(OPEN_SECONDS, lambda: function(path))
+    if not result:
         raise still_locked(f"the file server does not let {path} be opened yet", [])
     return result.result()
 

@@ -7,6 +7,7 @@ import configparser
 import copy
 import json
 import socket
+import time
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -22,7 +23,22 @@ from .images import Location
 PREFIX = "rbd:"
 _MONITOR_PORTS = ("3300", "6789")
 _CONNECT_SECONDS = 2
+# libvirt gives up on Ceph after 30 s, and may then say "No such file". Only the time tells that from a missing image.
+STALL_SECONDS = 25
+_STALLED = "Ceph does not answer requests; look at `ceph status`"
 _KEYRINGS = ("/etc/ceph/ceph.client.{user}.keyring", "/etc/ceph/ceph.keyring", "/etc/ceph/keyring")
+
+
+def _look_up(pool: Any, image: str) -> Any:
+    """None if libvirt or Ceph does not know it. A silent Ceph raises, as a refresh would then stop libvirt's pool."""
+    began = time.monotonic()
+    with suppress(libvirt.libvirtError):
+        volume = pool.storageVolLookupByName(image)
+        volume.info()  # asks Ceph
+        return volume
+    if time.monotonic() - began >= STALL_SECONDS:
+        raise QuorateError(_STALLED)
+    return None
 
 
 class CephPool(Store):
@@ -37,11 +53,22 @@ class CephPool(Store):
         """libvirt goes on calling its pool active while Ceph is out of reach."""
         if not images.supports("rbd"):
             return "QEMU has no RBD driver there; install qemu-block-extra, or qemu-kvm-block-rbd"
+        if not self._has_monitor():
+            return "none of its Ceph monitors answers"
+        pool = self._connection.storagePoolLookupByName(self._name)
+        try:
+            for image in pool.listVolumes()[:1]:
+                _look_up(pool, image)
+        except QuorateError as error:
+            return str(error)
+        return None
+
+    def _has_monitor(self) -> bool:
         for host in self._source.findall("host"):
             for port in [host.attrib["port"]] if "port" in host.attrib else _MONITOR_PORTS:
                 with suppress(OSError), socket.create_connection((host.get("name"), int(port)), _CONNECT_SECONDS):
-                    return None
-        return "none of its Ceph monitors answers"
+                    return True
+        return False
 
     @cached_property
     def _key(self) -> bytes | None:
@@ -71,9 +98,7 @@ class CephPool(Store):
     def _volume(self, name: str) -> Any:
         """None if there is none. libvirt's list lacks what other hosts have made, and is slow to read again."""
         pool = self._connection.storagePoolLookupByName(self._name)
-        with suppress(libvirt.libvirtError):
-            volume = pool.storageVolLookupByName(name.removeprefix(self._prefix))
-            volume.info()  # asks Ceph
+        if volume := _look_up(pool, name.removeprefix(self._prefix)):
             return volume
         pool.refresh()
         try:
