@@ -60,4 +60,4 @@ def domain_text(path, uuid=UUID, inside="", system=""):
 
 
 def define(provider, *arguments, **keys):
-    return provider._site.connection.defineXML(domain_text(*arguments, **keys))
+    return provider._context.connection.defineXML(domain_text(*arguments, **keys))

@@ -17,7 +17,7 @@ SIZES = ("vcpus", "memory_mb", "disk_gb")
 class Machine:
     guests: dict = field(default_factory=dict)
     disks: dict = field(default_factory=dict)  # the last write that each copy holds, by UUID
-    scraps: set = field(default_factory=set)
+    to_remove: set = field(default_factory=set)
     boots: int = 0
     on: bool = True
     cut: bool = False
@@ -100,7 +100,7 @@ class ModelProvider(Provider):
     def restart(self, order):
         fresh = {"definition": json.loads(order["definition"]), "running": False, "starts": 0}
         self.here.guests.setdefault(order["uuid"], fresh)
-        self.here.scraps.discard(order["uuid"])
+        self.here.to_remove.discard(order["uuid"])
         self._finish(order)
 
     arrive = restart
@@ -140,12 +140,12 @@ class ModelProvider(Provider):
         if order["uuid"] in self.here.disks:
             raise QuorateError("it has that disk already")
         self.here.disks[order["uuid"]] = None
-        self.here.scraps.add(order["uuid"])
+        self.here.to_remove.add(order["uuid"])
 
     def send(self, order):
         uuid, there = order["uuid"], self.world.machines[order["target"]["name"]]
         guest = self.here.guests[uuid]
-        self.here.scraps.discard(uuid)
+        self.here.to_remove.discard(uuid)
         guest["autostart"] = False
         guest["running"] &= not order["cold"]
         if not there.on or there.cut:
@@ -159,15 +159,15 @@ class ModelProvider(Provider):
         if self.here.guests.get(order["uuid"], {}).get("running"):
             raise QuorateError("it runs")
         if self.here.guests.pop(order["uuid"], None) and not order.get("abandoned"):
-            self.here.scraps.discard(order["uuid"])
+            self.here.to_remove.discard(order["uuid"])
         if order["disks"]:
             self.here.disks.pop(order["uuid"], None)
 
     def discard(self, order):
         uuid, here = order["uuid"], self.here
-        if uuid in here.scraps and uuid not in here.guests:
+        if uuid in here.to_remove and uuid not in here.guests:
             del here.disks[uuid]
-        here.scraps.discard(uuid)
+        here.to_remove.discard(uuid)
 
 
 def provider_in(world):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from ..errors import QuorateError
 from ..files import boot_id
@@ -15,19 +15,29 @@ from .orders import carry_out, check, failure
 from .request import Request
 from .stamp import Refused, Stamp
 
+if TYPE_CHECKING:
+    from .protocol import AgentReply, Observation
 
-def handle(asked: dict[str, Any]) -> dict[str, Any]:
+
+def handle(asked: Mapping[str, Any]) -> AgentReply:
     """Expected trouble is part of the reply: `refused` if this run may not act, `error` if the host cannot."""
     request = Request(**{key: value for key, value in asked.items() if value is not None})
     request = request._replace(state_dir=os.path.expanduser(request.state_dir))
-    reply: dict[str, Any] = dict.fromkeys(("refused", "stamp", "busy", "error", "observation"))
-    reply.update(boot=boot_id(), results=[])
+    reply: AgentReply = {
+        "boot": boot_id(),
+        "stamp": None,
+        "busy": None,
+        "refused": None,
+        "error": None,
+        "observation": None,
+        "results": [],
+    }
     stamp = Stamp(request)
     try:
         try:
             _serve(request, stamp, reply)
         finally:
-            reply.update(stamp=stamp.read(), busy=stamp.busy())
+            reply["stamp"], reply["busy"] = stamp.read(), stamp.busy()
     except Refused as refusal:
         reply["refused"] = {"cause": refusal.cause, "message": str(refusal)}
     except (QuorateError, OSError) as error:
@@ -44,7 +54,7 @@ def _sentence(error: Exception) -> str:
     return str(error)
 
 
-def _serve(request: Request, stamp: Stamp, reply: dict[str, Any]) -> None:
+def _serve(request: Request, stamp: Stamp, reply: AgentReply) -> None:
     provider = provider_class(request.provider)(request, stamp.is_overtaken)
     if not request.token:
         _wait_until_idle(stamp, request.wait_idle)
@@ -81,7 +91,7 @@ def _probe(provider: Provider, needs: Sequence[str]) -> tuple[list[str], dict[st
     return met, unreadable
 
 
-def _observe(provider: Provider, request: Request) -> dict[str, Any]:
+def _observe(provider: Provider, request: Request) -> Observation:
     with provider.plain_errors():
         observation = provider.observe()
         found, observation["unreadable"] = _probe(provider, request.probe)

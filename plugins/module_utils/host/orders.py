@@ -3,28 +3,34 @@
 from __future__ import annotations
 
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from ..errors import QuorateError, Refusal
-from ..providers.base import OPERATIONS, Locked, Order, Provider
+from ..providers.base import OPERATIONS, Locked, Provider
 from .request import Request
 from .stamp import Refused, Stamp
+
+if TYPE_CHECKING:
+    from .protocol import Details, Order, OrderResult
 
 STOPS_AT_ONCE = 16
 
 
-def failure(message: str) -> dict[str, Any]:
+def failure(message: str) -> OrderResult:
     return {"ok": False, "error": message, "details": {}}
 
 
-def _failure_by(error: Exception) -> dict[str, Any]:
-    """`final` says that no other host would do better, and `locked` that a later try may."""
-    causes = {"locked": isinstance(error, Locked), "final": isinstance(error, (Locked, Refusal))}
-    return {**failure(str(error)), "details": {cause: True for cause, holds in causes.items() if holds}}
+def _failure_by(error: Exception) -> OrderResult:
+    result = failure(str(error))
+    if isinstance(error, Locked):
+        result["details"]["locked"] = True
+    if isinstance(error, (Locked, Refusal)):
+        result["details"]["final"] = True
+    return result
 
 
-def check(provider: Provider, order: Order) -> dict[str, Any]:
+def check(provider: Provider, order: Order) -> OrderResult:
     """The result that a restart would have."""
     try:
         with provider.plain_errors():
@@ -35,11 +41,11 @@ def check(provider: Provider, order: Order) -> dict[str, Any]:
     return {"ok": True, "error": None, "details": {}}
 
 
-def carry_out(provider: Provider, request: Request, stamp: Stamp, results: list[dict[str, Any]]) -> None:
+def carry_out(provider: Provider, request: Request, stamp: Stamp, results: list[OrderResult]) -> None:
     """Add one result for each order. A refusal is raised only once the orders under way have ended."""
     refusals: list[Refused] = []
 
-    def attempt(order: Order) -> dict[str, Any]:
+    def attempt(order: Order) -> OrderResult:
         try:
             stamp.check_step()
             with provider.plain_errors():
@@ -70,7 +76,7 @@ def _check_is_able(provider: Provider, operation: str) -> None:
         raise Refusal(reasons[0])
 
 
-def _apply(provider: Provider, order: Order) -> dict[str, Any]:
+def _apply(provider: Provider, order: Order) -> Details:
     if order["op"] not in OPERATIONS:
         raise QuorateError(f"{order['op']} is not an operation; known: {', '.join(OPERATIONS)}")
     _check_is_able(provider, order["op"])
@@ -78,4 +84,5 @@ def _apply(provider: Provider, order: Order) -> dict[str, Any]:
         uuid = str(UUID(order["uuid"]))  # it becomes part of file names
     except ValueError:
         raise QuorateError(f"{order['uuid']!r} is not a UUID") from None
-    return getattr(provider, order["op"])({**order, "uuid": uuid}) or {}
+    details: Details | None = getattr(provider, order["op"])({**order, "uuid": uuid})
+    return details or {}

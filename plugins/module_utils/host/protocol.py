@@ -1,4 +1,7 @@
-"""What the controller and a host's agent say to each other. `request.Request` is the envelope."""
+"""What the controller and a host's agent say to each other. `request.Request` is the envelope.
+
+The files that every call loads import these types under TYPE_CHECKING, as building them takes a few ms.
+"""
 
 from __future__ import annotations
 
@@ -72,7 +75,7 @@ class _Guest(TypedDict):
     cold_only: str | None
     live_limits: dict[str, int]  # up to which it grows with no restart
     mark: Mark | None
-    cargo: list[FileToCopy]
+    cargo: list[FileToCopy]  # the disks to copy in a move; the ledger stores them under this key
 
 
 class Guest(_Guest, total=False):

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from ..errors import QuorateError
 from ..files import write_json
 
 VERSION = 1
 
+_Record = TypeVar("_Record", bound=Mapping[str, object])
+
 
 class BadRecord(QuorateError):
     """A record is damaged, or from a newer release."""
 
 
-def wrap(record: dict[str, Any]) -> dict[str, Any]:
+def wrap(record: Mapping[str, object]) -> dict[str, object]:
     return {**record, "version": VERSION}
 
 
-def unwrap(text: str | bytes, origin: str) -> dict[str, Any]:
+def unwrap(text: str | bytes, origin: str) -> Any:
+    """The caller names the type of the record."""
     try:
         record = json.loads(text)
         newer = record.pop("version") > VERSION
@@ -32,7 +36,8 @@ def unwrap(text: str | bytes, origin: str) -> dict[str, Any]:
     return record
 
 
-def read(path: str) -> dict[str, Any] | None:
+def read(path: str) -> Any:
+    """None if there is no such file."""
     try:
         with open(path, "rb") as file:
             return unwrap(file.read(), path)
@@ -40,7 +45,7 @@ def read(path: str) -> dict[str, Any] | None:
         return None
 
 
-def write(path: str, record: dict[str, Any]) -> None:
+def write(path: str, record: Mapping[str, object]) -> None:
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     write_json(path, wrap(record))
 
@@ -48,3 +53,27 @@ def write(path: str, record: dict[str, Any]) -> None:
 def remove(path: str) -> None:
     with suppress(FileNotFoundError):
         os.remove(path)
+
+
+class GuestRecords(Generic[_Record]):
+    """The records of one kind, in a folder with a file for each guest."""
+
+    def __init__(self, state_dir: str, kind: str) -> None:
+        self._folder = os.path.join(state_dir, kind)
+
+    def path(self, uuid: str, ending: str = ".json") -> str:
+        return os.path.join(self._folder, uuid + ending)
+
+    def read(self, uuid: str) -> _Record | None:
+        return read(self.path(uuid))
+
+    def read_all(self) -> dict[str, _Record]:
+        names = os.listdir(self._folder) if os.path.isdir(self._folder) else []
+        uuids = [uuid for uuid, ending in map(os.path.splitext, names) if ending == ".json"]
+        return {uuid: record for uuid in uuids if (record := self.read(uuid))}
+
+    def write(self, uuid: str, record: _Record) -> None:
+        write(self.path(uuid), record)
+
+    def remove(self, uuid: str) -> None:
+        remove(self.path(uuid))

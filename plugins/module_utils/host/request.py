@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..tokens import Token
-from .protocol import Keys, Order
+if TYPE_CHECKING:
+    from ..tokens import Token
+    from .protocol import Keys, Order
 
 
 class Request(NamedTuple):

@@ -9,12 +9,15 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..errors import Refusal, present
 from ..files import LockTimeout, boot_id, locked
 from . import records
 from .request import Request
+
+if TYPE_CHECKING:
+    from .protocol import StampRecord
 
 STAMP_LOCK_WAIT = 30
 
@@ -32,7 +35,7 @@ class Stamp:
         self._step_lock = os.path.join(request.state_dir, "step.lock")
         self._last_call = Path(request.state_dir, "last-call")
 
-    def read(self) -> dict[str, Any] | None:
+    def read(self) -> StampRecord | None:
         try:
             return records.read(self._path)
         except records.BadRecord as error:
@@ -46,12 +49,16 @@ class Stamp:
             old = self.read()
             if old:
                 self._check_claim(old)
-            host_id = old["host_id"] if old else str(uuid.uuid4())
-            new = {"cluster": request.cluster, "ledger": request.ledger, "host_id": host_id, "token": request.token}
+            new: StampRecord = {
+                "cluster": present(request.cluster),
+                "ledger": present(request.ledger),
+                "host_id": old["host_id"] if old else str(uuid.uuid4()),
+                "token": present(request.token),
+            }
             if new != old:
                 records.write(self._path, new)
 
-    def _check_claim(self, stamp: dict[str, Any]) -> None:
+    def _check_claim(self, stamp: StampRecord) -> None:
         request, token = self._request, stamp["token"]
         claim = present(request.token)
         if stamp["cluster"] != request.cluster:

@@ -7,11 +7,13 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..errors import QuorateError
-from ..host.protocol import Details, Keys, Observation, Order
 from ..host.request import Request
+
+if TYPE_CHECKING:
+    from ..host.protocol import Details, Keys, Observation, Order
 
 # Each action of a plan, and what a provider that lacks it cannot do.
 ACTIONS = {
@@ -68,9 +70,6 @@ class Provider(ABC):
     def __init__(self, request: Request, is_overtaken: Callable[[], bool]) -> None:
         self.request = request
         self.is_overtaken = is_overtaken
-
-    def record_path(self, kind: str, uuid: str) -> str:
-        return os.path.join(self.request.state_dir, kind, f"{uuid}.json")
 
     @classmethod
     def why_not(cls, action: str) -> str | None:
@@ -146,10 +145,10 @@ class Provider(ABC):
         raise NotImplementedError
 
     def receive(self, order: Order) -> None:  # noqa: B027
-        """A move, 1 of 4, on the target: make room for the guest's `cargo`, and get ready for it if it comes `live`."""
+        """A move, 1 of 4, on the target: make room for its disks (`cargo`), and get ready for it if it comes `live`."""
 
     def send(self, order: Order) -> Details | None:
-        """A move, 2 of 4, on the source: carry it to `target`, stopping it first if `cold`."""
+        """A move, 2 of 4, on the source: move it to `target`, stopping it first if `cold`, within `bandwidth`."""
         raise NotImplementedError
 
     def arrive(self, order: Order) -> Details | None:

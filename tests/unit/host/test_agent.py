@@ -147,6 +147,7 @@ def test_the_first_format_of_a_state_folder_opens(host, tmp_path):
 
 def test_the_module_returns_the_reply(tmp_path):
     request = {"name": "h1", "state_dir": str(tmp_path), "provider": "process", "token": token(3)}
+    request |= {"cluster": "c", "ledger": "l"}
     arguments = json.dumps({"ANSIBLE_MODULE_ARGS": {"request": json.dumps(request)}})
     command = [sys.executable, "-m", "ansible_collections.quorate.cluster.plugins.modules._host"]
     output = subprocess.run(

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import glob
 import os
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
 
 from ...errors import QuorateError
 from ...host import records
+from ...host.protocol import Order
 from ...host.request import Request
-from ..base import Order
 from . import portable, snapshots
 from .capabilities import Capabilities
 from .connection import Domain, connect_here, libvirt, unless_gone
 from .definition import Definition
-from .disk_removal import Scrap
-from .settings import DEFAULT_URI, check_settings
+from .disk_removal import RemovalList
+from .formats import IncomingRecord, OutgoingRecord
+from .settings import DEFAULT_URI, read_settings
 from .snapshots import Snapshot
 from .storage import access, images, lvm
 from .storage.host import HostStorage, real_name
@@ -32,10 +31,12 @@ def current(domain: Domain) -> Definition:
     return Definition(domain.XMLDesc())
 
 
-class Site:
-    def __init__(self, request: Request, record_path: Callable[[str, str], str]) -> None:
-        self.name, self.timeout, self.record_path = request.name, request.timeout, record_path
-        self.settings = check_settings(request.settings, "quorate_libvirt")
+class HostContext:
+    def __init__(self, request: Request) -> None:
+        self.name, self.timeout, self._state_dir = request.name, request.timeout, request.state_dir
+        self.outgoing = records.GuestRecords[OutgoingRecord](request.state_dir, "departures")
+        self.incoming = records.GuestRecords[IncomingRecord](request.state_dir, "arrivals")
+        self.settings = read_settings(request.settings, "quorate_libvirt")
         self.uri = self.settings.get("uri", DEFAULT_URI)
         self.connection = connect_here(self.uri, self.name)
         self.capabilities = Capabilities(self.connection)
@@ -74,13 +75,13 @@ class Site:
 
     def put_back_snapshots(self, domain: Domain) -> None:
         """Those that were taken off its list for a migration that did not come about."""
-        departure = self.record("departures", domain.UUIDString()) or {}
-        if listed := [Snapshot(*one) for one in departure.get("snapshots", ())]:
+        move = self.outgoing.read(domain.UUIDString())
+        if move and (listed := [Snapshot(*one) for one in move.get("snapshots", ())]):
             snapshots.define(domain, listed, lambda definition: None)
 
     def keep_snapshots_aside(self, uuid: str, its_snapshots: list[Snapshot]) -> str:
         """Returns the folder."""
-        folder = os.path.splitext(self.record_path("snapshots", uuid))[0]
+        folder = self.state_path("snapshots", uuid)
         snapshots.keep_aside(its_snapshots, folder)
         return folder
 
@@ -111,28 +112,18 @@ class Site:
                 used |= self.files_of(stored(domain)) | self.files_of(current(domain))
         return used
 
-    def record(self, kind: str, uuid: str) -> dict[str, Any] | None:
-        return records.read(self.record_path(kind, uuid))
+    def state_path(self, kind: str, name: str) -> str:
+        return os.path.join(self._state_dir, kind, name)
 
-    def all_records(self, kind: str) -> list[dict[str, Any]]:
-        paths = glob.glob(os.path.join(glob.escape(os.path.dirname(self.record_path(kind, ""))), "*.json"))
-        return list(filter(None, map(records.read, paths)))
+    def _removal_list(self, uuid: str) -> RemovalList:
+        return RemovalList(self.state_path("scrap", f"{uuid}.json"), self.pools.sharing)
 
-    def remember(self, kind: str, uuid: str, **record: Any) -> None:
-        records.write(self.record_path(kind, uuid), record)
+    def list_for_removal(self, uuid: str, names: Iterable[str]) -> None:
+        self._removal_list(uuid).add(names)
 
-    def forget(self, kind: str, uuid: str) -> None:
-        records.remove(self.record_path(kind, uuid))
-
-    def _scrap(self, uuid: str) -> Scrap:
-        return Scrap(self.record_path("scrap", uuid), self.pools.sharing)
-
-    def scrap(self, uuid: str, names: Iterable[str]) -> None:
-        self._scrap(uuid).add(names)
-
-    def sweep(self, uuid: str) -> list[str]:
-        """Returns the scrap that stays."""
-        scrap = self._scrap(uuid)
-        kept = scrap.sweep(self.files_in_use() if scrap.paths else (), self.storage.remove)
-        self.storage.refresh(scrap.paths)
-        return kept + list(filter(self.storage.exists, scrap.spared))
+    def remove_listed(self, uuid: str) -> list[str]:
+        """Returns the listed disks that stay, as a guest uses them or may."""
+        listed = self._removal_list(uuid)
+        kept = listed.remove_unused(self.files_in_use() if listed.paths else (), self.storage.remove)
+        self.storage.refresh(listed.paths)
+        return kept + list(filter(self.storage.exists, listed.spared))

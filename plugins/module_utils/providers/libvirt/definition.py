@@ -6,19 +6,19 @@ import json
 import re
 import secrets
 from contextlib import suppress
-from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from ...errors import QuorateError
 from ...host import records
+from .formats import GuestMetadata
 
 NAMESPACE = "urn:quorate:cluster"
 PREFIX = "quorate"
 NVRAM_FOLDER = "/var/lib/libvirt/qemu/nvram"
 TPM_FOLDER = "/var/lib/libvirt/swtpm"
 
-_NOTE = f"{{{NAMESPACE}}}note"
+_METADATA = f"{{{NAMESPACE}}}note"
 _WITHHELD = "withheld"
 _TPM = "devices/tpm/backend[@type='emulator']"
 
@@ -114,21 +114,20 @@ class Definition:
         return f"{TPM_FOLDER}/{self.uuid}" if needed else None
 
     @property
-    def note(self) -> dict[str, Any]:
-        """What is kept with the guest: its `mark`, `seed`, `address` and `balloon_mb`, the files `made` for it, and
-        after a rebuild the disks that were `counted` in its size."""
-        text = self.root.findtext(f"metadata/{_NOTE}")
-        note = records.unwrap(text, f"the quorate metadata of guest {self.name}") if text else {}
-        return note if note.get("uuid") == self.uuid else {}  # a clone inherits the metadata, but not the disks
+    def metadata(self) -> GuestMetadata:
+        text = self.root.findtext(f"metadata/{_METADATA}")
+        found: GuestMetadata = records.unwrap(text, f"the quorate metadata of guest {self.name}") if text else {}
+        return found if found.get("uuid") == self.uuid else {}  # a clone inherits the metadata, but not the disks
 
-    def note_text(self, **changes: Any) -> str:
-        note = {key: value for key, value in {**self.note, **changes, "uuid": self.uuid}.items() if value is not None}
-        return json.dumps(records.wrap(note), sort_keys=True)
+    def metadata_text(self, changes: GuestMetadata) -> str:
+        merged = {**self.metadata, **changes, "uuid": self.uuid}
+        kept = {key: value for key, value in merged.items() if value is not None}
+        return json.dumps(records.wrap(kept), sort_keys=True)
 
-    def annotate(self, **changes: Any) -> None:
-        text, metadata = self.note_text(**changes), self.part("metadata")
-        drop(metadata, _NOTE)
-        add(metadata, _NOTE, text)
+    def update_metadata(self, changes: GuestMetadata) -> None:
+        text, metadata = self.metadata_text(changes), self.part("metadata")
+        drop(metadata, _METADATA)
+        add(metadata, _METADATA, text)
 
     def set_sizes(self, vcpus: int, max_vcpus: int, memory_mb: int, max_memory_mb: int) -> None:
         if self.root.find("cpu/numa") is not None and (max_vcpus, max_memory_mb) != (
@@ -151,9 +150,9 @@ class Definition:
         """A copy for the ledger. It lacks the mark, which changes with each job."""
         copy = Definition(str(self))
         for metadata in copy.root.findall("metadata"):
-            drop(metadata, _NOTE)
-        if self.note.keys() - {"mark", "uuid"}:
-            add(copy.part("metadata"), _NOTE, self.note_text(mark=None))
+            drop(metadata, _METADATA)
+        if self.metadata.keys() - {"mark", "uuid"}:
+            add(copy.part("metadata"), _METADATA, self.metadata_text({"mark": None}))
         elif not len(copy.part("metadata")):
             drop(copy.root, "metadata")
         ElementTree.indent(copy.root)

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 from ...errors import QuorateError
 from ...host import machine
+from ...host.protocol import Order
 from ...values import GIB
-from ..base import Order
 from . import addressing, seed, spec, template
 from .connection import libvirt
-from .context import Site
+from .context import HostContext
 from .definition import NVRAM_FOLDER, Definition, attribute
 from .storage import images
 from .storage.base import Store
@@ -36,11 +36,11 @@ def file_stem(name: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9]+', '-', name).strip('-')[:60] or 'guest'}-{secrets.token_hex(4)}"
 
 
-class Workshop:
-    """Each disk is listed as scrap before it is made, so the next sweep removes it unless a guest uses it by then."""
+class DiskBuilder:
+    """Each disk is listed for removal before it is made, so it goes unless a guest uses it in the end."""
 
-    def __init__(self, site: Site, order: Order, storage: str) -> None:
-        self._site, self._uuid, self._name, self._storage = site, order["uuid"], order["name"], storage
+    def __init__(self, context: HostContext, order: Order, storage: str) -> None:
+        self._context, self._uuid, self._name, self._storage = context, order["uuid"], order["name"], storage
         self.instance: Mapping[str, Any] = order["instance"]
         self.spec = spec.check(self.instance, self._name, creating=order["op"] == "create")
         self._stem = file_stem(self._name)
@@ -48,12 +48,12 @@ class Workshop:
 
     @cached_property
     def _store(self) -> Store:
-        return self._site.storage.store_for_new_disks(self._storage)
+        return self._context.storage.store_for_new_disks(self._storage)
 
     def blank(self, label: str, kind: str, capacity: int, store: Store | None = None) -> NewDisk:
         store = store or self._store
         name, kind = store.new_disk(self._stem + label, kind)
-        self._site.scrap(self._uuid, [name])
+        self._context.list_for_removal(self._uuid, [name])
         self.made.append(name)
         store.create(name, kind, capacity)
         return NewDisk(store, name, kind)
@@ -62,7 +62,7 @@ class Workshop:
         store = disk.store or self._store
         if obstacle := store.why_no_copies():
             raise QuorateError(obstacle)
-        images.copy(source, source_kind, store.location(disk.name), disk.format, self._site.timeout)
+        images.copy(source, source_kind, store.location(disk.name), disk.format, self._context.timeout)
         return disk
 
     def _copy_of(self, path: str, label: str, store: Store) -> NewDisk:
@@ -73,10 +73,10 @@ class Workshop:
         image = self.instance.get("image")
         if not image:
             return self.blank("", kind, capacity)
-        base = self._site.storage.find_image(image)
+        base = self._context.storage.find_image(image)
         if not base:
-            raise QuorateError(f"{self._site.name} has no image {image}; put it there, or in a shared pool")
-        base_kind, least = images.inspect(base, self._site.timeout)
+            raise QuorateError(f"{self._context.name} has no image {image}; put it there, or in a shared pool")
+        base_kind, least = images.inspect(base, self._context.timeout)
         if 0 < capacity < least:
             raise QuorateError(f"the image {image} needs a root disk of {-(-least // GIB)} GiB; raise disk_gb")
         return self._fill(self.blank("", kind, capacity or least), base, base_kind)
@@ -87,18 +87,18 @@ class Workshop:
         libvirt would make it as root, whom the file server may squash. Only a start shows which firmware libvirt
         chooses, so a guest that never runs makes a local one, and that is copied.
         """
-        folders = (pool.folder for pool in self._site.pools.shared if pool.name == self._storage)
+        folders = (pool.folder for pool in self._context.pools.shared if pool.name == self._storage)
         if is_device(next(folders, None) or "/dev"):
             return None
         local = f"{NVRAM_FOLDER}/quorate-{self._uuid}.fd"
-        self._site.scrap(self._uuid, [local])
+        self._context.list_for_removal(self._uuid, [local])
         flags = libvirt.VIR_DOMAIN_START_PAUSED | libvirt.VIR_DOMAIN_START_AUTODESTROY
-        self._site.connection.createXML(str(template.firmware_only(definition, local)), flags).destroy()
+        self._context.connection.createXML(str(template.firmware_only(definition, local)), flags).destroy()
         return self._copy_of(local, "-vars.fd", self._store).name
 
     def add_seed(self, definition: Definition) -> None:
         address = addressing.with_prefix(self.instance, machine.networks())
-        definition.annotate(address=address, seed=None)
+        definition.update_metadata({"address": address, "seed": None})
         if not spec.wants_seed(self.instance, self.spec):
             return
         mac = attribute(definition.root, "devices/interface/mac", "address")
@@ -107,10 +107,10 @@ class Workshop:
         network = seed.static_network(self.instance, address, mac) if address else None
         contents = seed.files(self._name, self._stem, self.spec.get("cloud_init", {}), network)
         on_local_lvm = self._storage == "local" and not self._store.folder
-        store = Folder(DEFAULT_FOLDER, False, self._site.timeout) if on_local_lvm else self._store
+        store = Folder(DEFAULT_FOLDER, False, self._context.timeout) if on_local_lvm else self._store
         with tempfile.TemporaryDirectory(dir=seed.scratch_folder()) as folder:
-            seed.write(f"{folder}/seed.iso", contents, self._site.timeout)
+            seed.write(f"{folder}/seed.iso", contents, self._context.timeout)
             disk = self._copy_of(f"{folder}/seed.iso", "-seed.iso", store)
         # On the root disk's bus: cloud kernels often lack the drivers for a CD.
         template.add_disk(definition, *disk, "readonly")
-        definition.annotate(seed=disk.name)
+        definition.update_metadata({"seed": disk.name})

@@ -1,6 +1,6 @@
 """Decides when a disk is removed.
 
-A file is listed as scrap before it is made or let go, and a sweep removes the listed files that no guest uses. So a
+A file is listed before it is made or let go, and afterwards the listed files that no guest uses are removed. So a
 kill at any point leaks no file, and takes none from a guest.
 """
 
@@ -10,13 +10,15 @@ from collections.abc import Callable, Collection, Iterable
 
 from ...files import boot_id
 from ...host import records
+from .formats import RemovalRecord
 from .storage.host import real_name
 
 
-class Scrap:
+class RemovalList:
     def __init__(self, path: str, is_shared: Callable[[str], object]) -> None:
         self._path = path
-        record = records.read(path) or {"paths": [], "shared": [], "boot": None}
+        stored: RemovalRecord | None = records.read(path)
+        record = stored or RemovalRecord(paths=[], shared=[], boot=None)
         self._is_shared = is_shared
         # A host that has rebooted may have been fenced, and a guest elsewhere may use its shared files by now.
         self.spared: list[str] = [] if record["boot"] == boot_id() else record["shared"]
@@ -25,9 +27,10 @@ class Scrap:
     def add(self, paths: Iterable[str]) -> None:
         self.paths = sorted({*self.paths, *paths})
         shared = list(filter(self._is_shared, self.paths))
-        records.write(self._path, {"paths": self.paths, "shared": shared, "boot": boot_id()})
+        record: RemovalRecord = {"paths": self.paths, "shared": shared, "boot": boot_id()}
+        records.write(self._path, record)
 
-    def sweep(self, used: Collection[str], remove: Callable[[str], None]) -> list[str]:
+    def remove_unused(self, used: Collection[str], remove: Callable[[str], None]) -> list[str]:
         """`used` are real names. Returns the listed disks that are in use."""
         kept = [path for path in self.paths if real_name(path) in used]
         for path in self.paths:

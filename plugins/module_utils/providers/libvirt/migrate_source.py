@@ -7,36 +7,37 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from ...errors import QuorateError
-from ..base import Details, Order, digest_of
+from ...host.protocol import Details, FileToCopy, Order
+from ..base import digest_of
 from . import migration_sockets, obstacles, portable, power, snapshots, state_files, transfer
 from .connection import Connection, Domain, is_active, libvirt, plain_errors, unless_gone, without_prompts
-from .context import Site, current, stored
+from .context import HostContext, current, stored
 from .definition import Definition
+from .formats import OutgoingRecord, SentDisk
 from .mobility import Mobility
 from .observation import is_leaving
-from .settings import MIGRATION_FLAGS, check_settings, route
+from .settings import MIGRATION_FLAGS, read_settings, route
 from .storage import images, lvm
 from .storage.files import Folder
 from .storage.images import Location
 
 # libvirt itself gives up on a silent peer after 30 s.
-_ABORT_PATIENCE = 90
+_ABORT_SECONDS = 90
 
 
-def settle(site: Site, uuid: str) -> None:
-    domain = site.find(uuid)
-    deadline = time.monotonic() + _ABORT_PATIENCE
+def settle(context: HostContext, uuid: str) -> None:
+    domain = context.find(uuid)
+    deadline = time.monotonic() + _ABORT_SECONDS
     while domain and is_leaving(domain):
         if time.monotonic() > deadline:
             raise QuorateError(f"the migration of {domain.name()} does not end; look at it with virsh domjobinfo")
         _abort(domain)
         time.sleep(0.2)
-    if domain := site.find(uuid):
+    if domain := context.find(uuid):
         with unless_gone():
-            site.put_back_snapshots(domain)
+            context.put_back_snapshots(domain)
 
 
 def _abort(domain: Domain) -> None:
@@ -44,52 +45,56 @@ def _abort(domain: Domain) -> None:
         domain.abortJob()
 
 
-def stay(site: Site, domain: Domain) -> None:
+def cancel_move(context: HostContext, domain: Domain) -> None:
     """The guest is not leaving after all."""
-    if departure := site.record("departures", domain.UUIDString()):
-        power.set_autostart(domain, departure["autostart"])
-        site.put_back_snapshots(domain)
-        site.forget("departures", domain.UUIDString())
+    if move := context.outgoing.read(domain.UUIDString()):
+        power.set_autostart(domain, move["autostart"])
+        context.put_back_snapshots(domain)
+        context.outgoing.remove(domain.UUIDString())
 
 
-def release(site: Site, order: Order) -> Details:
+def release(context: HostContext, order: Order) -> Details:
     uuid = order["uuid"]
-    domain, departure = site.find(uuid), site.record("departures", uuid)
+    domain, move = context.find(uuid), context.outgoing.read(uuid)
     if domain and is_active(domain):
-        raise QuorateError(f"{order['name']} runs on {site.name}, so it is not removed from there")
-    copied = departure["copied"] if departure and order.get("disks") else []
+        raise QuorateError(f"{order['name']} runs on {context.name}, so it is not removed from there")
+    copied = move["copied"] if move and order.get("disks") else []
     # libvirt undefines the source of a live move. One that is still defined may have run since, or never have left.
-    if domain and departure and copied and departure.get("sent") != _last_writes(copied):
+    if domain and move and copied and move.get("sent") != _last_writes(copied):
         raise QuorateError(
-            f"the disks of {order['name']} on {site.name} may be newer than their copies, so they stay:"
-            f" {', '.join(copied)}; compare them, then run quorate.cluster.restore for {site.name}"
+            f"the disks of {order['name']} on {context.name} may be newer than their copies, so they stay:"
+            f" {', '.join(copied)}; compare them, then run quorate.cluster.restore for {context.name}"
         )
     if domain and not order.get("abandoned"):
-        site.sweep(uuid)  # while it is defined, so that disks which an unfinished step listed stay
+        context.remove_listed(uuid)  # while it is defined, so that disks which an unfinished step listed stay
     details: Details = {}
     if domain:
-        if order.get("lost") and (its_snapshots := site.snapshots_of(domain)):
-            details["snapshots_in"] = site.keep_snapshots_aside(uuid, its_snapshots)
-        if "lost" in order and (notes := _keep_state_aside(site, stored(domain))):
+        if order.get("lost") and (its_snapshots := context.snapshots_of(domain)):
+            details["snapshots_in"] = context.keep_snapshots_aside(uuid, its_snapshots)
+        if "lost" in order and (notes := _keep_state_aside(context, stored(domain))):
             details["notes"] = notes
-        disks = site.pools.disks(stored(domain))
+        disks = context.pools.disks(stored(domain))
         power.undefine(domain)
-        site.storage.deactivate(disks)
+        context.storage.deactivate(disks)
     if copied:
-        site.scrap(uuid, copied)
-        site.sweep(uuid)
-    site.forget("departures", uuid)
+        context.list_for_removal(uuid, copied)
+        context.remove_listed(uuid)
+    context.outgoing.remove(uuid)
     return details
 
 
-def _keep_state_aside(site: Site, stale: Definition) -> list[str]:
+def _keep_state_aside(context: HostContext, stale: Definition) -> list[str]:
     """The guest was restarted without it, and its return replaces it. A TPM may hold the only key to a disk."""
-    state = {kind: path for kind, path in Mobility(stale, site.pools, {}).local_state.items() if os.path.exists(path)}
+    state = {
+        kind: path for kind, path in Mobility(stale, context.pools, {}).local_state.items() if os.path.exists(path)
+    }
     if not state:
         return []
-    folder = os.path.splitext(site.record_path("firmware", stale.uuid))[0] + time.strftime("-%Y%m%dT%H%M%S")
+    folder = context.state_path("firmware", stale.uuid) + time.strftime("-%Y%m%dT%H%M%S")
     state_files.keep_aside(state.values(), folder)
-    return [f"A copy of the {state_files.in_words(state)} that {stale.name} had on {site.name} is there in {folder}."]
+    return [
+        f"A copy of the {state_files.in_words(state)} that {stale.name} had on {context.name} is there in {folder}."
+    ]
 
 
 def _last_writes(paths: list[str]) -> dict[str, int]:
@@ -97,78 +102,82 @@ def _last_writes(paths: list[str]) -> dict[str, int]:
     return {path: os.stat(path).st_mtime_ns for path in paths if os.path.isfile(path)}
 
 
-class Departure:
-    def __init__(self, site: Site, order: Order, is_overtaken: Callable[[], bool]) -> None:
-        self._site, self._order, self._is_overtaken = site, order, is_overtaken
-        self._domain = site.get(order)
+class OutgoingMove:
+    def __init__(self, context: HostContext, order: Order, is_overtaken: Callable[[], bool]) -> None:
+        self._context, self._order, self._is_overtaken = context, order, is_overtaken
+        self._domain = context.get(order)
+        self._bandwidth = order.get("bandwidth")
         self._cancelled = threading.Event()
         target = order["target"]
         self._target = target["name"]
-        settings = check_settings(target.get("settings"), f"{self._target}: quorate_libvirt")
-        daemon, self._stream_uri = route({**target, "settings": settings})
+        settings = read_settings(target.get("settings"), f"{self._target}: quorate_libvirt")
+        daemon, self._stream_uri = route({**target, "settings": dict(settings)})
         self._daemon_uri = without_prompts(daemon)
-        self._flags = {*site.settings.get("migration_flags", ()), *settings.get("migration_flags", ())}
+        self._flags = {*context.settings.get("migration_flags", ()), *settings.get("migration_flags", ())}
         self._live = self._domain.isActive() and not order.get("cold")
-        site.put_back_snapshots(self._domain)
-        self._snapshots = site.snapshots_of(self._domain)
-        self._now = Mobility(current(self._domain), site.pools, lvm.volumes())
+        context.put_back_snapshots(self._domain)
+        self._snapshots = context.snapshots_of(self._domain)
+        self._now = Mobility(current(self._domain), context.pools, lvm.volumes())
         self._notes: set[str] = set()
         self._check_can_move()
-        self._cargo = self._checked_cargo()
-        self._links = migration_sockets.Links(migration_sockets.qemu_pid(self._domain.name()) if self._live else None)
+        self._disks_to_copy = self._checked_disks()
+        self._sockets = migration_sockets.MigrationSockets(
+            migration_sockets.qemu_pid(self._domain.name()) if self._live else None
+        )
 
     def _check_can_move(self) -> None:
-        site, domain, name = self._site, self._domain, self._order["name"]
-        later = Mobility(stored(domain), site.pools, lvm.volumes())
-        if reason := obstacles.held_back(site, domain, self._now, later, self._snapshots):
+        context, domain, name = self._context, self._domain, self._order["name"]
+        later = Mobility(stored(domain), context.pools, lvm.volumes())
+        if reason := obstacles.why_immovable(context, domain, self._now, later, self._snapshots):
             raise QuorateError(f"{name} cannot move: {reason}")
         if self._live and (reason := self._now.cold_only()):
             raise QuorateError(f"{name} cannot move live: {reason}; set move: cold")
-        if self._live and (reason := obstacles.why_no_live_move_now(site, domain, self._now, self._flags)):
+        if self._live and (reason := obstacles.why_no_live_move_now(context, domain, self._now, self._flags)):
             raise QuorateError(f"{name} cannot move live: {reason}")
         if not self._live and obstacles.is_paused(domain):
             raise QuorateError(f"{name} is paused, and a cold move would shut it down; resume it first")
         # The target takes its snapshots, and after a cold move its whole definition, from the ledger.
         if "digest" in self._order and (self._snapshots or not self._live):
-            kept = site.kept_definition(domain, later.definition, self._snapshots)
+            kept = context.kept_definition(domain, later.definition, self._snapshots)
             if digest_of(kept) != self._order["digest"]:
                 raise QuorateError(f"the definition of {name} has changed since this run looked; run it again")
 
-    def _checked_cargo(self) -> list[dict[str, Any]]:
-        cargo = self._now.cargo()
-        if _outline(cargo) != _outline(self._order.get("cargo", cargo) or []):
+    def _checked_disks(self) -> list[FileToCopy]:
+        disks_to_copy = self._now.disks_to_copy()
+        if _outline(disks_to_copy) != _outline(self._order.get("cargo", disks_to_copy) or []):
             raise QuorateError(f"the disks of {self._order['name']} have changed since this run looked; run it again")
-        return cargo
+        return disks_to_copy
 
     def send(self) -> Details:
-        site, domain, uuid = self._site, self._domain, self._order["uuid"]
-        site.sweep(uuid)
-        copied = [item["path"] for item in self._cargo]
+        context, domain, uuid = self._context, self._domain, self._order["uuid"]
+        context.remove_listed(uuid)
+        copied = [item["path"] for item in self._disks_to_copy]
         for path in copied:
-            if os.path.lexists(transfer.flag_beside(path, uuid)):
+            if os.path.lexists(transfer.marker_beside(path, uuid)):
                 raise QuorateError(
-                    f"{site.name} and {self._target} see the same {path}, so the move would remove it;"
+                    f"{context.name} and {self._target} see the same {path}, so the move would remove it;"
                     " name its folder in quorate_libvirt.pools"
                 )
-        earlier = site.record("departures", uuid) or {}
-        departure = {"autostart": bool(domain.autostart() or earlier.get("autostart")), "copied": copied}
-        site.remember("departures", uuid, **departure, snapshots=self._snapshots if self._live else [])
+        earlier = context.outgoing.read(uuid)
+        autostart = bool(domain.autostart() or (earlier and earlier["autostart"]))
+        move: OutgoingRecord = {"autostart": autostart, "copied": copied}
+        context.outgoing.write(uuid, {**move, "snapshots": self._snapshots if self._live else []})
         power.set_autostart(domain, False)  # or a reboot in mid-move could start a second copy
         if self._live:
             self._migrate()
-            if not self._cargo:
-                site.forget("departures", uuid)
-        elif self._cargo:
-            self._watch(self._check_dock)  # before the guest is stopped in vain
-            power.stop(site, domain)
+            if not self._disks_to_copy:
+                context.outgoing.remove(uuid)
+        elif self._disks_to_copy:
+            self._watch(self._check_receiver)  # before the guest is stopped in vain
+            power.stop(context, domain)
             sent = _last_writes(copied)
             self._watch(self._send_cold)
-            site.remember("departures", uuid, **departure, sent=sent)
+            context.outgoing.write(uuid, {**move, "sent": sent})
         else:
-            power.stop(site, domain)
+            power.stop(context, domain)
             if stored(domain, secrets=True).locked_screens:
                 self._watch(self._send_definition)
-        site.storage.deactivate(self._now.disks)
+        context.storage.deactivate(self._now.disks)
         return {"notes": sorted(self._notes)}
 
     def _migrate(self) -> None:
@@ -177,7 +186,7 @@ class Departure:
             self._watch(self._send_live)
         except Exception:
             with suppress(libvirt.libvirtError):  # it may have left after all
-                self._site.put_back_snapshots(self._domain)
+                self._context.put_back_snapshots(self._domain)
             raise
 
     def _watch(self, work: Callable[[], None]) -> None:
@@ -202,21 +211,22 @@ class Departure:
                 raise errors[0]
 
     def _wait(self, worker: threading.Thread) -> str | None:
-        deadline = time.monotonic() + self._site.timeout
+        deadline = time.monotonic() + self._context.timeout
         while True:
             worker.join(0.2)
             if not worker.is_alive():
                 return None
-            self._links.limit_new()
+            self._sockets.limit_new()
             if self._is_overtaken():
                 return "another run has taken over"
             if time.monotonic() > deadline:
-                mend = ", add auto-converge to quorate_libvirt.migration_flags, or set move: cold" * self._live
-                return f"it did not finish within {self._site.timeout:g} s; raise quorate_step_timeout{mend}"
+                fix = " or quorate_bandwidth" * bool(self._bandwidth)
+                fix += ", add auto-converge to quorate_libvirt.migration_flags, or set move: cold" * self._live
+                return f"it did not finish within {self._context.timeout:g} s; raise quorate_step_timeout{fix}"
 
     def _cancel(self, worker: threading.Thread) -> None:
         self._cancelled.set()
-        deadline = time.monotonic() + (_ABORT_PATIENCE if self._live else 5)
+        deadline = time.monotonic() + (_ABORT_SECONDS if self._live else 5)
         while worker.is_alive() and time.monotonic() < deadline:
             _abort(self._domain)
             worker.join(0.2)
@@ -231,9 +241,9 @@ class Departure:
                 target.close()
 
     @contextmanager
-    def _carrier(self) -> Iterator[transfer.Carrier]:
+    def _sender(self) -> Iterator[transfer.Sender]:
         with self._connection() as target:
-            yield transfer.Carrier(target, self._order["uuid"], self._cancelled)
+            yield transfer.Sender(target, self._order["uuid"], self._cancelled, self._bandwidth)
 
     def _send_definition(self) -> None:
         """With its passwords, which the controller's copy lacks."""
@@ -241,30 +251,35 @@ class Departure:
             if not self._cancelled.is_set():
                 target.defineXML(self._for_target(stored(self._domain, secrets=True)))
 
-    def _check_dock(self) -> None:
-        with self._carrier():
+    def _check_receiver(self) -> None:
+        with self._sender():
             pass
 
-    def _paths(self, *kinds: str, key: str = "path") -> list[str]:
-        return [item[key] for item in self._cargo if item["kind"] in kinds]
+    def _paths(self, *kinds: str) -> list[str]:
+        return [item["path"] for item in self._disks_to_copy if item["kind"] in kinds]
+
+    def _disk_targets(self) -> list[str]:
+        return [item["target"] for item in self._disks_to_copy if item["kind"] == "disk"]
 
     def _send_live(self) -> None:
         """QEMU copies the writable disks, the UEFI variables and the TPM's state itself."""
-        if self._cargo:
-            with self._carrier() as carrier:
+        if self._disks_to_copy:
+            with self._sender() as sender:
                 for path in self._paths("seed"):
-                    carrier.carry(path, path)
+                    sender.send_file(path, path)
         names = ["LIVE", "PEER2PEER", "PERSIST_DEST", *["UNDEFINE_SOURCE"] * self._domain.isPersistent()]
-        targets = self._paths("disk", key="target")
+        targets = self._disk_targets()
         # libvirt refuses the flag for synchronous copies where there is nothing to copy.
         flags = self._flags if targets else self._flags - {"copy-storage-synchronous-writes"}
         names += filter(None, (MIGRATION_FLAGS[flag] for flag in flags))
-        parameters: dict[str, Any] = {}
+        parameters: dict[str, object] = {}
         if self._stream_uri and "tunnelled" not in flags:
             parameters[libvirt.VIR_MIGRATE_PARAM_URI] = self._stream_uri
         if targets:
             names.append("NON_SHARED_DISK")
             parameters[libvirt.VIR_MIGRATE_PARAM_MIGRATE_DISKS] = targets
+        if self._bandwidth:  # libvirt lets each disk's mirror use all of it, and they run side by side
+            parameters[libvirt.VIR_MIGRATE_PARAM_BANDWIDTH] = max(1, self._bandwidth // max(1, len(targets)))
         migratable = libvirt.VIR_DOMAIN_XML_MIGRATABLE | libvirt.VIR_DOMAIN_XML_SECURE
         texts = [self._domain.XMLDesc(migratable | more) for more in (0, libvirt.VIR_DOMAIN_XML_INACTIVE)]
         changed = [self._for_target(Definition(text)) for text in texts]
@@ -275,39 +290,39 @@ class Departure:
         self._domain.migrateToURI3(self._daemon_uri, parameters, _migration_flags(names))
 
     def _for_target(self, definition: Definition) -> str:
-        portable.flatten(definition, self._paths("disk", key="target"))
-        self._site.make_portable(definition)
+        portable.flatten(definition, self._disk_targets())
+        self._context.make_portable(definition)
         if addresses := self._order["target"].get("addresses"):
             self._notes.update(portable.listen_on(definition, addresses))
         return str(definition)
 
     def _send_cold(self) -> None:
-        with self._carrier() as carrier:
-            disks = {item["path"]: self._carry(carrier, item) for item in self._cargo if "format" in item}
+        with self._sender() as sender:
+            disks = {item["path"]: self._send_disk(sender, item) for item in self._disks_to_copy if "format" in item}
             if self._domain.isActive():
                 raise QuorateError(f"{self._order['name']} was started while its disks were copied; run the job again")
             definition = self._for_target(stored(self._domain, secrets=True))
             state = self._paths("nvram", "tpm")
             files, owners = state_files.pack(state), state_files.owners(state)
-            carrier.finish(disks=disks, files=files, owners=owners, definition=definition)
+            sender.send_manifest({"disks": disks, "files": files, "owners": owners, "definition": definition})
 
-    def _carry(self, carrier: transfer.Carrier, disk: dict[str, Any]) -> dict[str, Any]:
+    def _send_disk(self, sender: transfer.Sender, disk: FileToCopy) -> SentDisk:
         path, kind, uuid = disk["path"], disk["format"], self._order["uuid"]
         if not images.measure(path, kind).backing:
-            return carrier.carry(path, path)
+            return sender.send_file(path, path)
         # A file of the base's name on the target need not hold the same data.
         flat = f"{path}.{uuid}.flat"
-        self._site.scrap(uuid, [flat])
+        self._context.list_for_removal(uuid, [flat])
         try:
-            Folder(os.path.dirname(flat), False, self._site.timeout).create(flat, kind, disk["capacity"])
-            images.copy(Location(path), kind, Location(flat), kind, self._site.timeout)
-            return carrier.carry(flat, path)
+            Folder(os.path.dirname(flat), False, self._context.timeout).create(flat, kind, disk["capacity"])
+            images.copy(Location(path), kind, Location(flat), kind, self._context.timeout)
+            return sender.send_file(flat, path)
         finally:
-            self._site.sweep(uuid)
+            self._context.remove_listed(uuid)
 
 
-def _outline(cargo: list[dict[str, Any]]) -> set[tuple[str, int | None]]:
-    return {(item["path"], item.get("capacity")) for item in cargo}
+def _outline(disks_to_copy: list[FileToCopy]) -> set[tuple[str, int | None]]:
+    return {(item["path"], item.get("capacity")) for item in disks_to_copy}
 
 
 def _migration_flags(names: list[str]) -> int:

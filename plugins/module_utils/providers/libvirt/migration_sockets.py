@@ -23,7 +23,7 @@ def qemu_pid(name: str) -> int | None:
     return None
 
 
-class Links:
+class MigrationSockets:
     """Of one process. The sockets that it has at first are the guest's own, and are left alone."""
 
     def __init__(self, pid: int | None) -> None:
@@ -50,8 +50,8 @@ class Links:
         copy = libc.syscall(_PIDFD_GETFD, process, number, 0)
         os.close(process)
         if copy >= 0:
-            with socket.socket(fileno=copy) as link:
-                link.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, SILENCE_SECONDS * 1000)
-                link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 5)
-                link.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 5)
-                link.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            with socket.socket(fileno=copy) as connection:
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, SILENCE_SECONDS * 1000)
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 5)
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 5)
+                connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)

@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Literal
 
+from ...host.protocol import FileToCopy
 from . import requirements
 from .definition import Definition, attribute
 from .portable import portable_path
 from .storage import images
 from .storage.lvm import Volume
 from .storage.pools import Disk, Pools
+
+StateKind = Literal["nvram", "tpm"]
 
 
 def shared_group_need(group: str, uuid: str) -> str:
@@ -26,7 +29,7 @@ class Mobility:
     def __init__(self, definition: Definition, pools: Pools, volumes: Mapping[str, Volume]) -> None:
         self.definition, self._pools, self._volumes = definition, pools, volumes
         self.disks = pools.disks(definition)
-        seed = definition.note.get("seed")
+        seed = definition.metadata.get("seed")
         self.local = [disk for disk in self.disks if not disk.shared and (disk.writable or disk.name == seed)]
         self._devices = [disk for disk in self.disks if disk.shared and disk.block and disk.path]
         self._shared_volumes = [volumes[disk.path] for disk in self._devices if disk.path and disk.path in volumes]
@@ -108,18 +111,18 @@ class Mobility:
             return "a USB device of its host is passed through to it"
         return requirements.why_not_live(self.definition)
 
-    def cargo(self) -> list[dict[str, Any]]:
+    def disks_to_copy(self) -> list[FileToCopy]:
         """The files of a movable guest that no other host reaches."""
-        found = [self._load(disk, disk.path) for disk in self.local if disk.path]
+        found = [self._file_to_copy(disk, disk.path) for disk in self.local if disk.path]
         return found + [{"kind": kind, "path": path} for kind, path in self.local_state.items()]
 
     @property
-    def local_state(self) -> dict[str, str]:
+    def local_state(self) -> dict[StateKind, str]:
         """The paths of its UEFI variables (`nvram`) and its TPM's state (`tpm`), where only this host has them."""
-        state = {"nvram": self.definition.nvram, "tpm": self.definition.tpm_state}
+        state: dict[StateKind, str | None] = {"nvram": self.definition.nvram, "tpm": self.definition.tpm_state}
         return {kind: path for kind, path in state.items() if path and not self._pools.sharing(path)}
 
-    def _load(self, disk: Disk, path: str) -> dict[str, Any]:
+    def _file_to_copy(self, disk: Disk, path: str) -> FileToCopy:
         image, volume = images.measure(path, disk.format), self._volumes.get(path)
         space = image.length if volume else _allocated(path, disk.format, image.capacity)
         # Unless the guest may discard, QEMU is free to fill the holes of a raw file as it mirrors them.
@@ -143,10 +146,10 @@ def _allocated(path: str, kind: str, capacity: int) -> int:
     return max(own, min(own + sum(bases), capacity))
 
 
-def space_needed(cargo: list[dict[str, Any]], live: bool) -> dict[str, int]:
+def space_needed(disks_to_copy: list[FileToCopy], live: bool) -> dict[str, int]:
     """In bytes, for each folder or /dev/GROUP of the target."""
     needed: dict[str, int] = {}
-    for disk in (item for item in cargo if "format" in item):
+    for disk in (item for item in disks_to_copy if "format" in item):
         folder = f"/dev/{disk['volume'][0]}" if disk["volume"] else os.path.dirname(disk["path"])
         needed[folder] = needed.get(folder, 0) + (disk.get("live_space", disk["space"]) if live else disk["space"])
     return needed

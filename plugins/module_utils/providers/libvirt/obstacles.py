@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from . import migration_sockets
 from .connection import Domain, libvirt
-from .context import Site
+from .context import HostContext
 from .mobility import Mobility
 from .settings import why_flags_clash
 from .snapshots import Snapshot
@@ -17,24 +17,26 @@ from .storage import images
 _QEMU_THAT_MOVES_A_PAUSED_GUEST_TWICE = 10_000_000
 
 
-def held_back(site: Site, domain: Domain, now: Mobility, later: Mobility, snapshots: list[Snapshot]) -> str | None:
+def why_immovable(
+    context: HostContext, domain: Domain, now: Mobility, later: Mobility, snapshots: list[Snapshot]
+) -> str | None:
     """Why it cannot move at all. `later` is of its next start."""
     if domain.hasManagedSaveImage():
         return "it has a saved memory image, which a move would lose; start it first"
     if {disk.path for disk in now.local} != {disk.path for disk in later.local}:
         return "it runs with other local disks than its definition has"
-    reasons = (_why_snapshot_stays(site, snapshot, now) for snapshot in snapshots)
+    reasons = (_why_snapshot_stays(context, snapshot, now) for snapshot in snapshots)
     return now.immovable() or later.immovable() or next(filter(None, reasons), None)
 
 
-def _why_snapshot_stays(site: Site, snapshot: Snapshot, mobility: Mobility) -> str | None:
+def _why_snapshot_stays(context: HostContext, snapshot: Snapshot, mobility: Mobility) -> str | None:
     copied = [disk for disk in mobility.local if disk.writable]
     if snapshot.kind == "checkpoint":
         flattened = any(disk.path and images.backing_chain(disk.path, disk.format) for disk in copied)
         return "it has backup checkpoints in a local overlay, which a move would lose" if flattened else None
     if copied:
         return "it has snapshots of a local disk, which a move would lose"
-    if snapshot.memory_file and not site.pools.sharing(snapshot.memory_file):
+    if snapshot.memory_file and not context.pools.sharing(snapshot.memory_file):
         return f"its {snapshot} keeps its memory in the local file {snapshot.memory_file}"
     return None
 
@@ -43,9 +45,11 @@ def is_paused(domain: Domain) -> bool:
     return domain.state()[0] == libvirt.VIR_DOMAIN_PAUSED
 
 
-def why_no_live_move_now(site: Site, domain: Domain, mobility: Mobility, flags: Collection[str]) -> str | None:
+def why_no_live_move_now(
+    context: HostContext, domain: Domain, mobility: Mobility, flags: Collection[str]
+) -> str | None:
     """What a person can clear away. The guest does not move cold instead, unless it is set to."""
-    is_old = site.connection.getVersion() < _QEMU_THAT_MOVES_A_PAUSED_GUEST_TWICE
+    is_old = context.connection.getVersion() < _QEMU_THAT_MOVES_A_PAUSED_GUEST_TWICE
     if is_old and is_paused(domain) and _came_by_migration(domain):
         return "it is paused and may not have run since its last move, so another would abort QEMU; resume it first"
     return why_flags_clash(flags, any(disk.writable for disk in mobility.local))

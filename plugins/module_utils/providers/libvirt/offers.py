@@ -14,21 +14,21 @@ from ...errors import QuorateError
 from ...host import machine
 from . import portable, requirements, seed
 from .connection import libvirt, listed
-from .context import Site
+from .context import HostContext
 from .definition import Definition
 from .storage import access
 
 _HUGE_PAGES = "/sys/kernel/mm/hugepages"
 
 
-def of_host(site: Site) -> list[str]:
+def of_host(context: HostContext) -> list[str]:
     """Bar its storage, and what it is asked about by name."""
     # The taps of guests come and go, and no guest needs another's.
     links = [name for name in machine.interfaces() if not name.startswith(("vnet", "macvtap"))]
-    found = [*site.capabilities.offers(), *_networks(site), *(f"interface:{name}" for name in links)]
+    found = [*context.capabilities.offers(), *_networks(context), *(f"interface:{name}" for name in links)]
     found += [f"bridge:{name}" for name in links if machine.is_bridge(name)]
     found += [f"{kind}:{name}" for name in machine.ovs_bridges() for kind in ("bridge", "ovs_bridge")]
-    secrets = listed(site.connection.listAllSecrets)
+    secrets = listed(context.connection.listAllSecrets)
     found += [f"secret:{name}" for secret in secrets for name in (secret.UUIDString(), secret.usageID()) if name]
     found += [f"hugepages:{size}" for size, folder in _huge_pages().items() if _pages(folder, "nr")]
     found += [
@@ -37,29 +37,29 @@ def of_host(site: Site) -> list[str]:
     return found + [seed.NEED] * bool(seed.find_writer())
 
 
-def _networks(site: Site) -> Iterator[str]:
-    for network in listed(site.connection.listAllNetworks):
+def _networks(context: HostContext) -> Iterator[str]:
+    for network in listed(context.connection.listAllNetworks):
         if network.isActive():
             yield f"network:{network.name()}"
             for group in ElementTree.fromstring(network.XMLDesc()).iterfind("portgroup"):
                 yield f"portgroup:{group.get('name')} in network {network.name()}"
 
 
-def meets(site: Site, need: str) -> bool:
+def meets(context: HostContext, need: str) -> bool:
     """For the kinds of which a host has too many to list."""
     kind, __, value = need.partition(":")
     if kind == "cpu" and value.isdigit():
-        return any(site.connection.getCPUMap()[1][int(value) :][:1])
+        return any(context.connection.getCPUMap()[1][int(value) :][:1])
     if kind == "numa_node":
-        return value in site.capabilities.numa_nodes
+        return value in context.capabilities.numa_nodes
     if kind == "filter":
-        return value in {one.name() for one in listed(site.connection.listAllNWFilters)}
-    return kind == "path" and _has_path(site, value)
+        return value in {one.name() for one in listed(context.connection.listAllNWFilters)}
+    return kind == "path" and _has_path(context, value)
 
 
-def _has_path(site: Site, path: str) -> bool:
+def _has_path(context: HostContext, path: str) -> bool:
     try:
-        found = site.storage.find_image(path)
+        found = context.storage.find_image(path)
     except libvirt.libvirtError as error:
         raise OSError(errno.EIO, str(error)) from None
     if found and found.name.startswith("/") and stat.S_ISREG(access.attempt(os.stat, found.name).st_mode):
@@ -104,21 +104,21 @@ def needs_room(definition: Definition) -> bool:
     return bool(_huge_page_size(definition) or _fixed_screens(definition))
 
 
-def check_room(site: Site, definition: Definition) -> None:
+def check_room(context: HostContext, definition: Definition) -> None:
     """For what other guests may have taken since the plan was made."""
     if size := _huge_page_size(definition):
         folder = _huge_pages().get(size)
         free_mb = _pages(folder, "free") * int(folder.rpartition("-")[2].removesuffix("kB")) // 1024 if folder else 0
         if free_mb < definition.max_memory_mb:
             raise QuorateError(
-                f"{site.name} has {free_mb} MiB of huge pages free, and {definition.name} needs"
+                f"{context.name} has {free_mb} MiB of huge pages free, and {definition.name} needs"
                 f" {definition.max_memory_mb}; reserve more"
             )
     portable.listen_on(definition, machine.addresses())
     for screen in _fixed_screens(definition):
         if _is_taken(screen.get("listen", "127.0.0.1"), int(screen.attrib["port"])):
             raise QuorateError(
-                f"port {screen.get('port')} is taken on {site.name}, and the screen of {definition.name} is fixed to"
+                f"port {screen.get('port')} is taken on {context.name}, and the screen of {definition.name} is fixed to"
                 " it; give the screen autoport='yes'"
             )
 

@@ -4,34 +4,36 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
-from typing import Any
 from xml.etree.ElementTree import Element
 
 from ...host import machine
-from ..base import Order
+from ...host.protocol import Order
 from . import portable, snapshots
 from .connection import Domain, is_active, libvirt, unless_gone
-from .context import Site, stored
+from .context import HostContext, stored
 from .definition import NAMESPACE, PREFIX, Definition, text_of
+from .formats import GuestMetadata
 from .settings import DEFAULT_SHUTDOWN_TIMEOUT
 from .storage import access
 
 _ASK_AGAIN_AFTER = 5  # a guest that is still booting misses the first request
 
 
-def start(site: Site, domain: Domain) -> None:
+def start(context: HostContext, domain: Domain) -> None:
     state, reason = domain.state()
     if not domain.isActive():
-        site.storage.activate(site.pools.disks(stored(domain)))
+        context.storage.activate(context.pools.disks(stored(domain)))
         domain.create()
     elif state == libvirt.VIR_DOMAIN_PAUSED and reason != libvirt.VIR_DOMAIN_PAUSED_USER:
         domain.resume()
 
 
-def stop(site: Site, domain: Domain) -> None:
+def stop(context: HostContext, domain: Domain) -> None:
     if not domain.isPersistent():  # or it would vanish
-        site.define(stored(domain, secrets=True))
-    deadline = time.monotonic() + min(site.timeout, site.settings.get("shutdown_timeout", DEFAULT_SHUTDOWN_TIMEOUT))
+        context.define(stored(domain, secrets=True))
+    deadline = time.monotonic() + min(
+        context.timeout, context.settings.get("shutdown_timeout", DEFAULT_SHUTDOWN_TIMEOUT)
+    )
     ask_at = 0.0
     while domain.isActive() and time.monotonic() < deadline:
         if time.monotonic() >= ask_at:
@@ -52,14 +54,14 @@ def switch_off(domain: Domain) -> None:
             raise
 
 
-def annotate(domain: Domain, **changes: Any) -> None:
+def update_metadata(domain: Domain, changes: GuestMetadata) -> None:
     """The running guest and its definition each have their own copy of the metadata."""
-    note = Element("note")
-    note.text = stored(domain).note_text(**changes)
+    element = Element("note")
+    element.text = stored(domain).metadata_text(changes)
     flags = (
         libvirt.VIR_DOMAIN_AFFECT_LIVE * domain.isActive() | libvirt.VIR_DOMAIN_AFFECT_CONFIG * domain.isPersistent()
     )
-    domain.setMetadata(libvirt.VIR_DOMAIN_METADATA_ELEMENT, text_of(note), PREFIX, NAMESPACE, flags)
+    domain.setMetadata(libvirt.VIR_DOMAIN_METADATA_ELEMENT, text_of(element), PREFIX, NAMESPACE, flags)
 
 
 def set_autostart(domain: Domain, wanted: bool) -> None:
@@ -67,14 +69,14 @@ def set_autostart(domain: Domain, wanted: bool) -> None:
         domain.setAutostart(wanted)
 
 
-def mark(site: Site, domain: Domain, order: Order) -> None:
+def mark(context: HostContext, domain: Domain, order: Order) -> None:
     # Autostart goes off before a mark can say that the guest may be restarted elsewhere, and on only after.
     wanted = bool(order.get("autostart"))
     set_autostart(domain, wanted and bool(domain.autostart()))
-    annotate(domain, mark=order.get("mark"))
+    update_metadata(domain, {"mark": order.get("mark")})
     set_autostart(domain, wanted)
-    site.put_back_snapshots(domain)
-    site.forget("departures", order["uuid"])
+    context.put_back_snapshots(domain)
+    context.outgoing.remove(order["uuid"])
 
 
 def undefine(domain: Domain) -> None:
@@ -86,46 +88,50 @@ def undefine(domain: Domain) -> None:
             domain.undefineFlags(sum(getattr(libvirt, f"VIR_DOMAIN_UNDEFINE_{flag}") for flag in flags) | keep_tpm)
 
 
-def establish(site: Site, definition: Definition, order: Order) -> list[str]:
+def define_and_set_up(context: HostContext, definition: Definition, order: Order) -> list[str]:
     """Define, mark and start a guest that this host does not have, or leave no definition. Returns notes."""
-    site.check_name_is_free(definition.name, order["uuid"])
+    context.check_name_is_free(definition.name, order["uuid"])
     # A later run takes the mark to say that nothing is left to bring.
-    definition.annotate(mark=None if _kept_snapshots(order) else order.get("mark"))
-    domain = site.define(definition)
+    definition.update_metadata({"mark": None if _kept_snapshots(order) else order.get("mark")})
+    domain = context.define(definition)
     try:
-        return take_up(site, domain, order)
+        return set_up(context, domain, order)
     except Exception:
         if not is_active(domain):
             undefine(domain)
-            site.storage.deactivate(site.pools.disks(definition))
+            context.storage.deactivate(context.pools.disks(definition))
         raise
 
 
-def take_up(site: Site, domain: Domain, order: Order) -> list[str]:
-    notes = bring_snapshots(site, domain, order)
-    mark(site, domain, order)
+def set_up(context: HostContext, domain: Domain, order: Order) -> list[str]:
+    """Give a defined guest its snapshots and mark, and start it if asked. Returns notes."""
+    notes = bring_snapshots(context, domain, order)
+    mark(context, domain, order)
     if order.get("start"):
-        start(site, domain)
+        start(context, domain)
     elif not domain.isActive():  # for whoever starts it by hand
-        site.storage.activate(site.pools.disks(stored(domain)))
-    return notes + _missing_media(site, domain, order["name"])
+        context.storage.activate(context.pools.disks(stored(domain)))
+    return notes + _missing_media(context, domain, order["name"])
 
 
-def _missing_media(site: Site, domain: Domain, name: str) -> list[str]:
+def _missing_media(context: HostContext, domain: Domain, name: str) -> list[str]:
     """libvirt empties the drive without a word."""
     notes = []
-    for disk in site.pools.disks(stored(domain)):
+    for disk in context.pools.disks(stored(domain)):
         with suppress(OSError):
             if disk.is_optional and disk.path and not access.exists(disk.path):
-                notes.append(f"{site.name} has no {disk.path}, so the optional drive {disk.target} of {name} is empty.")
+                notes.append(
+                    f"{context.name} has no {disk.path}, so the optional drive {disk.target} of {name} is empty."
+                )
     return notes
 
 
 def _kept_snapshots(order: Order) -> list[snapshots.Snapshot]:
-    return snapshots.unpack_from(Definition(order["definition"])) if order.get("definition") else []
+    text = order.get("definition")
+    return snapshots.unpack_from(Definition(text)) if text else []
 
 
-def bring_snapshots(site: Site, domain: Domain, order: Order) -> list[str]:
+def bring_snapshots(context: HostContext, domain: Domain, order: Order) -> list[str]:
     """A list that libvirt refuses holds up no guest. Returns notes."""
     kept, name = _kept_snapshots(order), order["name"]
     if not kept:
@@ -134,8 +140,10 @@ def bring_snapshots(site: Site, domain: Domain, order: Order) -> list[str]:
     try:
         snapshots.define(domain, kept, lambda definition: portable.listen_on(definition, addresses))
     except libvirt.libvirtError as error:
-        folder = site.keep_snapshots_aside(order["uuid"], kept)
-        return [f"{site.name} did not take all snapshots of {name} ({error}); their definitions are there in {folder}."]
+        folder = context.keep_snapshots_aside(order["uuid"], kept)
+        return [
+            f"{context.name} did not take all snapshots of {name} ({error}); their definitions are there in {folder}."
+        ]
     if "clocks" in order and any(one.kind == "checkpoint" for one in kept):
         return [f"{name} has its backup checkpoints, but if it ran when its host died, its next backup must be full."]
     return []

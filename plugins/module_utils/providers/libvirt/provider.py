@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import Any
 
-from ..base import ACTIONS, Details, Order, Provider
+from ...host.protocol import Details, Keys, Observation, Order
+from ..base import ACTIONS, Provider
 from . import connection, lifecycle, migrate_source, migrate_target, offers, power, resizing, restart, settings, spec
-from .context import Site
+from .context import HostContext
 from .observation import Observer
 
 
@@ -16,69 +16,72 @@ class LibvirtProvider(Provider):
     NAME = SETTINGS = "libvirt"
     ABILITIES = frozenset(ACTIONS)
 
-    check_settings = staticmethod(settings.check_settings)
     check_spec = staticmethod(spec.check)
     needs = staticmethod(spec.needs)
 
+    @staticmethod
+    def check_settings(given: object, place: str) -> Keys:
+        return dict(settings.read_settings(given, place))
+
     @cached_property
-    def _site(self) -> Site:
-        return Site(self.request, self.record_path)
+    def _context(self) -> HostContext:
+        return HostContext(self.request)
 
     def plain_errors(self) -> AbstractContextManager[None]:
         return connection.plain_errors()
 
     def meets(self, need: str) -> bool:
-        return offers.meets(self._site, need)
+        return offers.meets(self._context, need)
 
     def check_restart(self, order: Order) -> None:
-        restart.check(self._site, order)
+        restart.check(self._context, order)
 
-    def observe(self) -> dict[str, Any]:
-        return Observer(self._site).observe()
+    def observe(self) -> Observation:
+        return Observer(self._context).observe()
 
     def create(self, order: Order) -> None:
-        lifecycle.create(self._site, order)
+        lifecycle.create(self._context, order)
 
     def restart(self, order: Order) -> Details:
-        return restart.restart(self._site, order)
+        return restart.restart(self._context, order)
 
     def start(self, order: Order) -> None:
-        domain = self._site.get(order)
-        migrate_source.stay(self._site, domain)
-        power.start(self._site, domain)
+        domain = self._context.get(order)
+        migrate_source.cancel_move(self._context, domain)
+        power.start(self._context, domain)
 
     def stop(self, order: Order) -> None:
-        power.stop(self._site, self._site.get(order))
+        power.stop(self._context, self._context.get(order))
 
     def mark(self, order: Order) -> Details:
-        domain = self._site.get(order)
-        notes = power.bring_snapshots(self._site, domain, order)
-        power.mark(self._site, domain, order)
+        domain = self._context.get(order)
+        notes = power.bring_snapshots(self._context, domain, order)
+        power.mark(self._context, domain, order)
         return {"notes": notes}
 
     def resize(self, order: Order) -> None:
-        resizing.resize(self._site, order)
+        resizing.resize(self._context, order)
 
     def rebuild(self, order: Order) -> Details:
-        return lifecycle.rebuild(self._site, order)
+        return lifecycle.rebuild(self._context, order)
 
     def delete(self, order: Order) -> Details:
-        return lifecycle.delete(self._site, order)
+        return lifecycle.delete(self._context, order)
 
     def settle(self, uuid: str) -> None:
-        migrate_source.settle(self._site, uuid)
+        migrate_source.settle(self._context, uuid)
 
     def receive(self, order: Order) -> None:
-        migrate_target.receive(self._site, order)
+        migrate_target.receive(self._context, order)
 
     def send(self, order: Order) -> Details:
-        return migrate_source.Departure(self._site, order, self.is_overtaken).send()
+        return migrate_source.OutgoingMove(self._context, order, self.is_overtaken).send()
 
     def arrive(self, order: Order) -> Details:
-        return migrate_target.arrive(self._site, order)
+        return migrate_target.arrive(self._context, order)
 
     def release(self, order: Order) -> Details:
-        return migrate_source.release(self._site, order)
+        return migrate_source.release(self._context, order)
 
     def discard(self, order: Order) -> None:
-        migrate_target.discard(self._site, order)
+        migrate_target.discard(self._context, order["uuid"])

@@ -39,8 +39,8 @@ def files(name: str, build: str, parts: Mapping[str, Any], network: Mapping[str,
     return {**found, "network-config": _yaml(network)} if network else found
 
 
-def static_network(instance: Mapping[str, Any], address: str, mac: str) -> dict[str, Any]:
-    nic: dict[str, Any] = {"match": {"macaddress": mac}, "set-name": "eth0", "addresses": [address]}
+def static_network(instance: Mapping[str, Any], address: str, mac: str) -> dict[str, object]:
+    nic: dict[str, object] = {"match": {"macaddress": mac}, "set-name": "eth0", "addresses": [address]}
     if gateway := instance.get("gateway"):
         everywhere = "0.0.0.0/0" if ipaddress.ip_address(gateway).version == 4 else "::/0"
         nic["routes"] = [{"to": everywhere, "via": gateway}]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import posixpath
 import socket
-from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, TypedDict, cast
 from urllib.parse import urlsplit
 
 from ... import values
 from ...errors import InputError
+from ...host.protocol import Route
 
 DEFAULT_URI = "qemu:///system"
 DEFAULT_SHUTDOWN_TIMEOUT = 120
@@ -34,7 +35,16 @@ _CLASHES = (("tunnelled", "parallel"), ("parallel", "compressed"))
 _USABLE_FLAGS = "migration_flags:that libvirt can use together"
 
 
-def check_settings(given: object, place: str) -> dict[str, Any]:
+class Settings(TypedDict, total=False):
+    uri: str
+    migration_uri: str
+    migration_flags: list[str]
+    pools: dict[str, str]
+    local_pool: str
+    shutdown_timeout: float
+
+
+def read_settings(given: object, place: str) -> Settings:
     readers: dict[str, Callable[[Any, str], Any]] = {
         "uri": _uri,
         "migration_uri": _migration_uri,
@@ -43,7 +53,8 @@ def check_settings(given: object, place: str) -> dict[str, Any]:
         "local_pool": values.name,
         "shutdown_timeout": values.number,
     }
-    return {key: readers[key](value, f"{place}.{key}") for key, value in values.keys(given, place, readers).items()}
+    known = values.keys(given, place, readers)
+    return cast(Settings, {key: readers[key](value, f"{place}.{key}") for key, value in known.items()})
 
 
 def absolute_path(value: Any, place: str) -> str:
@@ -112,7 +123,7 @@ def flag_offers(flags: Collection[str]) -> list[str]:
     return [*map(without_flag_need, absent), *[_USABLE_FLAGS] * (not why_flags_clash(flags, copies_disks=False))]
 
 
-def route(target: Mapping[str, Any]) -> tuple[str, str | None]:
+def route(target: Route) -> tuple[str, str | None]:
     """The URI of the target's libvirt, and that of the stream of memory and disks (None: libvirt's choice)."""
     settings = target.get("settings") or {}
     given = settings.get("migration_uri", "")

@@ -9,6 +9,7 @@ from typing import Any
 
 from ... import values
 from ...errors import InputError
+from ...host.protocol import Keys
 from ..arguments import words
 from . import seed
 from .settings import absolute_path
@@ -25,7 +26,7 @@ _RESERVED_OPTIONS = (
 )
 
 
-def check(instance: Mapping[str, Any], place: str, creating: bool = False) -> dict[str, Any]:
+def check(instance: Mapping[str, Any], place: str, creating: bool = False) -> Keys:
     readers: dict[str, Callable[[Any, str], Any]] = {
         "disks": lambda value, at: _devices(value, at, _disk),
         "nics": lambda value, at: _devices(value, at, _nic),
@@ -66,19 +67,19 @@ def further_gb(spec: Mapping[str, Any]) -> int:
     return sum(disk.get("size_gb", 0) for disk in spec.get("disks", ()))
 
 
-def _devices(value: Any, place: str, read: Callable[[Any, str], dict[str, Any]]) -> list[dict[str, Any]]:
+def _devices(value: Any, place: str, read: Callable[[Any, str], Keys]) -> list[Keys]:
     listed = [value] if isinstance(value, Mapping) else values.entries(value, place)
     if len(listed) > MAX_DEVICES:
         raise InputError(place, f"{len(listed)} are too many; give at most {MAX_DEVICES}")
     return [read(entry, f"{place}[{index}]") for index, entry in enumerate(listed)]
 
 
-def _disk(value: Any, place: str) -> dict[str, Any]:
+def _disk(value: Any, place: str) -> Keys:
     entry = value if isinstance(value, Mapping) else {"size": value}
     disk = values.keys(entry, place, ("size", "size_gb", "disk_gb", "path", "format", "shareable"))
     if sum(key in disk for key in ("size", "size_gb", "disk_gb", "path")) != 1:
         raise InputError(place, "give either a size, such as 20GiB, or the path of a disk that exists")
-    clean: dict[str, Any] = {}
+    clean: Keys = {}
     for key, given in disk.items():
         at = f"{place}.{key}"
         if key == "path":
@@ -94,7 +95,7 @@ def _disk(value: Any, place: str) -> dict[str, Any]:
     return clean
 
 
-def _nic(value: Any, place: str) -> dict[str, Any]:
+def _nic(value: Any, place: str) -> Keys:
     entry = value if isinstance(value, Mapping) else {"bridge": value}
     given = values.keys(entry, place, ("bridge", "network", "mac", "model"))
     if ("bridge" in given) == ("network" in given):
@@ -110,7 +111,7 @@ def _nic(value: Any, place: str) -> dict[str, Any]:
     return nic
 
 
-def _cloud_init(value: Any, place: str) -> dict[str, Any] | bool:
+def _cloud_init(value: Any, place: str) -> Keys | bool:
     """The parts of a seed, or false for none. No error quotes the value, which may hold secrets."""
     if not isinstance(value, Mapping):
         try:

@@ -1,6 +1,6 @@
-"""Carries files between hosts over libvirt's own connection, so that a move needs no other access or program.
+"""Copies files between hosts over libvirt's own connection, so that a move needs no other access or program.
 
-The target opens a dock: a transient pool of links to the files that it has made for the guest. The source uploads
+The target opens a transient storage pool of links to the files that it has made for the guest. The source uploads
 into those, and last into the manifest, which holds their digests, the guest's definition and its small state files.
 """
 
@@ -12,28 +12,30 @@ import json
 import os
 import shutil
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
 from xml.etree.ElementTree import Element
 
 from ...errors import QuorateError
 from ...host import records
+from ...values import MIB
 from .connection import Connection, libvirt
-from .context import Site
+from .context import HostContext
 from .definition import add, text_of
+from .formats import Manifest, SentDisk
 from .storage import access, images
-from .storage.host import DOCK_PREFIX
+from .storage.host import TRANSFER_POOL_PREFIX
 
 BLOCK = 256 * 1024 - 24  # the most that every libvirt takes in one message
 MANIFEST = "manifest"
 
 
-def berth(path: str) -> str:
+def link_name(path: str) -> str:
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
 
 
-def flag_beside(path: str, uuid: str) -> str:
+def marker_beside(path: str, uuid: str) -> str:
     """The target makes this beside a file that it lets be replaced. A source that sees it shares the folder."""
     return os.path.join(os.path.dirname(path), f".quorate-arriving-{uuid}")
 
@@ -76,24 +78,24 @@ def digest_of(path: str, length: int) -> str:
     return str(digest)
 
 
-class Dock:
+class Receiver:
     """The target's end."""
 
-    def __init__(self, site: Site, uuid: str) -> None:
-        self._site, self._name = site, DOCK_PREFIX + uuid
-        self._folder = os.path.abspath(os.path.splitext(site.record_path("docks", uuid))[0])
+    def __init__(self, context: HostContext, uuid: str) -> None:
+        self._context, self._name = context, TRANSFER_POOL_PREFIX + uuid
+        self._folder = os.path.abspath(context.state_path("docks", uuid))
 
     def open(self, paths: Iterable[str]) -> None:
         os.makedirs(self._folder, mode=0o700)
         access.create(os.path.join(self._folder, MANIFEST))
         for path in paths:
-            os.symlink(path, os.path.join(self._folder, berth(path)))
+            os.symlink(path, os.path.join(self._folder, link_name(path)))
         pool = Element("pool", type="dir")
         add(pool, "name", self._name)
         add(add(pool, "target"), "path", self._folder)
-        self._site.connection.storagePoolCreateXML(text_of(pool))
+        self._context.connection.storagePoolCreateXML(text_of(pool))
 
-    def manifest(self) -> dict[str, Any] | None:
+    def manifest(self) -> Manifest | None:
         """None until the source has sent all."""
         path = os.path.join(self._folder, MANIFEST)
         return records.read(path) if os.path.exists(path) and os.path.getsize(path) else None
@@ -101,31 +103,41 @@ class Dock:
     def close(self) -> None:
         if os.path.isdir(self._folder):
             with suppress(libvirt.libvirtError):  # a reboot has ended it
-                self._site.connection.storagePoolLookupByName(self._name).destroy()
+                self._context.connection.storagePoolLookupByName(self._name).destroy()
             shutil.rmtree(self._folder)
 
 
-class Carrier:
-    """The source's end."""
+class Sender:
+    """The source's end. `bandwidth` is in MiB/s."""
 
-    def __init__(self, target: Connection, uuid: str, cancelled: threading.Event) -> None:
-        self._target, self._cancelled = target, cancelled
-        self._pool = target.storagePoolLookupByName(DOCK_PREFIX + uuid)
+    def __init__(self, target: Connection, uuid: str, cancelled: threading.Event, bandwidth: int | None) -> None:
+        self._target, self._cancelled, self._bandwidth = target, cancelled, bandwidth
+        self._pool = target.storagePoolLookupByName(TRANSFER_POOL_PREFIX + uuid)
 
-    def carry(self, source: str, path: str) -> dict[str, Any]:
+    def send_file(self, source: str, path: str) -> SentDisk:
         """Copy `source` to the target's `path`, and return what the target must find there."""
         length, digest = images.measure(source, "raw").length, Digest()
-        self._upload(berth(path), digest.passing(blocks(source, length)), length)
+        self._upload(link_name(path), digest.passing(blocks(source, length)), length)
         return {"length": length, "digest": str(digest)}
 
-    def finish(self, **manifest: Any) -> None:
+    def send_manifest(self, manifest: Manifest) -> None:
         text = json.dumps(records.wrap(manifest)).encode()
         self._upload(MANIFEST, ((at, text[at : at + BLOCK]) for at in range(0, len(text), BLOCK)), len(text))
+
+    def _paced(self, found: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:
+        """Holes cost nothing, and a pause earns no burst afterwards."""
+        due = time.monotonic()
+        for offset, data in found:
+            if self._bandwidth:
+                now = time.monotonic()
+                due = max(due + len(data) / (self._bandwidth * MIB), now)
+                self._cancelled.wait(due - now)
+            yield offset, data
 
     def _upload(self, name: str, found: Iterable[tuple[int, bytes]], length: int) -> None:
         stream, sent = self._target.newStream(), 0
         self._pool.storageVolLookupByName(name).upload(stream, 0, 0, libvirt.VIR_STORAGE_VOL_UPLOAD_SPARSE_STREAM)
-        for offset, data in found:
+        for offset, data in self._paced(found):
             if self._cancelled.is_set():
                 stream.abort()
                 raise QuorateError("the copy was ended")

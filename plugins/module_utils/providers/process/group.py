@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from ...errors import QuorateError, present
 from ...files import boot_id
@@ -38,13 +38,23 @@ def _stat(pid: int) -> _Stat | None:
     return _Stat(pid, fields[0].decode(), int(fields[2]), int(fields[19])) if fields else None
 
 
+class StoredGroup(TypedDict):
+    pid: int
+    started: int
+    boot: str
+    uuid: str
+
+
 class Group(NamedTuple):
-    """A pid alone may name a stranger later; with its boot and start time it names one process for ever."""
+    """A pid alone may name another process later; with its boot and start time it names one process for ever."""
 
     pid: int
     started: int
     boot: str
     uuid: str
+
+    def as_record(self) -> StoredGroup:
+        return {"pid": self.pid, "started": self.started, "boot": self.boot, "uuid": self.uuid}
 
     def is_running(self) -> bool:
         if self.boot != boot_id():
@@ -54,7 +64,7 @@ class Group(NamedTuple):
             return False
         if leader and leader.state not in "ZX":
             return True
-        # The kernel gives out no pid that still names a group. Only a stranger's orphans remain to be told from ours.
+        # The kernel gives out no pid that still names a group. Only another's orphans remain to be told from ours.
         return any(leader or self._is_ours(member.pid) for member in self._members())
 
     def _members(self) -> list[_Stat]:
@@ -86,10 +96,10 @@ class Group(NamedTuple):
     def end(self, timeout: float) -> None:
         if not self.is_running():
             return
-        for number, patience in ((signal.SIGTERM, timeout), (signal.SIGKILL, _KILL_WAIT)):
+        for number, seconds in ((signal.SIGTERM, timeout), (signal.SIGKILL, _KILL_WAIT)):
             with suppress(ProcessLookupError):
                 os.killpg(self.pid, number)
-            deadline = time.monotonic() + patience
+            deadline = time.monotonic() + seconds
             while self._members() and time.monotonic() < deadline:
                 time.sleep(_POLL)
             if not self._members():

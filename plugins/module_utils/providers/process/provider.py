@@ -5,22 +5,44 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypedDict, cast
 
-from ...errors import InputError, QuorateError
+from ...errors import InputError, QuorateError, present
 from ...host import machine, records
 from ...values import MAX_NUMBER, MIB, keys
 from ..arguments import words
-from ..base import ACTIONS, Details, Order, Provider
-from .group import Group, launch
+from ..base import ACTIONS, Provider
+from .group import Group, StoredGroup, launch
+
+if TYPE_CHECKING:
+    from ...host.protocol import Details, Guest, HostFacts, Keys, Mark, Observation, Order
 
 _DEFAULTS = {"vcpus": 1, "memory_mb": 1, "disk_gb": 0, "storage": "local", "address": None, "command": None}
 
 
-def _definition(order: Order, old: Mapping[str, Any]) -> dict[str, Any]:
+class Definition(TypedDict):
+    name: str
+    vcpus: int
+    memory_mb: int
+    disk_gb: int
+    storage: str
+    address: str | None
+    command: list[str]
+
+
+class StoredGuest(TypedDict):
+    definition: Definition
+    group: StoredGroup | None  # of its last start
+    mark: Mark | None
+    autostart: bool
+
+
+def _definition(order: Order, old: Definition | None) -> Definition:
     instance = order["instance"]
     asked = {**instance, **ProcessProvider.check_spec(instance, order["name"], creating=not old)}
-    return {**_DEFAULTS, "name": order["name"], **old, **{key: asked[key] for key in _DEFAULTS if asked.get(key)}}
+    changes = {key: asked[key] for key in _DEFAULTS if asked.get(key)}
+    return cast(Definition, {**_DEFAULTS, "name": order["name"], **(old or {}), **changes})
 
 
 class ProcessProvider(Provider):
@@ -28,7 +50,7 @@ class ProcessProvider(Provider):
     ABILITIES = frozenset(ACTIONS)
 
     @staticmethod
-    def check_spec(instance: Mapping[str, Any], place: str, creating: bool = False) -> dict[str, Any]:
+    def check_spec(instance: Mapping[str, Any], place: str, creating: bool = False) -> Keys:
         spec = keys(instance.get("spec"), f"{place}.spec", ["command"])
         command = words(spec.get("command", []), f"{place}.spec.command")
         if creating and not command:
@@ -37,12 +59,13 @@ class ProcessProvider(Provider):
             )
         return {"command": command} if command else {}
 
-    def observe(self) -> dict[str, Any]:
-        folder = os.path.join(self.request.state_dir, "guests")
-        names = os.listdir(folder) if os.path.isdir(folder) else []
-        found = {uuid: self._find(uuid) for uuid, ending in map(os.path.splitext, names) if ending == ".json"}
-        host = {
-            "vcpus": os.cpu_count(),
+    @cached_property
+    def _guests(self) -> records.GuestRecords[StoredGuest]:
+        return records.GuestRecords(self.request.state_dir, "guests")
+
+    def observe(self) -> Observation:
+        host: HostFacts = {
+            "vcpus": os.cpu_count() or 1,
             "memory_mb": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MIB,
             "arch": os.uname().machine,
             "cpu_features": [],
@@ -50,13 +73,17 @@ class ProcessProvider(Provider):
             "networks": sorted(machine.networks()),
             "offers": [],
         }
-        guests = [self._describe(uuid, guest) for uuid, guest in found.items() if guest]
+        guests = [self._describe(uuid, guest) for uuid, guest in self._guests.read_all().items()]
         return {"host": host, "left_disk_gb": 0, "guests": guests}
 
-    def _describe(self, uuid: str, guest: dict[str, Any]) -> dict[str, Any]:
+    def _describe(self, uuid: str, guest: StoredGuest) -> Guest:
         definition = guest["definition"]
         return {
-            **{key: definition[key] for key in ("name", "vcpus", "memory_mb", "disk_gb", "storage")},
+            "name": definition["name"],
+            "vcpus": definition["vcpus"],
+            "memory_mb": definition["memory_mb"],
+            "disk_gb": definition["disk_gb"],
+            "storage": definition["storage"],
             "uuid": uuid,
             "state": "running" if self._runs(guest) else "stopped",
             "defined": True,
@@ -74,17 +101,17 @@ class ProcessProvider(Provider):
         }
 
     def create(self, order: Order) -> None:
-        self._establish(order, _definition(order, {}))
+        self._define(order, _definition(order, None))
 
     def restart(self, order: Order) -> None:
-        self._establish(order, records.unwrap(order["definition"], f"the definition of {order['name']}"))
+        self._define(order, records.unwrap(present(order["definition"]), f"the definition of {order['name']}"))
 
     def arrive(self, order: Order) -> None:
         self.restart(order)
 
-    def _establish(self, order: Order, definition: dict[str, Any]) -> None:
-        known = self._find(order["uuid"])
-        self._store(order, {"group": None, **(known or {}), "definition": definition})
+    def _define(self, order: Order, definition: Definition) -> None:
+        known = self._guests.read(order["uuid"])
+        self._store(order, definition, known["group"] if known else None)
         try:
             if order.get("start"):
                 self.start(order)
@@ -99,7 +126,7 @@ class ProcessProvider(Provider):
             return
 
         def record(group: Group) -> None:
-            records.write(self.record_path("guests", uuid), {**guest, "group": group._asdict()})
+            self._guests.write(uuid, {**guest, "group": group.as_record()})
 
         variables = {"QUORATE_HOST": self.request.name, "QUORATE_INSTANCE": order["name"]}
         if not launch(guest["definition"]["command"], variables, uuid, self._log(uuid), record).survives_its_start():
@@ -117,54 +144,53 @@ class ProcessProvider(Provider):
 
     def mark(self, order: Order) -> None:
         guest = self._get(order)
-        spec = (order["mark"] or {}).get("instance", {}).get("spec")
-        guest["definition"].update(self.check_spec({"spec": spec}, order["name"], creating=False))
-        self._store(order, guest)
+        spec = order["mark"].get("instance", {}).get("spec") if order["mark"] else None
+        if command := self.check_spec({"spec": spec}, order["name"]).get("command"):
+            guest["definition"]["command"] = command
+        self._store(order, guest["definition"], guest["group"])
 
     def resize(self, order: Order) -> None:
         guest = self._get(order)
         definition = _definition(order, guest["definition"])
         if definition["disk_gb"] < guest["definition"]["disk_gb"]:
             raise QuorateError(f"{order['name']} has {guest['definition']['disk_gb']} GiB, and a disk never shrinks")
-        self._store(order, {**guest, "definition": definition})
+        self._store(order, definition, guest["group"])
 
     def rebuild(self, order: Order) -> None:
         guest = self._get(order)
         definition, was_running = _definition(order, guest["definition"]), self._runs(guest)
         self.stop(order)
-        self._store(order, {**guest, "definition": definition})
+        self._store(order, definition, guest["group"])
         if was_running:
             self.start(order)
 
     def delete(self, order: Order) -> Details:
-        if self._find(order["uuid"]):
+        if self._guests.read(order["uuid"]):
             self.stop(order)
         records.remove(self._log(order["uuid"]))
-        records.remove(self.record_path("guests", order["uuid"]))
+        self._guests.remove(order["uuid"])
         return {"kept_disks": []}
 
     def release(self, order: Order) -> None:
-        guest = self._find(order["uuid"])
+        guest = self._guests.read(order["uuid"])
         if guest and self._runs(guest):
             raise QuorateError(f"{order['name']} runs on {self.request.name}, so it is not removed from there")
         self.delete(order)
 
-    def _find(self, uuid: str) -> dict[str, Any] | None:
-        return records.read(self.record_path("guests", uuid))
-
-    def _get(self, order: Order) -> dict[str, Any]:
-        guest = self._find(order["uuid"])
+    def _get(self, order: Order) -> StoredGuest:
+        guest = self._guests.read(order["uuid"])
         if not guest:
             raise QuorateError(f"{order['name']} is not defined on {self.request.name}")
         return guest
 
-    def _store(self, order: Order, guest: dict[str, Any]) -> None:
-        marked = {**guest, "mark": order.get("mark"), "autostart": bool(order.get("autostart"))}
-        records.write(self.record_path("guests", order["uuid"]), marked)
+    def _store(self, order: Order, definition: Definition, group: StoredGroup | None) -> None:
+        mark, autostart = order.get("mark"), bool(order.get("autostart"))
+        guest: StoredGuest = {"definition": definition, "group": group, "mark": mark, "autostart": autostart}
+        self._guests.write(order["uuid"], guest)
 
     def _log(self, uuid: str) -> str:
-        return os.path.join(self.request.state_dir, "guests", f"{uuid}.log")
+        return self._guests.path(uuid, ".log")
 
     @staticmethod
-    def _runs(guest: dict[str, Any]) -> bool:
-        return bool(guest["group"]) and Group(**guest["group"]).is_running()
+    def _runs(guest: StoredGuest) -> bool:
+        return guest["group"] is not None and Group(**guest["group"]).is_running()

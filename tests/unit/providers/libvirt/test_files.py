@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import connection, transfer
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.disk_removal import Scrap
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.disk_removal import RemovalList
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.files import Folder
 from support.agent import Agent
 from support.checkout import ROOT
@@ -48,32 +48,32 @@ def remove(path):
     Folder(os.path.dirname(path), False, 1).remove(path)
 
 
-def scrap_in(folder):
-    return Scrap(str(folder / "scrap" / "guest.json"), lambda path: path.endswith("shared"))
+def removal_list(folder):
+    return RemovalList(str(folder / "scrap" / "guest.json"), lambda path: path.endswith("shared"))
 
 
-def test_a_sweep_removes_what_is_listed_and_unused(tmp_path, disks):
+def test_what_is_listed_and_unused_is_removed(tmp_path, disks):
     for path in disks.values():
-        scrap_in(tmp_path).add([path])
-    assert scrap_in(tmp_path).sweep({disks["used"]}, remove) == [disks["used"]]
-    assert scrap_in(tmp_path).sweep(set(), remove) == []
+        removal_list(tmp_path).add([path])
+    assert removal_list(tmp_path).remove_unused({disks["used"]}, remove) == [disks["used"]]
+    assert removal_list(tmp_path).remove_unused(set(), remove) == []
     assert sorted(os.listdir(tmp_path)) == ["scrap", "unlisted", "used"]
 
 
 @pytest.mark.parametrize("listed_since", [False, True])
 def test_after_a_reboot_shared_files_may_be_another_hosts(tmp_path, disks, listed_since):
-    scrap_in(tmp_path).add([disks["local"], disks["shared"]])
+    removal_list(tmp_path).add([disks["local"], disks["shared"]])
     record = tmp_path / "scrap" / "guest.json"
     record.write_text(json.dumps(json.loads(record.read_text()) | {"boot": "an earlier one"}))
     if listed_since:
-        scrap_in(tmp_path).add([disks["never-made"]])
-    scrap_in(tmp_path).sweep(set(), remove)
+        removal_list(tmp_path).add([disks["never-made"]])
+    removal_list(tmp_path).remove_unused(set(), remove)
     assert sorted(os.listdir(tmp_path)) == ["scrap", "shared", "unlisted", "used"]
 
 
-def test_the_first_format_of_the_scrap_list_is_read(tmp_path):
+def test_the_first_format_of_the_removal_list_is_read(tmp_path):
     copy = shutil.copy(ROOT / "tests/formats/libvirt-scrap-1.json", tmp_path)
-    assert Scrap(copy, bool).paths == ["/var/lib/libvirt/images/web-7223c54d.qcow2"]
+    assert RemovalList(copy, bool).paths == ["/var/lib/libvirt/images/web-7223c54d.qcow2"]
 
 
 def test_a_host_without_the_binding_says_what_to_install(tmp_path, monkeypatch):

@@ -128,7 +128,7 @@ def test_what_cannot_travel_pins_a_guest(devices, words):
 def test_a_raw_disk_that_poses_as_an_overlay_is_not_believed(tmp_path):
     (tmp_path / "a").write_bytes(qcow2_header(2**40, b"/etc/shadow"))
     for driver, capacity in (("raw", 211), ("qcow2", 2**40)):
-        (load,) = mobility(disk(f"file='{tmp_path}/a'", driver=driver)).cargo()
+        (load,) = mobility(disk(f"file='{tmp_path}/a'", driver=driver)).disks_to_copy()
         assert load["capacity"] == capacity
 
 
@@ -153,19 +153,19 @@ def test_text_stays_text(name, remark):
     template.identify(definition, name, UUID)
     template.add_disk(definition, Folder("/x", False, 1), f"/x/{name}", "raw")
     template.add_nic(definition, {"bridge": name})
-    definition.annotate(mark={remark: remark})
+    definition.update_metadata({"mark": {remark: remark}})
     again = Definition(str(definition))
-    assert (again.name, again.note["mark"]) == (name, {remark: remark})
+    assert (again.name, again.metadata["mark"]) == (name, {remark: remark})
     assert [source.attrib for source in again.devices("*/source")] == [{"file": f"/x/{name}"}, {"bridge": name}]
 
 
 def test_the_kept_definition_is_the_same_under_any_mark():
     definition = guest()
     unmarked = str(definition.kept())
-    definition.annotate(mark={"token": 1})
+    definition.update_metadata({"mark": {"token": 1}})
     assert str(definition.kept()) == unmarked
-    definition.annotate(made=["/a"])
-    assert definition.kept().note == {"made": ["/a"], "uuid": UUID}
+    definition.update_metadata({"made": ["/a"]})
+    assert definition.kept().metadata == {"made": ["/a"], "uuid": UUID}
 
 
 def test_a_screen_that_had_a_password_comes_back_locked():
@@ -181,11 +181,15 @@ def test_a_screen_that_had_a_password_comes_back_locked():
 
 def test_the_first_format_of_the_metadata_is_read_but_not_by_a_clone_nor_a_newer_one():
     text = (ROOT / "tests/formats/libvirt-metadata-1.xml").read_text()
-    note = Definition(text).note
-    assert (note["mark"]["name"], note["made"], note["balloon_mb"]) == ("web", ["/srv/images/web-7223c54d.qcow2"], 192)
-    assert Definition(text.replace("<uuid>9", "<uuid>8")).note == {}
+    metadata = Definition(text).metadata
+    assert (metadata["mark"]["name"], metadata["made"], metadata["balloon_mb"]) == (
+        "web",
+        ["/srv/images/web-7223c54d.qcow2"],
+        192,
+    )
+    assert Definition(text.replace("<uuid>9", "<uuid>8")).metadata == {}
     with pytest.raises(QuorateError, match="newer release"):
-        Definition(text.replace('"version": 1', '"version": 2')).note_text()
+        Definition(text.replace('"version": 1', '"version": 2')).metadata_text({})
 
 
 def test_a_resize_keeps_the_room_to_grow_and_drops_a_topology_that_no_longer_fits():
@@ -193,6 +197,6 @@ def test_a_resize_keeps_the_room_to_grow_and_drops_a_topology_that_no_longer_fit
     resizing.set_sizes(definition, {"vcpus": 2, "memory_mb": 512}, {"max_vcpus": 8, "max_memory_mb": 4096})
     resizing.set_sizes(definition, {"vcpus": 3, "memory_mb": 1024}, {})
     assert (definition.vcpus, definition.max_vcpus, definition.max_memory_mb) == (3, 8, 4096)
-    assert definition.note["balloon_mb"] == 1024 and definition.root.find("cpu/topology") is None
+    assert definition.metadata["balloon_mb"] == 1024 and definition.root.find("cpu/topology") is None
     with pytest.raises(QuorateError, match="NUMA cells"):
         resizing.set_sizes(guest(rest="<cpu><numa/></cpu>"), {"vcpus": 3, "memory_mb": 1024}, {})

@@ -22,7 +22,7 @@ def send(provider):
 @pytest.fixture
 def sent(host, disk, monkeypatch):
     """The source of a cold move that has copied the disk."""
-    monkeypatch.setattr(migrate_source.Departure, "_watch", Mock())
+    monkeypatch.setattr(migrate_source.OutgoingMove, "_watch", Mock())
     source = host("h1")
     define(source, disk)
     send(source)
@@ -31,7 +31,7 @@ def sent(host, disk, monkeypatch):
 
 def test_the_source_copy_goes_after_a_cold_move(sent, disk):
     sent.release({**ORDER, "disks": True})
-    assert not disk.exists() and not sent._site.find(UUID)
+    assert not disk.exists() and not sent._context.find(UUID)
 
 
 def test_a_source_that_was_written_since_stays(sent, disk):
@@ -39,11 +39,11 @@ def test_a_source_that_was_written_since_stays(sent, disk):
     with pytest.raises(QuorateError, match="may be newer than their copies"):
         sent.release({**ORDER, "disks": True})
     sent.release(ORDER)
-    assert disk.exists() and not sent._site.find(UUID)
+    assert disk.exists() and not sent._context.find(UUID)
 
 
 def test_a_source_whose_copy_failed_stays(sent, disk):
-    migrate_source.Departure._watch.side_effect = [None, QuorateError("the link broke")]
+    migrate_source.OutgoingMove._watch.side_effect = [None, QuorateError("the link broke")]
     with pytest.raises(QuorateError, match="the link broke"):
         send(sent)
     with pytest.raises(QuorateError, match="may be newer than their copies"):
@@ -62,7 +62,7 @@ def test_uefi_variables_in_a_folder_that_is_shared_unsaid_stop_the_move(host, di
     variables.parent.mkdir()
     variables.touch()
     monkeypatch.setattr(migrate_target, "NVRAM_FOLDER", str(variables.parent))
-    monkeypatch.setattr(migrate_source.Departure, "_watch", Mock())
+    monkeypatch.setattr(migrate_source.OutgoingMove, "_watch", Mock())
     source, target = (host(name, pools={"nfs": str(disk.parent)}) for name in ("h1", "h2"))
     define(source, disk, system=f"<nvram>{variables}</nvram>")
     target.receive({**ORDER, "cargo": [{"kind": "nvram", "path": str(variables)}]})
@@ -74,7 +74,7 @@ def test_uefi_variables_in_a_folder_that_is_shared_unsaid_stop_the_move(host, di
 
 def test_a_delete_spares_a_disk_that_an_unfinished_arrival_listed(host, disk):
     target = host("h2")
-    target._site.scrap(UUID, [str(disk)])
+    target._context.list_for_removal(UUID, [str(disk)])
     define(target, disk)
     assert target.delete(ORDER) == {"kept_disks": [str(disk)]}
     assert disk.exists()
@@ -82,11 +82,11 @@ def test_a_delete_spares_a_disk_that_an_unfinished_arrival_listed(host, disk):
 
 def test_a_failed_delete_leaves_no_disk_listed(host, disk):
     provider, definition = host("h1"), Definition(domain_text(disk))
-    definition.annotate(made=[str(disk)])
-    provider._site.define(definition).undefineFlags.side_effect = OSError
+    definition.update_metadata({"made": [str(disk)]})
+    provider._context.define(definition).undefineFlags.side_effect = OSError
     with pytest.raises(OSError):
         provider.delete(ORDER)
-    provider._site.connection.domains.clear()  # it is moved by hand
+    provider._context.connection.domains.clear()  # it is moved by hand
     provider.discard(ORDER)
     assert disk.exists()
 
@@ -96,7 +96,7 @@ def test_a_stopped_guest_does_not_arrive_where_its_pool_is_not_mounted(host, dis
     disk.unlink()
     with pytest.raises(QuorateError, match="is missing there"):
         target.arrive(order)
-    assert not target._site.find(UUID)
+    assert not target._context.find(UUID)
 
 
 def test_a_restart_drops_a_stale_memory_image(host, disk):
@@ -127,7 +127,9 @@ def test_a_stale_definitions_uefi_variables_and_tpm_state_outlive_the_guests_ret
     (tmp_path / "vars").write_text("boot entries")
     tpm = f"<tpm><backend type='emulator'><source type='dir' path='{tmp_path}/tpm'/></backend></tpm>"
     provider = host("h1")
-    provider._site.connection.defineXML(with_devices(domain_text(disk, system=f"<nvram>{tmp_path}/vars</nvram>"), tpm))
+    provider._context.connection.defineXML(
+        with_devices(domain_text(disk, system=f"<nvram>{tmp_path}/vars</nvram>"), tpm)
+    )
     (note,) = provider.release({**ORDER, "lost": []})["notes"]
     (copy,) = (tmp_path / "h1/firmware").iterdir()
     assert str(copy) in note and copy.stat().st_mode & 0o777 == 0o700
@@ -143,7 +145,7 @@ def thaw(kind, path, disk, version=1):
 
 
 @pytest.mark.parametrize("ending", ["release", "start"])
-def test_the_first_format_of_a_departure_is_ended_either_way(host, disk, tmp_path, ending):
+def test_the_first_format_of_an_outgoing_move_is_ended_either_way(host, disk, tmp_path, ending):
     source, record = host("h1"), tmp_path / f"h1/departures/{UUID}.json"
     domain = define(source, disk)
     os.utime(disk, ns=(0, 1_700_000_000 * 10**9))
@@ -155,7 +157,7 @@ def test_the_first_format_of_a_departure_is_ended_either_way(host, disk, tmp_pat
     assert (disk.exists(), domain.setAutostart.called, record.exists()) == (ending == "start",) * 2 + (False,)
 
 
-def test_the_first_formats_of_an_arrival_and_its_manifest_bring_the_guest_in(host, disk, tmp_path):
+def test_the_first_formats_of_an_incoming_move_and_its_manifest_bring_the_guest_in(host, disk, tmp_path):
     target, manifest = host("h2"), tmp_path / f"h2/docks/{UUID}/manifest"
     thaw("arrival", tmp_path / f"h2/arrivals/{UUID}.json", disk)
     with pytest.raises(QuorateError, match="have not reached h2"):
@@ -165,5 +167,5 @@ def test_the_first_formats_of_an_arrival_and_its_manifest_bring_the_guest_in(hos
         target.arrive(ORDER)
     thaw("manifest", manifest, disk)
     target.arrive(ORDER)
-    assert target._site.find(UUID) and disk.with_name("web-vars.fd").read_text() == "boot order"
+    assert target._context.find(UUID) and disk.with_name("web-vars.fd").read_text() == "boot order"
     assert list((tmp_path / "h2").glob("*/*")) == []

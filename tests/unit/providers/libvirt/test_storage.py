@@ -58,7 +58,7 @@ def write_qcow2(path, written, backing=""):
 def test_a_pool_that_fstab_mounts_is_there_only_when_mounted(host, tmp_path, monkeypatch, mounted, fstab, fault):
     mounts = read_mounts(ROOT_ONLY + mounted.format(tmp_path), fstab.format(tmp_path))
     monkeypatch.setattr(host_storage, "mounts_here", lambda: mounts)
-    storage = host("h1", pools={"nfs": str(tmp_path)})._site.storage
+    storage = host("h1", pools={"nfs": str(tmp_path)})._context.storage
     report = pool_reports(storage, [])["nfs"]
     assert report["fault"] == (fault and f"{fault} at {tmp_path}") and bool(report["offers"]) == (not fault)
     assert bool(report["identity"]) == fstab.startswith("#")
@@ -85,7 +85,7 @@ def test_a_denial_is_not_read_as_missing(host, disk, monkeypatch):
     for call in (
         lambda: target.meets(f"path:{disk.name}"),
         lambda: target.restart({**ORDER, "definition": str(guest(disk_at(disk)))}),
-        lambda: target._site.storage.remove(str(disk)),
+        lambda: target._context.storage.remove(str(disk)),
     ):
         with pytest.raises(PermissionError):
             call()
@@ -155,8 +155,8 @@ def test_only_an_optional_cd_is_no_need(policy, needed):
 @pytest.mark.parametrize(("driver", "inflates"), [("", True), ("discard='unmap'", False)])
 def test_a_live_move_inflates_a_sparse_raw_disk(disk, driver, inflates):
     os.truncate(disk, 2**30)
-    cargo = Mobility(guest(disk_at(disk, driver=driver)), Pools({}, [], {}), {}).cargo()
-    live, cold = (space_needed(cargo, live)[str(disk.parent)] for live in (True, False))
+    disks_to_copy = Mobility(guest(disk_at(disk, driver=driver)), Pools({}, [], {}), {}).disks_to_copy()
+    live, cold = (space_needed(disks_to_copy, live)[str(disk.parent)] for live in (True, False))
     assert cold < 2**20 and live == (2**30 if inflates else cold)
 
 
@@ -231,29 +231,29 @@ class TestASilentCeph:
         return pool
 
     @pytest.fixture
-    def site(self, host, pool):
-        site = host("h1")._site
-        site.connection.listAllStoragePools = lambda: [pool]
-        site.connection.storagePoolLookupByName.return_value = pool
-        return site
+    def context(self, host, pool):
+        context = host("h1")._context
+        context.connection.listAllStoragePools = lambda: [pool]
+        context.connection.storagePoolLookupByName.return_value = pool
+        return context
 
-    def test_is_a_fault_and_neither_qemu_nor_a_refresh_is_tried(self, site, pool):
+    def test_is_a_fault_and_neither_qemu_nor_a_refresh_is_tried(self, context, pool):
         def time_out():
             threading.Event().wait(0.06)
             raise NoDomain
 
         pool.storageVolLookupByName().info = time_out
-        domain, (disk,) = Mock(), site.pools.disks(guest(self.DISK))
-        assert disks.capacity_of(site, domain, disk) == 0 and not domain.blockInfo.called
-        assert "Ceph does not answer" in disks.why_no_growth(site, disk, 0)
+        domain, (disk,) = Mock(), context.pools.disks(guest(self.DISK))
+        assert disks.capacity_of(context, domain, disk) == 0 and not domain.blockInfo.called
+        assert "Ceph does not answer" in disks.why_no_growth(context, disk, 0)
         with pytest.raises(QuorateError, match="Ceph does not answer"):
-            site.storage.exists(disk.name)
+            context.storage.exists(disk.name)
         pool.refresh.assert_not_called()
 
-    def test_holds_up_a_look_only_once_where_only_qemu_notices(self, site):
-        released, (disk,) = threading.Event(), site.pools.disks(guest(self.DISK))
+    def test_holds_up_a_look_only_once_where_only_qemu_notices(self, context):
+        released, (disk,) = threading.Event(), context.pools.disks(guest(self.DISK))
         domain = Mock(**{"blockInfo.side_effect": lambda target: [released.wait()]})
-        assert [disks.capacity_of(site, domain, disk) for _ in range(3)] == [0, 0, 0]
+        assert [disks.capacity_of(context, domain, disk) for _ in range(3)] == [0, 0, 0]
         released.set()
         assert domain.blockInfo.call_count <= 1
 

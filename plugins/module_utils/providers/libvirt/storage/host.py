@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from ....errors import QuorateError
 from ..connection import Connection, libvirt, listed
+from ..settings import Settings
 from . import access, lvm, rbd
 from .background import call_within
 from .base import Store
@@ -18,11 +19,11 @@ from .images import Location, is_device
 from .mounts import mounts_here
 from .pools import DEFAULT_FOLDER, DEVICE_POOLS, Disk, Pool, Pools, read_pool
 
-DOCK_PREFIX = "quorate-dock-"
+TRANSFER_POOL_PREFIX = "quorate-dock-"
 
 
 class HostStorage:
-    def __init__(self, connection: Connection, settings: Mapping[str, Any], timeout: float) -> None:
+    def __init__(self, connection: Connection, settings: Settings, timeout: float) -> None:
         self._connection, self._settings, self._timeout = connection, settings, timeout
         self._faults: dict[str, str | None] = {}
         self._ceph_pools: dict[str, rbd.CephPool] = {}
@@ -30,9 +31,9 @@ class HostStorage:
 
     @cached_property
     def pools(self) -> Pools:
-        # A dock is not even asked for its XML, as it may close at any moment.
+        # A transfer's pool is not even asked for its XML, as it may go at any moment.
         found = listed(self._connection.listAllStoragePools)
-        known = [_read(pool) for pool in found if not pool.name().startswith(DOCK_PREFIX)]
+        known = [_read(pool) for pool in found if not pool.name().startswith(TRANSFER_POOL_PREFIX)]
         declared = self._settings.get("pools", {})
         for folder in (*declared.values(), *(pool.folder for pool in known if pool.active and pool.folder)):
             with suppress(OSError):

@@ -137,15 +137,15 @@ class CephPool(Store):
     def location(self, name: str) -> Location:
         # Port 0 lets librados try both of its protocols.
         servers = [{"host": host.get("name"), "port": host.get("port", "0")} for host in self._source.findall("host")]
-        options: dict[str, Any] = {"driver": "rbd", "pool": self._source.findtext("name"), "server": servers}
+        options: dict[str, object] = {"driver": "rbd", "pool": self._source.findtext("name"), "server": servers}
         options["image"] = name.removeprefix(self._prefix)
         options["auth-client-required"] = ["cephx" if self._user else "none"]
         secrets = {}
         if self._user:
             options["user"] = self._user
         if self._key:
-            options["key-secret"] = f"key-{self._name.encode().hex()}"
-            secrets[options["key-secret"]] = self._key
+            options["key-secret"] = secret_id = f"key-{self._name.encode().hex()}"
+            secrets[secret_id] = self._key
         return Location("json:" + json.dumps({"file": options}), secrets)
 
     def add_source(self, disk: Element, name: str) -> None:
