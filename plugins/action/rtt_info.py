@@ -16,12 +16,12 @@ class ActionModule(Action):
         options = values.keys(self.arguments, "rtt_info", ("peers", "source", "port", "count", "deadline"))
         hosts = set(self.variables.members("all"))
         prober = self._task.delegate_to or self.variables.host
-        here = endpoint_of(self.variables_of(prober) if prober in hosts else self.variables, self._task)
+        here = endpoint_of(self.variables_of(prober) if prober in hosts else self.variables, self.transport)
 
         def located(peer: Peer) -> Peer:
             if peer.address or peer.name not in hosts:
                 return peer
-            known = endpoint_of(self.variables_of(peer.name), self._task).seen_from(here)
+            known = endpoint_of(self.variables_of(peer.name), self.transport).seen_from(here)
             if peer.port or "port" in options:
                 return replace(peer, address=known.address)
             return replace(known, accept_refusal=known.accept_refusal or peer.accept_refusal)

@@ -9,12 +9,12 @@ from typing import Any
 from ..plugin_utils.compat.boundary import as_filter
 from ..plugin_utils.coordinates.fit import fit
 from ..plugin_utils.coordinates.samples import links_of, read_samples
-from ..plugin_utils.fleet.coordinate_entries import read_name
+from ..plugin_utils.fleet.coordinate_entries import EntryJson, read_name
 from ..plugin_utils.fleet.distance import Map
 
 
 @as_filter
-def fit_coordinates(samples: Any, /) -> list[dict[str, Any]]:
+def fit_coordinates(samples: Any, /) -> list[EntryJson]:
     return [entry.plain() for entry in fit(links_of(read_samples(samples)))]
 
 

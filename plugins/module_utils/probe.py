@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from . import values
 from .errors import InputError
@@ -81,7 +81,17 @@ def _read_peer(entry: Any, place: str) -> Peer:
     )
 
 
-def measure(source: str, peers: Sequence[Peer], port: int, count: int, seconds: float) -> list[dict[str, Any]]:
+class _Measurement(TypedDict):
+    source: str
+    target: str
+    rtt_ms: float | None
+
+
+class Measurement(_Measurement, total=False):
+    error: str  # why there is no round trip
+
+
+def measure(source: str, peers: Sequence[Peer], port: int, count: int, seconds: float) -> list[Measurement]:
     """A sample for each peer, with the shortest of `count` round trips. All are probed at once."""
     deadline = time.monotonic() + seconds
     probes = [_Probe(peer, peer.port or port, count, deadline) for peer in peers]
@@ -89,7 +99,7 @@ def measure(source: str, peers: Sequence[Peer], port: int, count: int, seconds: 
         probe.start()
     for probe in probes:
         probe.join(max(0, deadline - time.monotonic()))
-    return [{"source": source, "target": probe.peer.name, **probe.outcome()} for probe in probes]
+    return [probe.outcome(source) for probe in probes]
 
 
 class _Probe(threading.Thread):
@@ -105,10 +115,11 @@ class _Probe(threading.Thread):
         self._rtts: list[float] = []
         self._error = "the name was not resolved in time"
 
-    def outcome(self) -> dict[str, Any]:
+    def outcome(self, source: str) -> Measurement:
         if self._rtts:
-            return {"rtt_ms": round(min(self._rtts), 3)}
-        return {"rtt_ms": None, "error": f"{self._address} port {self._port}: {self._error}"}
+            return {"source": source, "target": self.peer.name, "rtt_ms": round(min(self._rtts), 3)}
+        error = f"{self._address} port {self._port}: {self._error}"
+        return {"source": source, "target": self.peer.name, "rtt_ms": None, "error": error}
 
     def run(self) -> None:
         try:

@@ -17,11 +17,17 @@ def test_back_up_lose_restore_and_move(tmp_path):
     checked = copy("--check", quorate_destination=backup).succeeded()
     assert "Would copy" in checked.output and not (tmp_path / "nightly copies").exists()
     done = copy(quorate_destination=backup, quorate_source="", quorate_move="no").succeeded()
-    assert done.artifact == checked.artifact
+    what = f"the ledger {live} to {backup} (instances 1)."
+    assert checked.artifact["summary"] == [f"Would copy {what}"]
+    assert done.artifact == checked.artifact | {"summary": [f"Copied {what}"]}
     assert done.artifact == {
         "job": "ledger_copy",
         "complete": True,
         "changed": True,
+        "reason": None,
+        "notes": [],
+        "problems": [],
+        "summary": [f"Copied {what}"],
         "ledger": {
             "id": expected[0],
             "source": live,

@@ -67,6 +67,7 @@ class Transfer:
         self._cluster = source.cluster
         self._wait_for = wait_for
         self._overwrite = overwrite
+        self.has_written = False  # or has tried to
 
     def copy(self, *, check: bool = False) -> Copied:
         """Writes nothing to the source."""
@@ -168,6 +169,7 @@ class Transfer:
         unfinished = replace(last, copy="partial").as_change()
         batches = list(self._target.batches(found.changes_to(wanted), reserved=1))
         expect = found.head.unchanged()
+        self.has_written = True
         for number, batch in enumerate(batches, start=1):
             revision = self._target.commit(expect, [*batch, unfinished if number < len(batches) else last.as_change()])
             if revision is None:

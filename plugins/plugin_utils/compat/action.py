@@ -5,12 +5,13 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
+from ansible import constants
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 
 from ...module_utils.errors import QuorateError
 from ..config.variables import Variables
-from ..engine.job import Silence
+from ..engine.job import Silence, Transport
 from . import output
 from .boundary import plain
 from .variables import AnsibleVariables
@@ -59,6 +60,10 @@ class Action(ActionBase):
     @property
     def play(self) -> Any:
         return self._task.get_play()
+
+    @property
+    def transport(self) -> Transport:
+        return Transport(str(self._task.connection), self._task.port or constants.DEFAULT_REMOTE_PORT)
 
     @property
     def forks(self) -> int:

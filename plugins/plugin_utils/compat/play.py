@@ -17,6 +17,7 @@ class AnsiblePlay:
     def __init__(self, action: Action) -> None:
         self._action = action
         self.variables = action.variables
+        self.transport = action.transport
         self._hosts = set(self.variables.raw["ansible_play_hosts_all"])
 
     def variables_of(self, host: str) -> Variables:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
 
 from ..fleet.coordinate_entries import Entry
 from ..words import abridged, counted
 from .fit import fit
-from .quality import alike, error_on, held_out_error
+from .quality import FitError, alike, error_on, held_out_error
 from .records import Stored
 from .samples import Links, Sample, by_node, links_of
 from .updates import Update, replacing
@@ -26,11 +26,31 @@ class Probes:
     silent: dict[str, str] = field(default_factory=dict)  # why, by host
 
 
+class Finding(TypedDict):
+    kind: str
+    subject: str
+    message: str
+
+
+class Facts(TypedDict):
+    """The job's own keys in its result."""
+
+    hosts: int
+    fitted: int
+    error: FitError | None
+    held_out_error: FitError | None
+    unreachable: list[list[str]]
+    findings: list[Finding]
+
+
 @dataclass(frozen=True)
 class Conclusion:
     updates: list[Update]
-    facts: dict[str, Any]  # for the artifact
+    facts: Facts
     failure: str | None
+
+    def notes(self) -> list[str]:
+        return [finding["message"] for finding in self.facts["findings"]]
 
     def summary(self) -> list[str]:
         facts, findings = self.facts, self.facts["findings"]
@@ -57,13 +77,13 @@ def conclude(zones: Mapping[str, str | None], probes: Probes, stored: Mapping[st
     if others:
         message = f"No distance to {abridged(others)}: the ledger holds their coordinates, but this run lacks the hosts"
         findings.append(("not_measured", others[0], f"{message}; if they are retired, run quorate.cluster.forget."))
-    facts = {
+    facts: Facts = {
         "hosts": len(zones),
         "fitted": len(entries),
         "error": error_on(entries, links.rtts),
         "held_out_error": held_out_error(links),
         "unreachable": [list(pair) for pair in links.unreachable],
-        "findings": [dict(zip(("kind", "subject", "message"), finding, strict=True)) for finding in findings],
+        "findings": [Finding(kind=kind, subject=subject, message=message) for kind, subject, message in findings],
     }
     if len(zones) > 1 and not probes.samples:
         return Conclusion([], facts, "No host answered, so nothing was measured or stored; bring the hosts back.")
@@ -72,7 +92,7 @@ def conclude(zones: Mapping[str, str | None], probes: Probes, stored: Mapping[st
 
 
 def _host_findings(
-    hosts: Mapping[str, Any], probes: Probes, links: Links, entries: Sequence[Entry]
+    hosts: Iterable[str], probes: Probes, links: Links, entries: Sequence[Entry]
 ) -> Iterator[tuple[str, str, str]]:
     fitted = {entry.node for entry in entries}
     cut_off = by_node(links.unreachable)
@@ -99,6 +119,6 @@ def _link_findings(probes: Probes, links: Links, entries: Sequence[Entry]) -> It
         yield "island", island[0], f"{abridged(island)} reached only each other, and have no distance to the rest."
 
 
-def _error_line(kind: str, error: Mapping[str, Any]) -> str:
+def _error_line(kind: str, error: FitError) -> str:
     pairs = counted(error["pairs"], f"{kind} pair")
     return f"Relative error on {pairs}: {error['median']:.3f} at the median, {error['p90']:.3f} at p90."

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TypedDict
 
 from ..fleet.coordinate_entries import Entry
 from ..fleet.distance import distance_ms
 from .fit import fit
+from .peers import lot
 from .samples import Links, Pair
-from .survey import lot
 
 HELD_OUT = 0.1
 # Two fits that differ by less than either of these are alike.
@@ -19,7 +19,15 @@ JITTER = 0.1
 JITTER_MS = 0.1
 
 
-def error_on(entries: Sequence[Entry], rtts: Mapping[Pair, float]) -> dict[str, Any] | None:
+class FitError(TypedDict):
+    """Relative to the measured round trips."""
+
+    pairs: int
+    median: float
+    p90: float
+
+
+def error_on(entries: Sequence[Entry], rtts: Mapping[Pair, float]) -> FitError | None:
     errors = sorted(abs(found / rtt - 1) for found, rtt in zip(_estimates(entries, rtts), rtts.values(), strict=True))
     if not errors:
         return None
@@ -27,7 +35,7 @@ def error_on(entries: Sequence[Entry], rtts: Mapping[Pair, float]) -> dict[str, 
     return {"pairs": len(errors), "median": round(statistics.median(errors), 4), "p90": round(p90, 4)}
 
 
-def held_out_error(links: Links) -> dict[str, Any] | None:
+def held_out_error(links: Links) -> FitError | None:
     """Of a fit without a tenth of the pairs, on those pairs. None if no pair can be spared."""
     held = hold_out(links)
     if not held:
@@ -57,7 +65,7 @@ def hold_out(links: Links) -> dict[Pair, float]:
 def alike(earlier: Sequence[Entry], fitted: Sequence[Entry], links: Links) -> bool:
     """Whether a new fit says nothing new, so that a run on a network that has not changed writes nothing."""
 
-    def outline(entries: Sequence[Entry]) -> set[tuple[Any, ...]]:
+    def outline(entries: Sequence[Entry]) -> set[tuple[object, ...]]:
         return {(entry.node, entry.segment, entry.unreachable, bool(entry.coordinate)) for entry in entries}
 
     return outline(earlier) == outline(fitted) and all(

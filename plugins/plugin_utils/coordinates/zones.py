@@ -5,14 +5,23 @@ from __future__ import annotations
 import math
 import statistics
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TypedDict
 
+from ..fleet.coordinate_entries import EntryJson
 from ..fleet.distance import Map
 from .records import Stored, listed
 
 DEFAULT_ZONE = "default"
 DEFAULT_AREA = "wan"  # Consul's name; here it stands for the segment ""
 SPEAKERS = 16  # the nodes that stand for a zone when distances from it are taken
+
+
+class Datacenter(TypedDict):
+    """One of Consul's /v1/coordinate/datacenters."""
+
+    Datacenter: str
+    AreaID: str
+    Coordinates: list[EntryJson]
 
 
 class Atlas:
@@ -33,10 +42,10 @@ class Atlas:
         known = Map(listed(self._stored.values()) if origins else [])
         self._distance = {node: _median([known.rtt_ms(origin, node) for origin in origins]) for node in self._stored}
 
-    def nodes(self) -> list[dict[str, Any]]:
+    def nodes(self) -> list[EntryJson]:
         return listed(self._stored[node] for node in self._nearest_first(list(self._stored)))
 
-    def datacenters(self) -> list[dict[str, Any]]:
+    def datacenters(self) -> list[Datacenter]:
         """One for each zone and area: the origin's own zone first, then by the median distance of their nodes."""
 
         def rank(zone: str) -> tuple[bool, float, str]:
@@ -45,8 +54,8 @@ class Atlas:
 
         return [area for zone in sorted(self._members, key=rank) for area in self._areas(zone)]
 
-    def _areas(self, zone: str) -> list[dict[str, Any]]:
-        areas: dict[str, list[dict[str, Any]]] = {}
+    def _areas(self, zone: str) -> list[Datacenter]:
+        areas: dict[str, list[EntryJson]] = {}
         for entry in listed(self._stored[node] for node in self._nearest_first(self._members[zone])):
             areas.setdefault(entry["Segment"], []).append({**entry, "Node": entry["Node"].removesuffix(f".{zone}")})
         return [

@@ -58,12 +58,24 @@ class Round:
 Job = Generator[Round, Sequence[Reply], _Value]
 
 
+@dataclass(frozen=True)
+class Transport:
+    """How Ansible connects to a host whose variables do not say."""
+
+    connection: str
+    port: int | None
+
+
 class Play(Protocol):
     """The inventory and the play that a job runs in."""
 
     @property
     def variables(self) -> Variables:
         """Those of the play's first host."""
+
+    @property
+    def transport(self) -> Transport:
+        """From the play, the command line or Ansible's settings."""
 
     def variables_of(self, host: str) -> Variables:
         """With the play's and the role's variables. Ask once a host: it takes a few ms."""

@@ -7,7 +7,7 @@ import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypedDict
 
 from ...module_utils.errors import InputError
 from ...module_utils.values import is_empty, shown
@@ -16,6 +16,25 @@ DIMENSIONS = 8  # Serf's, and so Consul's
 
 _SCALARS = ("Error", "Adjustment", "Height")
 _COORD_KEYS = ("Vec", *_SCALARS)
+
+
+class CoordJson(TypedDict):
+    Vec: list[float]
+    Error: float
+    Adjustment: float
+    Height: float
+
+
+class _EntryJson(TypedDict):
+    Node: str
+    Segment: str
+    Coord: CoordJson | None
+
+
+class EntryJson(_EntryJson, total=False):
+    """One of Consul's /v1/coordinate/nodes."""
+
+    Unreachable: list[str]  # ours alone
 
 
 @dataclass(frozen=True)
@@ -27,7 +46,7 @@ class Coordinate:
     adjustment: float
     height: float
 
-    def plain(self) -> dict[str, Any]:
+    def plain(self) -> CoordJson:
         return {"Vec": list(self.vec), "Error": self.error, "Adjustment": self.adjustment, "Height": self.height}
 
 
@@ -39,10 +58,10 @@ class Entry:
     unreachable: frozenset[str] = frozenset()
     datacenter: str | None = None  # only in a datacenter map, where `segment` holds the area
 
-    def plain(self) -> dict[str, Any]:
+    def plain(self) -> EntryJson:
         coord = self.coordinate.plain() if self.coordinate else None
-        cut_off = {"Unreachable": sorted(self.unreachable)} if self.unreachable else {}
-        return {"Node": self.node, "Segment": self.segment, "Coord": coord, **cut_off}
+        entry: EntryJson = {"Node": self.node, "Segment": self.segment, "Coord": coord}
+        return {**entry, "Unreachable": sorted(self.unreachable)} if self.unreachable else entry
 
 
 def read_list(data: Any, place: str, shape: str) -> Sequence[Any]:

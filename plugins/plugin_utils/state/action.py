@@ -13,7 +13,7 @@ from ..config.variables import Variables
 from .connect import LEDGER_OPTIONS, with_options
 
 
-class _Outsider(Variables):
+class Outsider(Variables):
     """A host outside the cluster, such as localhost, takes the cluster's settings from one inside."""
 
     def __init__(self, own: Variables, member: Variables) -> None:
@@ -51,5 +51,5 @@ class LedgerAction(Action):
         variables = self.variables
         members = variables.members(HOSTS_GROUP)
         if members and variables.host not in members:
-            variables = _Outsider(variables, self.variables_of(members[0]))
+            variables = Outsider(variables, self.variables_of(members[0]))
         return with_options(variables, self.options, self.VARIABLE_OPTIONS)

@@ -1,6 +1,5 @@
 import socket
 import threading
-from types import SimpleNamespace
 
 import pytest
 
@@ -8,6 +7,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.errors import Inpu
 from ansible_collections.quorate.cluster.plugins.module_utils.probe import Peer, measure, read_peers
 from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.measuring.inventory import endpoint_of
+from ansible_collections.quorate.cluster.plugins.plugin_utils.engine.job import Transport
 from support.networks import open_and_closed_port
 
 
@@ -74,6 +74,6 @@ LOCAL = {"ansible_connection": "local"}
     ],
 )
 def test_where_a_host_is_probed(target, prober, expected):
-    task = SimpleNamespace(port=None, connection="ssh")
-    there, here = (endpoint_of(Variables({"inventory_hostname": "h", **own}), task) for own in (target, prober))
+    ssh = Transport("ssh", None)
+    there, here = (endpoint_of(Variables({"inventory_hostname": "h", **own}), ssh) for own in (target, prober))
     assert there.seen_from(here) == Peer("h", *expected)

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import ipaddress
 from dataclasses import dataclass
-from typing import Any
-
-from ansible import constants
 
 from ....module_utils import values
 from ....module_utils.probe import DEFAULT_PORT, Peer, read_port
+from ...config import table
 from ...config.variables import Variables
+from ...engine.job import Transport
 
 
 def zone_of(host: Variables) -> str | None:
     place = f"quorate_host of {host.host}"
-    zone = values.mapping(host.structure("quorate_host"), place).get("zone")
+    zone = values.mapping(table.HOST.read(host), place).get("zone")
     return None if values.is_empty(zone) else values.text(zone, f"{place}.zone")
 
 
@@ -36,17 +35,17 @@ class Endpoint:
         return Peer(self.name, self.address or self.name, self.port)
 
 
-def endpoint_of(host: Variables, task: Any) -> Endpoint:
+def endpoint_of(host: Variables, transport: Transport) -> Endpoint:
     """quorate_probe, or else where Ansible connects to."""
     place = f"quorate_probe of {host.host}"
-    given = values.keys(host.structure("quorate_probe"), place, ("address", "port"))
+    given = values.keys(table.PROBE.read(host), place, ("address", "port"))
     address = given.get("address", host.get("ansible_ssh_host", host.get("ansible_host")))
-    port = host.get("ansible_ssh_port", host.get("ansible_port", task.port or constants.DEFAULT_REMOTE_PORT))
+    port = host.get("ansible_ssh_port", host.get("ansible_port", transport.port))
     return Endpoint(
         name=host.host,
         address=None if address is None else values.name(address, f"{place}.address"),
         port=read_port(given.get("port", port or DEFAULT_PORT), f"{place}.port"),
-        local=str(host.get("ansible_connection", task.connection)).rpartition(".")[2] == "local",
+        local=str(host.get("ansible_connection", transport.connection)).rpartition(".")[2] == "local",
         stated=bool(given),
     )
 

@@ -1,136 +1,104 @@
-"""The steps of the job `coordinates`. Each is a task, so they pass their state on through the workspace."""
+"""The job `coordinates`: each host probes far peers, then near ones, and the fit of their round trips is stored."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
-from ....module_utils import probe, values
-from ....module_utils.errors import InputError
-from ...compat.action import Action, Silence
-from ...compat.play import check_alike, check_play
+from ....module_utils.probe import Measurement
+from ...config import checks, table
 from ...config.variables import Variables
-from ...engine.workspace import Workspace
+from ...engine.job import Call, Context, Job, Silence, ask
+from ...engine.result import Result, describe
 from ...state.connect import connect
 from ...words import counted
-from .. import survey
-from ..conclusion import Probes, conclude
+from .. import peers
+from ..conclusion import Conclusion, Probes, conclude
 from ..fit import embedding
 from ..samples import Sample
 from .inventory import Endpoint, endpoint_of, zone_of
 from .table import Table
 
-GROUPS = ("quorate_hosts", "quorate_voters")
-DEFAULT_PEERS = 16
-CLUSTER_WIDE = (
-    "quorate_cluster",
-    "quorate_ledger",
-    "quorate_probe_peers",
-    "quorate_probe_count",
-    "quorate_probe_deadline",
-)
+JOB = "coordinates"
+GROUPS = (table.HOSTS_GROUP, table.VOTERS_GROUP)
 
 
-@dataclass
-class _State:
-    endpoints: dict[str, Endpoint]
-    zones: dict[str, str | None]
-    bound: int
-    options: dict[str, Any]  # for rtt_info
-    probes: Probes
+def run(context: Context) -> Job[Result]:
+    hosts, settings = _read_hosts(context)
+    endpoints = {host: endpoint_of(variables, context.play.transport) for host, variables in hosts.items()}
+    zones = {host: zone_of(variables) for host, variables in hosts.items()}
+    bound = table.PROBE_PEERS.read(settings)
+    prober = _Prober(context, endpoints, table.PROBE_COUNT.read(settings), table.PROBE_DEADLINE.read(settings))
+    # Without numpy or a ledger, refuse before the first probe.
+    embedding()
+    with connect(settings) as ledger:
+        Table(ledger)
 
-
-class Job:
-    def __init__(self, action: Action, task: Any) -> None:
-        self._action = action
-        self._task = task
-        self._workspace = Workspace("coordinates")
-
-    def choose_far(self) -> bool:
-        """Check everything that could refuse the job. Returns whether any host has a peer to probe."""
-        self._workspace.clear()
-        groups = [check_play(self._action.play, self._action.variables, group) for group in self._groups()]
-        hosts = {host: self._action.variables_of(host) for host in sorted(set().union(*groups))}
-        check_alike({host: hosts[host] for host in groups[0]}, CLUSTER_WIDE)
-        settings = hosts[groups[0][0]]
-        state = _State(
-            endpoints={host: endpoint_of(variables, self._task) for host, variables in hosts.items()},
-            zones={host: zone_of(variables) for host, variables in hosts.items()},
-            bound=_bound(settings),
-            options=_probe_options(settings),
-            probes=Probes(),
-        )
-        embedding()
+    probes, conclusion, stored = Probes(), None, None
+    try:
+        yield from prober.probe("Probing far peers", peers.far_peers(hosts, bound), probes)
+        answering = hosts.keys() - probes.silent.keys()
+        yield from prober.probe("Probing near peers", peers.near_peers(answering, probes.samples, bound), probes)
         with connect(settings) as ledger:
-            Table(ledger)
-        return self._order(state, survey.far_peers(hosts, state.bound))
-
-    def probe(self) -> None:
-        """On each host. Silence is data, so that the job goes on beside a dead host."""
-        host = self._action.variables.host
-        if order := self._workspace.take(f"order {host}"):
-            answer = self._action.call_module("rtt_info", order)
-            if not isinstance(answer, Silence) and answer.get("failed"):
-                answer = Silence(str(answer.get("msg")))
-            self._workspace.put(f"answer {host}", answer)
-
-    def choose_near(self) -> bool:
-        state = self._collect()
-        probers = set(state.endpoints) - set(state.probes.silent)
-        return self._order(state, survey.near_peers(probers, state.probes.samples, state.bound))
-
-    def store(self) -> dict[str, Any]:
-        """Returns the artifact's keys."""
-        state = self._collect()
-        pretend = self._action.check_mode
-        first = self._action.variables.members(self._groups()[0])[0]
-        with connect(self._action.variables_of(first)) as ledger:
-            table = Table(ledger)
-            conclusion = conclude(state.zones, state.probes, table.nodes)
-            self._action.say("\n".join(conclusion.summary()))
-            count = table.write_all(conclusion.updates, pretend)
-            written = f"{'Would write' if pretend else 'Wrote'} {counted(count, 'update')} to"
-            self._action.say(f"{written if count else 'Nothing to change in'} the ledger {ledger.label}.")
-        reason = {"reason": conclusion.failure} if conclusion.failure else {}
-        return {"complete": not reason, "changed": count > 0, **conclusion.facts, **reason}
-
-    def _groups(self) -> Sequence[str]:
-        """The first one has the cluster's settings, which a mere witness may lack."""
-        return [group for group in GROUPS if self._action.variables.members(group)] or GROUPS[:1]
-
-    def _order(self, state: _State, peers: Mapping[str, Sequence[str]]) -> bool:
-        self._workspace.put("state", state)
-        for host, names in peers.items():
-            if targets := [asdict(state.endpoints[name].seen_from(state.endpoints[host])) for name in names]:
-                self._workspace.put(f"order {host}", {"source": host, "peers": targets, **state.options})
-        return any(peers.values())
-
-    def _collect(self) -> _State:
-        state: _State = self._workspace.get("state")
-        for host in state.endpoints:
-            answer = self._workspace.take(f"answer {host}")
-            if isinstance(answer, Silence):
-                state.probes.silent[host] = answer.reason
-            elif answer:
-                for sample in answer["samples"]:
-                    state.probes.samples.append(Sample(host, sample["target"], sample["rtt_ms"]))
-                    if sample["rtt_ms"] is None:
-                        state.probes.failures[host, sample["target"]] = sample["error"]
-        return state
+            stored = Table(ledger)
+            conclusion = conclude(zones, probes, stored.nodes)
+            count = stored.write_all(conclusion.updates, pretend=context.check)
+    except Exception as error:
+        return _unfinished(describe(error), conclusion, changed=bool(stored and stored.may_have_written))
+    return _finished(conclusion, count, ledger.label, context.check)
 
 
-def _bound(settings: Variables) -> int:
-    name = "quorate_probe_peers"
-    bound = values.whole(settings.get(name, DEFAULT_PEERS), name, least=2)
-    if bound > probe.MAX_PEERS:
-        raise InputError(name, f"{bound} is too large; write at most {probe.MAX_PEERS}")
-    return bound
+def _read_hosts(context: Context) -> tuple[dict[str, Variables], Variables]:
+    """Each host's variables, and the cluster's. Those come from the first group, as a mere witness may lack them."""
+    play = context.play
+    groups = [play.require(group) for group in [group for group in GROUPS if play.members(group)] or GROUPS[:1]]
+    hosts = {host: play.variables_of(host) for host in sorted(set().union(*groups))}
+    checks.check_names(hosts, JOB, context.warn)
+    checks.check_alike({host: hosts[host] for host in groups[0]}, JOB)
+    return hosts, hosts[groups[0][0]]
 
 
-def _probe_options(settings: Variables) -> dict[str, Any]:
-    count, deadline = "quorate_probe_count", "quorate_probe_deadline"
-    return {
-        "count": probe.read_count(settings.get(count, probe.DEFAULT_COUNT), count),
-        "deadline": probe.read_deadline(settings.get(deadline, probe.DEFAULT_DEADLINE), deadline),
-    }
+@dataclass(frozen=True)
+class _Prober:
+    context: Context
+    endpoints: Mapping[str, Endpoint]
+    count: int
+    deadline: float
+
+    def probe(self, title: str, targets: Mapping[str, Sequence[str]], probes: Probes) -> Job[None]:
+        """Adds to `probes`. Silence is data, so that the job goes on beside a dead host."""
+        calls = {host: self._call(host, names) for host, names in sorted(targets.items()) if names}
+        if calls:
+            self.context.say(title)
+        for host, reply in (yield from ask(title, calls, hosts_ahead=self.endpoints)).items():
+            if isinstance(reply, Silence):
+                probes.silent[host] = reply.reason
+            elif reply.get("failed"):
+                probes.silent[host] = str(reply.get("msg"))
+            else:
+                _add(probes, host, reply["samples"])
+
+    def _call(self, host: str, names: Sequence[str]) -> Call:
+        seen = [asdict(self.endpoints[name].seen_from(self.endpoints[host])) for name in names]
+        return Call(host, "rtt_info", {"source": host, "peers": seen, "count": self.count, "deadline": self.deadline})
+
+
+def _add(probes: Probes, host: str, measurements: Sequence[Measurement]) -> None:
+    for one in measurements:
+        probes.samples.append(Sample(host, one["target"], one["rtt_ms"]))
+        if one["rtt_ms"] is None:
+            probes.failures[host, one["target"]] = one["error"]
+
+
+def _finished(conclusion: Conclusion, count: int, ledger: str, check: bool) -> Result:
+    written = f"{'Would write' if check else 'Wrote'} {counted(count, 'update')} to"
+    lines = [*conclusion.summary(), f"{written if count else 'Nothing to change in'} the ledger {ledger}."]
+    if conclusion.failure:
+        return _unfinished(conclusion.failure, conclusion, changed=count > 0, lines=lines)
+    return Result(JOB, True, count > 0, lines, notes=conclusion.notes(), details=conclusion.facts)
+
+
+def _unfinished(reason: str, conclusion: Conclusion | None, changed: bool, lines: Sequence[str] = ()) -> Result:
+    headline = f"{JOB}: not finished" + ("" if changed else ", and nothing changed")
+    notes, facts = (conclusion.notes(), dict(conclusion.facts)) if conclusion else ([], {})
+    return Result(JOB, False, changed, [headline, f"  {reason}", *lines], reason, notes, [reason], facts)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ....module_utils.ledger.ledger import Conflict, Ledger
 from ....module_utils.ledger.store import Denied
+from ...fleet.coordinate_entries import EntryJson
 from ...words import abridged
 from .. import updates as rules
 from ..records import Stored, listed, read_record
@@ -19,7 +19,7 @@ TRIES = 50  # of one batch, against other writers
 POLL_SECONDS = 0.25
 
 
-def stored_coordinates(ledger: Ledger | None) -> list[dict[str, Any]]:
+def stored_coordinates(ledger: Ledger | None) -> list[EntryJson]:
     """In Consul's shape, by name. Empty if there is no ledger, or none are stored."""
     return listed(Table(ledger).nodes.values()) if ledger else []
 
@@ -40,6 +40,7 @@ class Table:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
+        self.may_have_written = False  # true also of a write that got no answer
         self._read()
 
     @property
@@ -98,14 +99,18 @@ class Table:
     def _commit(self, batch: Sequence[Update]) -> None:
         for tries_left in reversed(range(TRIES)):
             after = rules.applied(batch, self.nodes)
-            records = {node: stored.record() for node, stored in after.items()}
+            records = {node: dict(stored.record()) for node, stored in after.items()}
             try:
                 revision = self._ledger.swap(TABLE, records, {node: self._revisions.get(node, 0) for node in after})
             except Conflict:
                 if not tries_left:
                     raise
                 self._read()
+            except Exception as error:
+                self.may_have_written |= not isinstance(error, Denied)
+                raise
             else:
+                self.may_have_written = True
                 self.nodes |= after
                 self._revisions |= dict.fromkeys(after, revision)
                 return

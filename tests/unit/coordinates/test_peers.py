@@ -5,8 +5,9 @@ from collections import Counter
 
 import pytest
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates import quality, survey, updates
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates import quality, updates
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.conclusion import Probes, conclude
+from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.peers import far_peers, near_peers
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.records import listed
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.samples import Sample, links_of
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet.distance import Map
@@ -38,8 +39,8 @@ def findings(conclusion):
 @pytest.mark.parametrize("count", [2, 4, 5, 17, 18, 19, 200])
 def test_far_peers_connect_all_hosts_and_share_the_load(count, bound):
     hosts = [f"h{number}" for number in range(count)]
-    peers = survey.far_peers(hosts, bound)
-    assert peers == survey.far_peers(hosts[::-1], bound)
+    peers = far_peers(hosts, bound)
+    assert peers == far_peers(hosts[::-1], bound)
     assert all(host not in own and len(set(own)) == len(own) <= bound for host, own in peers.items())
     assert len(set(Counter(itertools.chain(*peers.values())).values())) == 1
     assert links_of(Sample(a, b, 1) for a in peers for b in peers[a]).islands() == [sorted(hosts)]
@@ -47,9 +48,9 @@ def test_far_peers_connect_all_hosts_and_share_the_load(count, bound):
 
 def test_near_peers_are_new_pairs_within_the_site_and_the_bound():
     network = Sites(200, 4, 3)
-    far = survey.far_peers(network.hosts, 16)
+    far = far_peers(network.hosts, 16)
     first = probed(network, far)
-    near = survey.near_peers(set(network.hosts) - {"n0"}, first, 16)
+    near = near_peers(set(network.hosts) - {"n0"}, first, 16)
     second = probed(network, near)
     assert "n0" not in near and len(second) > 1000
     assert all(len(far[host]) + len(near[host]) <= 16 for host in near)
@@ -60,7 +61,7 @@ def test_near_peers_are_new_pairs_within_the_site_and_the_bound():
 
 def test_a_small_cluster_needs_one_round():
     network = Sites(17, 2, 1)
-    assert survey.near_peers(network.hosts, probed(network, survey.far_peers(network.hosts, 16)), 16) == {}
+    assert near_peers(network.hosts, probed(network, far_peers(network.hosts, 16)), 16) == {}
 
 
 def test_held_out_pairs_are_really_unseen_and_cut_no_host_off():
