@@ -26,7 +26,7 @@ class ActionModule(Action):
         last = self.variables.raw["__quorate"]
         if self.arguments["phase"] == "report":
             output.say("\n".join(["", *last["result"]["summary"], ""]))
-            return plain(last["result"])
+            return {"changed": bool(last["result"]["changed"])}
         if last["ended"]:
             return plain(last)
         if self.arguments["phase"] == "hook":

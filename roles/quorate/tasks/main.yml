@@ -21,7 +21,12 @@
   quorate.cluster._job:
     phase: report
   run_once: true
-  register: quorate
+
+# Not by `register`: Ansible would take a key of the result, such as `unreachable`, for the task's own.
+- name: Keep the result for the next tasks  # noqa: var-naming[no-role-prefix]
+  ansible.builtin.set_fact:
+    quorate: "{{ __quorate.result }}"
+  run_once: true
 
 - name: Set the artifact
   ansible.builtin.set_stats:
