@@ -1,5 +1,6 @@
 """The master jobs under real Ansible, without root. The Molecule scenario has the plain failover."""
 
+import json
 import subprocess
 
 from support.voters import Voters
@@ -74,3 +75,27 @@ def test_bad_input_is_refused_with_an_artifact(tmp_path):
     outcome = Voters(tmp_path).play("master_switchover", candidate="n22").failed("did you mean n2?")
     assert (outcome.artifact["complete"], outcome.artifact["changed"]) == (False, False)
     assert not list(tmp_path.glob("*/state"))
+
+
+OWN_PLAY = """
+- hosts: quorate_voters
+  gather_facts: false
+  tasks:
+    - import_role: {name: quorate.cluster.master}
+      vars: {master_job: init}
+    - assert: {that: "quorate.job == 'master_init' and quorate.changed and quorate.master == 'n1'"}
+    - include_role: {name: quorate.cluster.master_switchover}
+    - assert: {that: "quorate.job == 'master_switchover' and quorate.master == 'n2' and quorate.reason is none"}
+"""
+
+
+def test_two_jobs_in_a_users_own_play_while_a_voter_leaves(tmp_path):
+    voters = Voters(tmp_path)
+    voters.write("n1", "serving-db")
+    voters.play("master_init").succeeded()
+    voters.group.remove("n3")
+    (tmp_path / "own.yml").write_text(OWN_PLAY)
+    outcome = voters.play(tmp_path / "own.yml").succeeded()
+    assert "Promoting n2" in outcome.output and "[WARNING]" not in outcome.output
+    assert voters.serving() == ["n2"]
+    assert json.loads((voters.state("n3") / "vote.json").read_text())["voters"] == ["n1", "n2"]

@@ -156,11 +156,11 @@ class World:
         steps, replies = machine.steps(run), None
         try:
             while True:
-                replies = {name: self._deliver(name, order) for name, order in steps.send(replies).by_host.items()}
+                replies = {name: self.deliver(name, order) for name, order in steps.send(replies).by_host.items()}
         except StopIteration:
             return run
 
-    def _deliver(self, name, order):
+    def deliver(self, name, order):
         if reply := self.before(name, order):
             return reply
         if name in self.silent or not self.hosts[name].on:

@@ -23,7 +23,7 @@ from .voters import Voters
 
 def run(context: Context) -> Job[Result]:
     name = values.choice(context.job, "quorate_job", table.MASTER_JOBS)
-    return perform(context, cast("Kind", name.removeprefix("master_")))
+    return perform(replace(context, job=name), cast("Kind", name.removeprefix("master_")))
 
 
 def perform(context: Context, kind: Kind) -> Job[Result]:

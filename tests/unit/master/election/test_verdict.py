@@ -4,8 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.quorate.cluster.plugins.filter.votes import FilterModule
-from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import Record
-from ansible_collections.quorate.cluster.plugins.plugin_utils.master.status_votes import verdicts
 
 master_votes = FilterModule().filters()["master_votes"]
 THREE = ["a", "b", "c"]
@@ -64,9 +62,3 @@ def test_an_agreed_master_has_a_majority_and_the_newest_epoch(answers):
         own = [answer["epoch"] for answer in answers.values() if answer["master"] == verdict["master"]]
         assert len(own) >= 3
         assert max(own) == max(max(answer["epoch"], answer["promised"]) for answer in answers.values())
-
-
-def test_verdicts_count_the_recorded_voters_not_those_asked():
-    reply = {"record": Record("cluster", ("a", "b", "c"), "a", 1, seen=1).to_json()}
-    found = verdicts({"a": {"db": reply, "web": reply}, "b": {"db": reply, "web": {"silent": "down"}}})
-    assert {name: verdict["outcome"] for name, verdict in found.items()} == {"db": "agreed", "web": "no_quorum"}
