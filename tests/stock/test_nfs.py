@@ -1,6 +1,7 @@
 """Guests on a kernel NFS server, whose locks outlive their host."""
 
 import re
+from xml.etree import ElementTree
 
 import pytest
 from lab.harness import wait_until
@@ -25,24 +26,29 @@ def mentions_a_lock(output):
     return any(re.search(r"\block(s|ed)?\b", line) for line in lines)
 
 
+def cut_the_power_and_evacuate(lab, guest):
+    """The job says that it waits for a lock, and then starts the guest."""
+    lab.on("h1", ["stat", "--file-system", storage.NFS])  # renews its lease, so the locks stay for all of 90 s
+    lab.power_off("h1")
+    evacuation = lab.start("evacuate", variables=H1)
+    wait_until(lambda: mentions_a_lock(evacuation.output) or evacuation.process.poll() is not None, timeout=600)
+    assert lab.on("h2", "virsh list --name --state-running").stdout.split() == [], evacuation.output
+    assert mentions_a_lock(evacuation.wait().succeeded().output), evacuation.output
+    checks.runs_only_on(guest, "h2")
+    assert not lab.powered("h1")
+
+
 @pytest.mark.parametrize("squash", ["no_root_squash", "root_squash"])
 def test_a_guest_outlives_its_host(lab, squash):
     storage.nfs_pool(lab, squash)
     web = place_web(lab)
     assert len(lab.files("nas", storage.EXPORT)) == 3, "the image, the root disk and the seed"
 
-    # Only a guest that has moved trips on the lock; one that has not waits on a delegation.
+    # Only a guest that has moved trips on the lock itself.
     checks.drain_moves_live(lab, web)
     checks.restore_moves_live(lab, web)
 
-    lab.on("h1", ["stat", "--file-system", storage.NFS])  # renews its lease, so the locks stay for all of 90 s
-    lab.power_off("h1")
-    evacuation = lab.start("evacuate", variables=H1)
-    wait_until(lambda: mentions_a_lock(evacuation.output) or evacuation.process.poll() is not None, timeout=600)
-    assert lab.on("h2", "virsh list --name --state-running").stdout.split() == [], evacuation.output
-    assert mentions_a_lock(evacuation.wait().succeeded().output)
-    checks.runs_only_on(web, "h2")
-    assert not lab.powered("h1")
+    cut_the_power_and_evacuate(lab, web)
 
     lab.power_on("h1")
     assert web.running_on() == ["h2"]
@@ -58,6 +64,36 @@ def test_a_guest_outlives_its_host(lab, squash):
     lab.play("place", variables={"quorate_confirm": "web"}).succeeded()
     assert web.running_on() == web.defined_on() == []
     assert lab.files("nas", storage.EXPORT) == ["counter.qcow2"]
+    checks.apparmor_denied_nothing(lab)
+
+
+def test_under_root_squash_a_uefi_guest_is_made_of_roots_image_and_outlives_its_host(lab):
+    def variables(host):
+        return ElementTree.fromstring(lab.on(host, "virsh dumpxml efi").stdout).findtext("os/nvram")
+
+    storage.nfs_pool(lab, "root_squash")
+    storage.write_uefi_counter(lab, "h1", "/root/efi.qcow2")
+    lab.on("h1", "chmod 600 /root/efi.qcow2")
+    spec = {"firmware": "uefi", "cloud_init": {"timezone": "UTC"}}
+    request = WEB | {"memory": "256MiB", "image": "/root/efi.qcow2", "home": "h1", "spec": spec}
+    lab.vars["quorate_instances"] = {"efi": request}
+    lab.play("place").succeeded()
+    efi = lab.guest("efi")
+    checks.runs_only_on(efi, "h1")
+    path = variables("h1")
+    assert path.startswith(f"{storage.NFS}/")
+    assert len(lab.files("nas", storage.EXPORT)) == 4, "the pool's image, the root disk, the variables and the seed"
+
+    # It has never moved, so the server has delegated its files to h1, and lets nobody else open them.
+    cut_the_power_and_evacuate(lab, efi)
+    assert variables("h2") == path
+
+    lab.power_on("h1")
+    checks.restore_moves_live(lab, efi)
+
+    request["state"] = "absent"
+    lab.play("place", variables={"quorate_confirm": "efi"}).succeeded()
+    assert efi.defined_on() == [] and lab.files("nas", storage.EXPORT) == ["counter.qcow2"]
     checks.apparmor_denied_nothing(lab)
 
 

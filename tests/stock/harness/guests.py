@@ -1,4 +1,4 @@
-"""Guests that boot the namespace lab's counter. It is read from their console, so they need no special device."""
+"""Guests that count on their serial console. A rising count is life."""
 
 import re
 
@@ -44,7 +44,7 @@ class Guest:
             counts = re.findall(r"^[0-9A-F]{4}$", self._lab.on(host, command).stdout, re.MULTILINE)
             return len(counts) > 10 and counts[-1] > counts[-2] and int(counts[-1], 16)
 
-        return wait_until(rising_count, f"{self.name} to count on {host}")
+        return wait_until(rising_count, f"{self.name} to count on {host}", timeout=300)
 
     def qemu(self, host, field):
         """What `ps -o FIELD` says of its QEMU."""

@@ -16,12 +16,25 @@ _NFS_POOL = """<pool type='netfs'>
   <target><path>{target}</path></target>
 </pool>"""
 
+_UEFI_COUNTER = """@echo -off
+for %i run (1000 9999)
+  echo %i
+  stall 100000
+endfor
+"""
+
 
 def write_counter(lab, host, path):
     """Put the image that boots and counts in a file, or at the start of a device."""
     image = write_counter_image(lab.story / "counter.img").read_bytes()
     command = f"base64 -d | dd of={path} bs=1M iflag=fullblock conv=fsync status=none"
     lab.on(host, command, stdin=base64.b64encode(image).decode())
+
+
+def write_uefi_counter(lab, host, path):
+    """An image with no boot loader, so the firmware falls back to its shell, and that runs a script which counts."""
+    command = f"folder=$(mktemp -d); cat >$folder/startup.nsh; qemu-img convert -O qcow2 fat:$folder {path}"
+    lab.on(host, command, stdin=_UEFI_COUNTER)
 
 
 def nfs_pool(lab, squash="no_root_squash", version="4.2"):

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$1"
 PACKAGES=(
   systemd-sysv udev dbus kmod apparmor iproute2 procps openssh-server sudo netcat-openbsd nftables
-  libvirt-daemon-system libvirt-clients python3-libvirt virtinst qemu-system-x86 qemu-utils xorriso
+  libvirt-daemon-system libvirt-clients python3-libvirt virtinst qemu-system-x86 qemu-utils ovmf xorriso
   nfs-kernel-server lvm2 dmsetup
 )
 # shellcheck disable=SC2016  # the variable is apt's
