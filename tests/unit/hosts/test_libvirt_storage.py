@@ -23,6 +23,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.mounts import read_mounts
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.pools import Pools, read_pool
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.reports import pool_reports
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.workshop import Workshop
 from support.libvirt_model import ORDER, UUID, NoDomain
 
 ROOT_ONLY = "/dev/sda1 / ext4 rw 0 0\n"
@@ -72,6 +73,16 @@ def test_a_disk_that_was_made_in_the_bare_mount_point_is_local(tmp_path):
     pools = Pools({}, [pool], read_mounts(ROOT_ONLY))
     (tmp_path / "stray").touch()
     assert (pools.sharing(f"{tmp_path}/stray"), pools.sharing(f"{tmp_path}/on-the-server").name) == (None, "nfs")
+
+
+def test_only_a_new_disk_that_root_cannot_read_is_said_to_have_no_backing_file(host, tmp_path, monkeypatch):
+    squashed, readable, given = (str(tmp_path / name) for name in ("squashed", "readable", "given"))
+    shop = Workshop(host("h1")._site, ORDER | {"op": "create", "instance": {"disk_gb": 1}}, "local")
+    shop.made += [squashed, readable]
+    definition = guest(*map(disk_at, (squashed, readable, given)))
+    monkeypatch.setattr(os, "access", lambda path, mode: path == readable)
+    shop.end_unreadable_chains(definition)
+    assert [source.get("file") for source in definition.devices("disk[backingStore]/source")] == [squashed]
 
 
 def test_a_denial_is_not_read_as_missing(host, disk, monkeypatch):

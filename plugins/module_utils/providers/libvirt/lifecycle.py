@@ -55,6 +55,7 @@ def _build(site: Site, order: Order) -> Definition:
         template.add_nic(definition, nic, ovs_bridges)
     _add_disks(site, shop, definition)
     shop.add_seed(definition)
+    shop.end_unreadable_chains(definition)
     definition.annotate(made=shop.made)
     return definition
 
@@ -129,6 +130,7 @@ def _rebuilt(site: Site, domain: Domain, order: Order) -> Definition:
         if disk.name and disk.name == note.get("seed"):
             definition.part("devices").remove(disk.element)
     shop.add_seed(definition)
+    shop.end_unreadable_chains(definition)
     resizing.set_sizes(definition, shop.instance, shop.spec)
     still_made = [name for name in note.get("made", ()) if name not in (root.name, note.get("seed"))]
     definition.annotate(made=shop.made + still_made, counted=[disk.target for disk in others], mark=order.get("mark"))

@@ -16,7 +16,7 @@ from ...values import GIB
 from ..base import Order
 from . import addressing, seed, spec, template
 from .connection import libvirt
-from .definition import NVRAM_FOLDER, Definition, attribute
+from .definition import NVRAM_FOLDER, Definition, add, attribute
 from .site import Site
 from .storage import images
 from .storage.base import Store
@@ -114,3 +114,13 @@ class Workshop:
         # On the root disk's bus: cloud kernels often lack the drivers for a CD.
         template.add_disk(definition, *disk, "readonly")
         definition.annotate(seed=disk.name)
+
+    def end_unreadable_chains(self, definition: Definition) -> None:
+        """Say that the new files which root may not read have no backing file.
+
+        libvirt's AppArmor helper would otherwise look for one as root, and log denials at every start. Other disks
+        go without the statement, as it would hide the base of an overlay that someone puts in their place by hand.
+        """
+        for disk in self._site.pools.disks(definition):
+            if disk.path and disk.path in self.made and not os.access(disk.path, os.R_OK):
+                add(disk.element, "backingStore")
