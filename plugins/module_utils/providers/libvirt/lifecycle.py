@@ -55,6 +55,7 @@ def _build(context: HostContext, order: Order) -> Definition:
         template.add_nic(definition, nic, ovs_bridges)
     _add_disks(context, builder, definition)
     builder.add_seed(definition)
+    builder.end_unreadable_chains(definition)
     definition.update_metadata({"made": builder.made})
     return definition
 
@@ -129,6 +130,7 @@ def _rebuilt(context: HostContext, domain: Domain, order: Order) -> Definition:
         if disk.name and disk.name == metadata.get("seed"):
             definition.part("devices").remove(disk.element)
     builder.add_seed(definition)
+    builder.end_unreadable_chains(definition)
     resizing.set_sizes(definition, builder.instance, builder.spec)
     still_made = [name for name in metadata.get("made", ()) if name not in (root.name, metadata.get("seed"))]
     definition.update_metadata(
