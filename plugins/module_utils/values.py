@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import difflib
 import math
 import re
 import reprlib
 from collections.abc import Collection, Mapping
-from fractions import Fraction
 from typing import Any
 
 from .errors import InputError
@@ -45,6 +43,8 @@ def is_empty(value: Any) -> bool:
 
 def suggestion(word: str, known: Collection[str]) -> str:
     """The end of a sentence about an unknown word: the nearest known one, or what there is."""
+    import difflib  # slow to import, and most calls to a host need none
+
     nearest = difflib.get_close_matches(word[:MAX_NAME_LENGTH].lower(), list(known), n=1)
     if nearest:
         return f"did you mean {nearest[0]}?"
@@ -131,6 +131,8 @@ def choice(value: Any, place: str, choices: Collection[str]) -> str:
 
 def size(value: Any, place: str, unit: int) -> int:
     """A size such as `8 GB`, in binary units, as a count of `unit` bytes, rounded up."""
+    from fractions import Fraction  # slow to import, and most calls to a host need none
+
     match = _SIZE.fullmatch(value.strip()) if isinstance(value, str) else None
     if not match:
         raise InputError(place, f"{shown(value)} is not a size; write 8GiB or 8192MiB")

@@ -35,23 +35,18 @@ ready:
   type: bool
 """
 
-import base64
-import json
-
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.host.agent import handle
+from ..module_utils.zip_import import compile_once
 
 
 def main() -> None:
     module = AnsibleModule({"request": {"type": "str", "required": True, "no_log": True}}, supports_check_mode=True)
-    request = json.loads(module.params["request"])
-    if module.check_mode and request.get("token"):
-        module.fail_json(msg="a request with a token changes the host, so it cannot run in check mode")
-    reply = handle(request)
-    changed = any(result["ok"] for result in reply["results"])
-    text = base64.b64encode(json.dumps(reply).encode()).decode()
-    module.exit_json(changed=changed, ready=bool(reply["observation"]), reply=text)
+    compile_once()
+    from ..module_utils.host.module import answer
+    from ..module_utils.providers.registry import PROVIDERS
+
+    answer(module, PROVIDERS)
 
 
 if __name__ == "__main__":

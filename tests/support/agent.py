@@ -3,6 +3,11 @@
 import uuid
 
 from ansible_collections.quorate.cluster.plugins.module_utils.host.agent import handle
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.registry import PROVIDERS
+
+
+def in_this_process(request):
+    return handle(request, PROVIDERS)
 
 
 def token(number, nonce="n"):
@@ -16,7 +21,7 @@ def new_guest(name):
 class Agent:
     """`transport` takes a request to the host and returns its reply."""
 
-    def __init__(self, name, state_dir, provider="process", transport=handle, **request):
+    def __init__(self, name, state_dir, provider="process", transport=in_this_process, **request):
         self.name, self.transport, self.boot = name, transport, None
         self.request = {"name": name, "state_dir": str(state_dir), "provider": provider}
         self.request |= {"cluster": "c", "ledger": "l", "token": token(1), "timeout": 60, **request}

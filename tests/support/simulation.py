@@ -105,7 +105,7 @@ class Simulation:
         if machine.on and not machine.cut:
             boot = str(machine.boots)
             with patch.object(agent, "boot_id", lambda: boot), patch.object(stamp, "boot_id", lambda: boot):
-                reply = json.loads(json.dumps(agent.handle(errand)))
+                reply = json.loads(json.dumps(agent.handle(errand, PROVIDERS)))
             if machine.on and not machine.cut:
                 return reply
         return {"silent": "No route to host"}

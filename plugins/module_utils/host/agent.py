@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import QuorateError
 from ..files import boot_id
-from ..providers.base import Provider, digest_of
-from ..providers.registry import provider_class
+from ..providers.base import Provider, Providers, digest_of
+from ..values import choice
 from .orders import carry_out, check, failure
 from .request import Request
 from .stamp import Refused, Stamp
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .protocol import AgentReply, Observation
 
 
-def handle(asked: Mapping[str, Any]) -> AgentReply:
+def handle(asked: Mapping[str, Any], providers: Providers) -> AgentReply:
     """Expected trouble is part of the reply: `refused` if this run may not act, `error` if the host cannot."""
     request = Request(**{key: value for key, value in asked.items() if value is not None})
     request = request._replace(state_dir=os.path.expanduser(request.state_dir))
@@ -35,7 +35,8 @@ def handle(asked: Mapping[str, Any]) -> AgentReply:
     stamp = Stamp(request)
     try:
         try:
-            _serve(request, stamp, reply)
+            provider_class = providers[choice(request.provider, "quorate_provider", providers)]()
+            _serve(provider_class(request, stamp.is_overtaken), request, stamp, reply)
         finally:
             reply["stamp"], reply["busy"] = stamp.read(), stamp.busy()
     except Refused as refusal:
@@ -54,8 +55,7 @@ def _sentence(error: Exception) -> str:
     return str(error)
 
 
-def _serve(request: Request, stamp: Stamp, reply: AgentReply) -> None:
-    provider = provider_class(request.provider)(request, stamp.is_overtaken)
+def _serve(provider: Provider, request: Request, stamp: Stamp, reply: AgentReply) -> None:
     if not request.token:
         _wait_until_idle(stamp, request.wait_idle)
         reply["checked"] = [check(provider, order) for order in request.check]

@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from ..errors import QuorateError
@@ -48,7 +48,7 @@ def run(arguments: Sequence[str], timeout: float, prefix: Sequence[str] = (), de
     return done.stdout
 
 
-def _global_addresses() -> dict[str, str]:
+def addresses() -> dict[str, str]:
     """The interface of each address, which is written with its prefix."""
     if not find_program("ip"):
         return {}
@@ -60,13 +60,13 @@ def _global_addresses() -> dict[str, str]:
     }
 
 
-def addresses() -> list[str]:
-    return list(_global_addresses())
-
-
 def networks() -> dict[str, str]:
     """Each CIDR in which this host has an address, and the interface that has it."""
-    return {str(ipaddress.ip_interface(address).network): link for address, link in _global_addresses().items()}
+    return networks_of(addresses())
+
+
+def networks_of(found: Mapping[str, str]) -> dict[str, str]:
+    return {str(ipaddress.ip_interface(address).network): link for address, link in found.items()}
 
 
 def neighbours() -> dict[str, str]:

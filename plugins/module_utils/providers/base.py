@@ -65,6 +65,7 @@ class Provider(ABC):
 
     NAME: ClassVar[str]  # as in quorate_provider
     SETTINGS: ClassVar[str | None] = None  # its variable for each host, without `quorate_`
+    MODULE: ClassVar[str] = "_host"  # which carries all providers; one with a module of its own is sent faster
     ABILITIES: ClassVar[frozenset[str]] = frozenset({"update"})  # of the ACTIONS
 
     def __init__(self, request: Request, is_overtaken: Callable[[], bool]) -> None:
@@ -166,3 +167,6 @@ class Provider(ABC):
 
     def discard(self, order: Order) -> None:  # noqa: B027
         """Remove what an unfinished create, rebuild or receive left, but no disk that a guest uses."""
+
+
+Providers = Mapping[str, Callable[[], type[Provider]]]  # by name, a function that imports the class

@@ -11,6 +11,7 @@ from support.checkout import COLLECTIONS
 _SERVE = f"""import ctypes, itertools, json, os, sys
 sys.path.insert(0, {str(COLLECTIONS)!r})
 from ansible_collections.quorate.cluster.plugins.module_utils.host.agent import handle
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.registry import PROVIDERS
 request, changes = json.load(sys.stdin), itertools.count()
 os.umask(0o027)  # as on a hardened host
 last = request.pop("last_change", None)
@@ -23,7 +24,7 @@ def watch(event, arguments):
     if event in ("os.rename", "os.remove", "os.symlink", "subprocess.Popen") and next(changes) == last:
         os._exit(9)
 sys.addaudithook(watch)
-json.dump(handle(request), sys.stdout)"""
+json.dump(handle(request, PROVIDERS), sys.stdout)"""
 
 
 class Killed(Exception):

@@ -1,6 +1,7 @@
 """What the agent does with real guests, in corners that would cost a playbook many runs to reach."""
 
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -267,3 +268,16 @@ def test_what_ties_a_guest_to_its_host_is_told_beforehand(lab, h1):
     assert (mounts["immovable"], mounts["cold_only"]) == (None, "it mounts a folder of its host")
     assert set(mounts["needs"]) - set(observation["host"]["offers"]) == {"path:/var/tmp", "path:/var/log"}
     assert observation["left_disk_gb"] == 5
+
+
+@pytest.mark.parametrize("cold", [False, True])
+def test_bandwidth_caps_a_move_with_all_of_its_disks(lab, h1, h2, cold):
+    guest, paths = new_guest("capped"), [f"{IMAGES}/data{number}.img" for number in range(2)]
+    for path in paths:
+        lab.path("h1", path).write_bytes(b"x" * 24 * 2**20)
+    h1.do("create", guest, instance=small(disks=[{"path": path} for path in paths]), start=True)
+    began = time.monotonic()
+    move(guest, h1, h2, cold=cold, bandwidth=3)
+    # 48 MiB at 3 MiB/s take 16 s. QEMU may send a buffer of each disk before it first waits.
+    assert time.monotonic() - began > 12
+    assert h2.seen(guest)["state"] == "running" and h1.seen(guest) is None

@@ -203,8 +203,8 @@ def test_a_host_that_returns_after_many_runs_is_known_by_a_token_that_was_never_
     sim.play("adopt").succeeded()
     handle = agent.handle
 
-    def last_words(request):
-        reply = handle(request)
+    def last_words(request, providers):
+        reply = handle(request, providers)
         if request["name"] != "h1":
             return reply
         sim.machines["h1"].cut = how != "failing"

@@ -1,4 +1,4 @@
-"""The source's part in a move."""
+"""Sends a guest to another host, live or cold."""
 
 from __future__ import annotations
 
@@ -12,94 +12,16 @@ from ...errors import QuorateError
 from ...host.protocol import Details, FileToCopy, Order
 from ..base import digest_of
 from . import migration_sockets, obstacles, portable, power, snapshots, state_files, transfer
-from .connection import Connection, Domain, is_active, libvirt, plain_errors, unless_gone, without_prompts
+from .connection import Connection, libvirt, plain_errors, without_prompts
 from .context import HostContext, current, stored
 from .definition import Definition
 from .formats import OutgoingRecord, SentDisk
+from .migrate_cleanup import ABORT_SECONDS, abort, last_writes
 from .mobility import Mobility
-from .observation import is_leaving
 from .settings import MIGRATION_FLAGS, read_settings, route
 from .storage import images, lvm
 from .storage.files import Folder
 from .storage.images import Location
-
-# libvirt itself gives up on a silent peer after 30 s.
-_ABORT_SECONDS = 90
-
-
-def settle(context: HostContext, uuid: str) -> None:
-    domain = context.find(uuid)
-    deadline = time.monotonic() + _ABORT_SECONDS
-    while domain and is_leaving(domain):
-        if time.monotonic() > deadline:
-            raise QuorateError(f"the migration of {domain.name()} does not end; look at it with virsh domjobinfo")
-        _abort(domain)
-        time.sleep(0.2)
-    if domain := context.find(uuid):
-        with unless_gone():
-            context.put_back_snapshots(domain)
-
-
-def _abort(domain: Domain) -> None:
-    with suppress(libvirt.libvirtError):  # it has not begun, or is past the point of return
-        domain.abortJob()
-
-
-def cancel_move(context: HostContext, domain: Domain) -> None:
-    """The guest is not leaving after all."""
-    if move := context.outgoing.read(domain.UUIDString()):
-        power.set_autostart(domain, move["autostart"])
-        context.put_back_snapshots(domain)
-        context.outgoing.remove(domain.UUIDString())
-
-
-def release(context: HostContext, order: Order) -> Details:
-    uuid = order["uuid"]
-    domain, move = context.find(uuid), context.outgoing.read(uuid)
-    if domain and is_active(domain):
-        raise QuorateError(f"{order['name']} runs on {context.name}, so it is not removed from there")
-    copied = move["copied"] if move and order.get("disks") else []
-    # libvirt undefines the source of a live move. One that is still defined may have run since, or never have left.
-    if domain and move and copied and move.get("sent") != _last_writes(copied):
-        raise QuorateError(
-            f"the disks of {order['name']} on {context.name} may be newer than their copies, so they stay:"
-            f" {', '.join(copied)}; compare them, then run quorate.cluster.restore for {context.name}"
-        )
-    if domain and not order.get("abandoned"):
-        context.remove_listed(uuid)  # while it is defined, so that disks which an unfinished step listed stay
-    details: Details = {}
-    if domain:
-        if order.get("lost") and (its_snapshots := context.snapshots_of(domain)):
-            details["snapshots_in"] = context.keep_snapshots_aside(uuid, its_snapshots)
-        if "lost" in order and (notes := _keep_state_aside(context, stored(domain))):
-            details["notes"] = notes
-        disks = context.pools.disks(stored(domain))
-        power.undefine(domain)
-        context.storage.deactivate(disks)
-    if copied:
-        context.list_for_removal(uuid, copied)
-        context.remove_listed(uuid)
-    context.outgoing.remove(uuid)
-    return details
-
-
-def _keep_state_aside(context: HostContext, stale: Definition) -> list[str]:
-    """The guest was restarted without it, and its return replaces it. A TPM may hold the only key to a disk."""
-    state = {
-        kind: path for kind, path in Mobility(stale, context.pools, {}).local_state.items() if os.path.exists(path)
-    }
-    if not state:
-        return []
-    folder = context.state_path("firmware", stale.uuid) + time.strftime("-%Y%m%dT%H%M%S")
-    state_files.keep_aside(state.values(), folder)
-    return [
-        f"A copy of the {state_files.in_words(state)} that {stale.name} had on {context.name} is there in {folder}."
-    ]
-
-
-def _last_writes(paths: list[str]) -> dict[str, int]:
-    """Of files only: udev sets the times of a device as it likes."""
-    return {path: os.stat(path).st_mtime_ns for path in paths if os.path.isfile(path)}
 
 
 class OutgoingMove:
@@ -132,9 +54,10 @@ class OutgoingMove:
             raise QuorateError(f"{name} cannot move: {reason}")
         if self._live and (reason := self._now.cold_only()):
             raise QuorateError(f"{name} cannot move live: {reason}; set move: cold")
-        if self._live and (reason := obstacles.why_no_live_move_now(context, domain, self._now, self._flags)):
+        paused = obstacles.is_paused(domain)
+        if self._live and (reason := obstacles.why_no_live_move_now(context, domain, self._now, self._flags, paused)):
             raise QuorateError(f"{name} cannot move live: {reason}")
-        if not self._live and obstacles.is_paused(domain):
+        if not self._live and paused:
             raise QuorateError(f"{name} is paused, and a cold move would shut it down; resume it first")
         # The target takes its snapshots, and after a cold move its whole definition, from the ledger.
         if "digest" in self._order and (self._snapshots or not self._live):
@@ -170,7 +93,7 @@ class OutgoingMove:
         elif self._disks_to_copy:
             self._watch(self._check_receiver)  # before the guest is stopped in vain
             power.stop(context, domain)
-            sent = _last_writes(copied)
+            sent = last_writes(copied)
             self._watch(self._send_cold)
             context.outgoing.write(uuid, {**move, "sent": sent})
         else:
@@ -226,9 +149,9 @@ class OutgoingMove:
 
     def _cancel(self, worker: threading.Thread) -> None:
         self._cancelled.set()
-        deadline = time.monotonic() + (_ABORT_SECONDS if self._live else 5)
+        deadline = time.monotonic() + (ABORT_SECONDS if self._live else 5)
         while worker.is_alive() and time.monotonic() < deadline:
-            _abort(self._domain)
+            abort(self._domain)
             worker.join(0.2)
 
     @contextmanager

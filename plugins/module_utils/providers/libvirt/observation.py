@@ -42,6 +42,7 @@ class Observer:
     def __init__(self, context: HostContext) -> None:
         self._context = context
         self._volumes = lvm.volumes()
+        self._addresses = machine.addresses()
         self._neighbours = machine.neighbours()
         self._flags = context.settings.get("migration_flags", ())
         self._local: dict[str, int] = {}  # the capacity of each local disk that a guest has, by real path
@@ -67,7 +68,7 @@ class Observer:
             "left_disk_gb": -(-self._left_bytes() // GIB),
             "guests": guests,
             "pools": pools,
-            "addresses": machine.addresses(),
+            "addresses": list(self._addresses),
             "free": free,
         }
 
@@ -78,7 +79,8 @@ class Observer:
         later = Mobility(definition, context.pools, self._volumes) if active else now
         self._shared_files.update(now.shared_files)
         move = context.outgoing.read(definition.uuid)
-        moving = active and (is_incoming(domain) or (move and is_leaving(domain)))
+        paused = obstacles.is_paused(domain)
+        moving = active and ((paused and is_incoming(domain)) or (move and is_leaving(domain)))
         snapshots, memory_mb = context.snapshots_of(domain), assigned_memory_mb(running)
         immovable = obstacles.why_immovable(context, domain, now, later, snapshots)
         disks_to_copy = [] if immovable else now.disks_to_copy()
@@ -88,7 +90,7 @@ class Observer:
             "uuid": definition.uuid,
             "name": definition.name,
             "state": "in_transit" if moving else "running" if active else "stopped",
-            "paused": obstacles.is_paused(domain),
+            "paused": paused,
             "defined": bool(domain.isPersistent()),
             "vcpus": running.vcpus,
             "memory_mb": memory_mb,
@@ -105,7 +107,7 @@ class Observer:
             "host_hardware": requirements.host_hardware(definition),
             "cargo": disks_to_copy,
             "cold_only": now.cold_only(),
-            "not_live": obstacles.why_no_live_move_now(context, domain, now, self._flags),
+            "not_live": obstacles.why_no_live_move_now(context, domain, now, self._flags, paused),
             "live_needs": sorted(map(settings.without_flag_need, excluded_flags)),
             "space": {"live": space_needed(disks_to_copy, live=True), "cold": space_needed(disks_to_copy, live=False)},
             "prepare": bool(context.storage.shared_volumes(now.disks) or offers.needs_room(running)),
@@ -115,7 +117,7 @@ class Observer:
             },
             "mark": definition.metadata.get("mark"),
             "snapshots": list(map(str, snapshots)),
-            "saved_memory": bool(domain.hasManagedSaveImage()),
+            "saved_memory": bool(immovable and domain.hasManagedSaveImage()),
             "definition": context.kept_definition(domain, definition, snapshots),
         }
 
@@ -171,7 +173,7 @@ class Observer:
             "disk_gb": size // GIB,
             "arch": context.capabilities.arch,
             "cpu_features": sorted(context.capabilities.cpu_features),
-            "networks": sorted(machine.networks()),
+            "networks": sorted(machine.networks_of(self._addresses)),
             "offers": offered,
         }
         free = {folder: one.f_bavail * one.f_frsize for folder, one in usage.items()}

@@ -46,11 +46,14 @@ def is_paused(domain: Domain) -> bool:
 
 
 def why_no_live_move_now(
-    context: HostContext, domain: Domain, mobility: Mobility, flags: Collection[str]
+    context: HostContext, domain: Domain, mobility: Mobility, flags: Collection[str], paused: bool
 ) -> str | None:
     """What a person can clear away. The guest does not move cold instead, unless it is set to."""
-    is_old = context.connection.getVersion() < _QEMU_THAT_MOVES_A_PAUSED_GUEST_TWICE
-    if is_old and is_paused(domain) and _came_by_migration(domain):
+    if (
+        paused
+        and context.connection.getVersion() < _QEMU_THAT_MOVES_A_PAUSED_GUEST_TWICE
+        and _came_by_migration(domain)
+    ):
         return "it is paused and may not have run since its last move, so another would abort QEMU; resume it first"
     return why_flags_clash(flags, any(disk.writable for disk in mobility.local))
 

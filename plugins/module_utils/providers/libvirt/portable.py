@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import socket
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from xml.etree.ElementTree import Element
 
@@ -43,7 +43,7 @@ def listeners(definition: Definition) -> Iterator[tuple[Element, str]]:
     return ((element, key) for path, key in _LISTENERS for element in definition.devices(path) if element.get(key))
 
 
-def listen_on(definition: Definition, addresses: Sequence[str]) -> list[str]:
+def listen_on(definition: Definition, addresses: Iterable[str]) -> list[str]:
     """Have it listen on a host with these addresses, each with its prefix. Returns what the user should know."""
     own, notes = [ipaddress.ip_interface(address) for address in addresses], set()
     for element, key in listeners(definition):
@@ -51,7 +51,7 @@ def listen_on(definition: Definition, addresses: Sequence[str]) -> list[str]:
         if not old or old.is_loopback or old.is_unspecified or any(old == one.ip for one in own):
             continue
         new = next((str(one.ip) for one in own if old in one.network), None)
-        if new is None:  # an address in another network could open an unguarded screen to strangers
+        if new is None:  # an address in another network could open an unguarded screen to others
             new = "127.0.0.1"
             notes.add(f"{definition.name} listened on {old}. Its new host is not in that network, so it is {new} now.")
         element.set(key, new)

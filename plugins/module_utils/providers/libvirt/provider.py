@@ -1,4 +1,4 @@
-"""Guests of libvirt."""
+"""Guests of libvirt. Each operation imports its own code, since a host compiles all that a call imports."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ...host.protocol import Details, Keys, Observation, Order
 from ..base import ACTIONS, Provider
-from . import connection, lifecycle, migrate_source, migrate_target, offers, power, resizing, restart, settings, spec
+from . import connection, offers, settings, spec
 from .context import HostContext
 from .observation import Observer
 
@@ -34,54 +34,84 @@ class LibvirtProvider(Provider):
         return offers.meets(self._context, need)
 
     def check_restart(self, order: Order) -> None:
+        from . import restart
+
         restart.check(self._context, order)
 
     def observe(self) -> Observation:
         return Observer(self._context).observe()
 
     def create(self, order: Order) -> None:
+        from . import lifecycle
+
         lifecycle.create(self._context, order)
 
     def restart(self, order: Order) -> Details:
+        from . import restart
+
         return restart.restart(self._context, order)
 
     def start(self, order: Order) -> None:
+        from . import migrate_cleanup, power
+
         domain = self._context.get(order)
-        migrate_source.cancel_move(self._context, domain)
+        migrate_cleanup.cancel_move(self._context, domain)
         power.start(self._context, domain)
 
     def stop(self, order: Order) -> None:
+        from . import power
+
         power.stop(self._context, self._context.get(order))
 
     def mark(self, order: Order) -> Details:
+        from . import power
+
         domain = self._context.get(order)
         notes = power.bring_snapshots(self._context, domain, order)
         power.mark(self._context, domain, order)
         return {"notes": notes}
 
     def resize(self, order: Order) -> None:
+        from . import resizing
+
         resizing.resize(self._context, order)
 
     def rebuild(self, order: Order) -> Details:
+        from . import lifecycle
+
         return lifecycle.rebuild(self._context, order)
 
     def delete(self, order: Order) -> Details:
+        from . import lifecycle
+
         return lifecycle.delete(self._context, order)
 
     def settle(self, uuid: str) -> None:
-        migrate_source.settle(self._context, uuid)
+        from . import migrate_cleanup
+
+        migrate_cleanup.settle(self._context, uuid)
 
     def receive(self, order: Order) -> None:
+        from . import migrate_target
+
         migrate_target.receive(self._context, order)
 
     def send(self, order: Order) -> Details:
+        from . import migrate_source
+
         return migrate_source.OutgoingMove(self._context, order, self.is_overtaken).send()
 
     def arrive(self, order: Order) -> Details:
+        from . import migrate_target
+
         return migrate_target.arrive(self._context, order)
 
     def release(self, order: Order) -> Details:
-        return migrate_source.release(self._context, order)
+        from . import migrate_cleanup
+
+        return migrate_cleanup.release(self._context, order)
 
     def discard(self, order: Order) -> None:
+        from . import migrate_target
+
         migrate_target.discard(self._context, order["uuid"])

@@ -47,6 +47,7 @@ def _definition(order: Order, old: Definition | None) -> Definition:
 
 class ProcessProvider(Provider):
     NAME = "process"
+    MODULE = "_host_process"
     ABILITIES = frozenset(ACTIONS)
 
     @staticmethod
