@@ -58,6 +58,7 @@ lint: setup $(CHECKERS)/ready
 	$(ACTIVATE) ruff check .
 	$(ACTIVATE) ruff format --check .
 	$(ACTIVATE) mypy -p ansible_collections.quorate.cluster.plugins
+	$(ACTIVATE) PYTHONPATH=.cache/collections lint-imports --no-cache
 	$(ACTIVATE) ANSIBLE_HOME="$$PWD/.cache/ansible" ansible-lint </dev/null
 	LC_ALL=C.UTF-8 $(CHECKERS)/bin/python tests/sanity/run.py
 

@@ -19,7 +19,7 @@ options:
 options:
   strategy:
     description:
-      - Where rules and wishes leave a choice, take the emptiest host (V(spread)) or the fullest (V(pack)).
+      - Where rules and preferences leave a choice, take the emptiest host (V(spread)) or the fullest (V(pack)).
     type: str
     choices: [spread, pack]
     default: spread

@@ -74,9 +74,9 @@ from ..module_utils.ledger.store import missing
 from ..plugin_utils.compat.boundary import plain
 from ..plugin_utils.compat.inventory import EarlierSources, as_data
 from ..plugin_utils.config.variables import Variables
-from ..plugin_utils.inventory.current import current_instances, groups_of
+from ..plugin_utils.inventory.current import Current, current_instances, groups_of
 from ..plugin_utils.state.connect import LEDGER_OPTIONS, connect, locate
-from ..plugin_utils.state.records import FLEET_TABLES, Record
+from ..plugin_utils.state.records import FLEET_TABLES
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
@@ -97,7 +97,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         except QuorateError as error:
             raise AnsibleParserError(str(error)) from None
 
-    def _instances(self, settings: Variables, path: str, may_use_cache: bool) -> list[Record]:
+    def _instances(self, settings: Variables, path: str, may_use_cache: bool) -> list[Current]:
         location = locate(settings)
         key, caching = self.get_cache_key(f"{path} {location.cluster} {location}"), self.get_option("cache")
         if caching and may_use_cache and (cached := self.cache.get(key)) is not None:
@@ -113,7 +113,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
             self.cache[key] = instances
         return instances
 
-    def _populate(self, instances: list[Record], earlier: EarlierSources) -> None:
+    def _populate(self, instances: list[Current], earlier: EarlierSources) -> None:
         own_name = self.get_option("host_variable")
         if own_name and not (own_name.isidentifier() and own_name.isascii()):
             raise InputError("host_variable", f"{values.shown(own_name)} cannot name a variable; write one like vmhost")
@@ -131,10 +131,10 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
                 f" the ledger, so {own_name} will not follow their moves; remove it there."
             )
 
-    def _named(self, instances: list[Record], earlier: EarlierSources) -> dict[str, Record]:
+    def _named(self, instances: list[Current], earlier: EarlierSources) -> dict[str, Current]:
         """Adds the hosts that are new, once it is clear that no two instances get one name."""
         aliases, expression = earlier.aliases() if instances else {}, self.get_option("hostname")
-        named: dict[str, Record] = {}
+        named: dict[str, Current] = {}
         for instance in instances:
             name = self._compose(expression, {"quorate_current": instance}) if expression else instance["name"]
             name = as_data(values.name(aliases.get(instance["name"], name), "hostname"))
@@ -147,7 +147,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
                 self.inventory.set_variable(name, "ansible_host", named[name]["address"])
         return named
 
-    def _group(self, named: dict[str, Record]) -> None:
+    def _group(self, named: dict[str, Current]) -> None:
         spelt: dict[str, str] = {}
         for name, instance in named.items():
             for wanted in groups_of(instance):

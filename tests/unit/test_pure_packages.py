@@ -6,7 +6,8 @@ import pytest
 
 from support.checkout import ROOT
 
-PACKAGES = ("fleet", "planning", "voting", "status", "coordinates")
+PACKAGES = ("fleet", "planning", "master/election", "status", "coordinates")
+WITH_IO = ("status/reporting", "coordinates/measuring")
 FORBIDDEN = {
     *("ansible", "libvirt", "time", "os", "sys", "io", "pathlib", "shutil", "tempfile", "glob", "fcntl", "logging"),
     *("socket", "ssl", "http", "urllib", "subprocess", "threading", "sqlite3", "secrets"),
@@ -36,7 +37,8 @@ def used_by(path, seen):
 
 
 def impurities(package):
-    files, seen = list((ROOT / "plugins" / "plugin_utils" / package).rglob("*.py")), set()
+    top, seen = ROOT / "plugins" / "plugin_utils", set()
+    files = [file for file in (top / package).rglob("*.py") if str(file.parent.relative_to(top)) not in WITH_IO]
     assert files
     return {(path.name, name) for file in files for path, name in used_by(file, seen) if name in FORBIDDEN}
 
@@ -47,4 +49,4 @@ def test_the_package_is_pure(package):
 
 
 def test_a_package_that_is_not_would_be_noticed():
-    assert ("boundary.py", "ansible") in impurities("runtime")
+    assert ("boundary.py", "ansible") in impurities("compat")

@@ -1,7 +1,7 @@
 """The model of a fleet, and its one reader."""
 
 from . import canonical
-from .model import Fleet, Group, Host, Instance
+from .model import Fleet, Group, Host, Instance, Keys
 from .reader import read, read_request, read_requests
 
-__all__ = ["Fleet", "Group", "Host", "Instance", "canonical", "read", "read_request", "read_requests"]
+__all__ = ["Fleet", "Group", "Host", "Instance", "Keys", "canonical", "read", "read_request", "read_requests"]

@@ -5,16 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 from . import records, schema
+from .model import Keys
 from .records import Records, groups, quotas
 
 __all__ = ["groups", "host_keys", "quotas", "requests"]
 
 
-def _listed(record: dict[str, Any]) -> dict[str, Any]:
+def _listed(record: Keys) -> Keys:
     return {key: list(value) if isinstance(value, tuple) else value for key, value in record.items()}
 
 
-def host_keys(mapping: Any, place: str) -> dict[str, Any]:
+def host_keys(mapping: Any, place: str) -> Keys:
     """Any of a host's keys but its name."""
     host = schema.record(mapping, place, {key: read for key, read in schema.HOST.items() if key != "name"})
     records.check_host(host, place)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils.errors import InputError, MissingLibrary
 from ...module_utils.values import shown
+from .model import Keys
 
 
 def _library(name: str, purpose: str) -> Any:
@@ -52,7 +53,7 @@ def within(inner: str, outer: str) -> bool:
     return _parsed("IPNetwork", inner) in _parsed("IPNetwork", outer)
 
 
-def matches(expression: str, document: dict[str, Any], place: str) -> bool:
+def matches(expression: str, document: Keys, place: str) -> bool:
     """Whether a JMESPath expression is true of a document. One that meets a value of the wrong type is not."""
     jmespath = _library("jmespath", "The key `where`")
     try:

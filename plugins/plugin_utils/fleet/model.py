@@ -8,6 +8,8 @@ from typing import Any
 
 from .distance import Map
 
+Keys = dict[str, Any]  # a mapping as a user wrote it, in its plain spelling
+
 RESOURCES = ("vcpus", "memory_mb", "disk_gb")
 POLICIES = ("affinity", "anti-affinity", "soft-affinity", "soft-anti-affinity")
 TOPOLOGY = ("rack", "zone", "cell")
@@ -28,7 +30,7 @@ class Host:
     zone: str | None = None
     rack: str | None = None
     cell: str | None = None
-    labels: dict[str, Any] = field(default_factory=dict)
+    labels: Keys = field(default_factory=dict)
     arch: str | None = None
     cpu_features: tuple[str, ...] = ()
     storage: tuple[str, ...] = ()
@@ -50,7 +52,7 @@ class Host:
         (vcpus, memory, disk), taken = self.usable, self.unmanaged.get
         return vcpus - taken("vcpus", 0), memory - taken("memory_mb", 0), disk - taken("disk_gb", 0)
 
-    def document(self) -> dict[str, Any]:
+    def document(self) -> Keys:
         """What a `where` test sees."""
         keys = ((key.name, getattr(self, key.name)) for key in fields(self))
         return {key: list(value) if isinstance(value, tuple) else value for key, value in keys}
@@ -114,7 +116,7 @@ class Instance:
     priority: int = 0
     project: str = "default"
     image: str | None = None
-    spec: dict[str, Any] | None = None
+    spec: Keys | None = None
 
     @property
     def size(self) -> Size:

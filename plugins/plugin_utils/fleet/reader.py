@@ -10,7 +10,7 @@ from ...module_utils import values
 from ...module_utils.errors import InputError
 from . import limits, records, schema
 from .distance import Map
-from .model import Fleet, Group, Host, Instance
+from .model import Fleet, Group, Host, Instance, Keys
 from .records import Records
 
 _KEYS = ("hosts", "groups", "instances", "flavors", "quotas", "enabled_policies", "coordinates")
@@ -69,7 +69,7 @@ def read_request(data: Any, fleet: Fleet, place: str = "request") -> Instance:
     return replace(fleet.instances[name], **request) if name in fleet.instances else Instance(name, **request)
 
 
-def _check_request(request: dict[str, Any], present: Instance | None, fleet: Fleet, place: str) -> None:
+def _check_request(request: Keys, present: Instance | None, fleet: Fleet, place: str) -> None:
     if present is None and not ("vcpus" in request and "memory_mb" in request):
         missing = "memory_mb" if "vcpus" in request else "vcpus"
         raise InputError(place, f"{missing} is missing; a new instance needs vcpus and memory_mb, or a flavor")

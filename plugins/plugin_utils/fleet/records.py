@@ -8,9 +8,9 @@ from typing import Any
 from ...module_utils import values
 from ...module_utils.errors import InputError
 from . import libraries, limits, schema
-from .model import POLICIES
+from .model import POLICIES, Keys
 
-Records = dict[str, dict[str, Any]]
+Records = dict[str, Keys]
 
 
 def named(data: Any, place: str, keys: schema.Schema, limit: int) -> Records:
@@ -43,7 +43,7 @@ def _entries(data: Any, place: str, limit: int) -> Iterator[tuple[str, Any]]:
             raise InputError(f"{place}[{index}]", f"has no name{found}; add the key name")
 
 
-def require(record: dict[str, Any], place: str, *keys: str) -> None:
+def require(record: Keys, place: str, *keys: str) -> None:
     for key in keys:
         if key not in record:
             raise InputError(place, f"{key} is missing; add it")
@@ -55,7 +55,7 @@ def known(name: str, place: str, what: str, names: Collection[str]) -> str:
     return name
 
 
-def check_host(host: dict[str, Any], place: str) -> None:
+def check_host(host: Keys, place: str) -> None:
     reserved = host.get("reserved_memory_mb", 0)
     if reserved > host.get("memory_mb", reserved):
         raise InputError(f"{place}.reserved_memory_mb", f"{reserved} is more than the host's memory_mb; reserve less")
@@ -68,7 +68,7 @@ def groups(data: Any, place: str, enabled_policies: Any = None) -> Records:
     return {name: _group(group, f"{place}[{name}]", enabled) for name, group in found.items()}
 
 
-def _group(given: dict[str, Any], place: str, enabled: Collection[str]) -> dict[str, Any]:
+def _group(given: Keys, place: str, enabled: Collection[str]) -> Keys:
     require(given, place, "policy")
     policy = given["policy"]
     given = {key: value for key, value in given.items() if value is not None}

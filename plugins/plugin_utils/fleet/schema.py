@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...module_utils import values
 from ...module_utils.errors import InputError
 from . import libraries, limits
-from .model import POLICIES, TOPOLOGY
+from .model import POLICIES, TOPOLOGY, Keys
 
 Reader = Callable[[Any, str], Any]
 
@@ -25,9 +25,9 @@ class Alias(NamedTuple):
 Schema = dict[str, "Reader | Alias"]
 
 
-def record(data: Any, place: str, schema: Schema) -> dict[str, Any]:
+def record(data: Any, place: str, schema: Schema) -> Keys:
     """The keys that were given, in the plain spelling. Lists come as tuples."""
-    found: dict[str, Any] = {}
+    found: Keys = {}
     for key, value in (data if data.__class__ is dict else values.mapping(data, place)).items():
         read = schema.get(key)
         if read is None:
@@ -134,20 +134,20 @@ def _need(value: Any, place: str) -> str:
     return found
 
 
-def _labels(value: Any, place: str) -> dict[str, Any]:
+def _labels(value: Any, place: str) -> Keys:
     labels = {_line(key, place): label for key, label in values.mapping(value, place).items()}
     _check_tree(labels, place)
     return {key: labels[key] for key in sorted(labels) if not values.is_empty(labels[key])}
 
 
-def _spec(value: Any, place: str) -> dict[str, Any]:
+def _spec(value: Any, place: str) -> Keys:
     """What is inside is for the provider to check."""
     spec = values.mapping(value, place)
     _check_tree(spec, place)
     return spec
 
 
-def _check_tree(tree: dict[str, Any], place: str) -> None:
+def _check_tree(tree: Keys, place: str) -> None:
     level: list[Any] = [tree]
     seen = 0
     for _depth in range(limits.MAX_NESTING + 1):

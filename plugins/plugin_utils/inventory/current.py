@@ -3,25 +3,58 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TypedDict
 
 from .. import fleet as fleets
-from ..fleet.model import TOPOLOGY
-from ..state.records import Record, Tables, fleet_of
-
-_OWN_KEYS = ("name", "host", "state", "project", "vcpus", "memory_mb", "disk_gb", "storage", "address", "image")
+from ..state.records import Tables, fleet_of
 
 
-def current_instances(tables: Tables) -> list[Record]:
-    """In JSON types, for the cache. Every key is there for every instance, so that an expression needs no default."""
+class Current(TypedDict):
+    """The variable quorate_current. Every key is there for every instance, so that an expression needs no default."""
+
+    name: str
+    host: str
+    state: str
+    project: str
+    vcpus: int
+    memory_mb: int
+    disk_gb: int
+    storage: str
+    address: str | None
+    image: str | None
+    rack: str | None
+    zone: str | None
+    cell: str | None
+    uuid: str
+    inventory: str | None
+    groups: list[str]
+    host_state: str
+    host_labels: fleets.Keys
+
+
+def current_instances(tables: Tables) -> list[Current]:
+    """In JSON types, for the cache."""
     fleet = fleets.read(fleet_of(tables))
-    found = []
+    found: list[Current] = []
     for name, instance in fleet.instances.items():
         host, record = fleet.hosts[instance.host or ""], tables["instances"][name]
         found.append(
             {
-                **{key: getattr(instance, key) for key in _OWN_KEYS},
-                **{scope: host.domain(scope) for scope in TOPOLOGY},
-                **{key: record[key] for key in ("uuid", "inventory")},
+                "name": name,
+                "host": host.name,
+                "state": instance.state,
+                "project": instance.project,
+                "vcpus": instance.vcpus,
+                "memory_mb": instance.memory_mb,
+                "disk_gb": instance.disk_gb,
+                "storage": instance.storage,
+                "address": instance.address,
+                "image": instance.image,
+                "rack": host.domain("rack"),
+                "zone": host.domain("zone"),
+                "cell": host.domain("cell"),
+                "uuid": record["uuid"],
+                "inventory": record["inventory"],
                 "groups": list(instance.groups),
                 "host_state": host.state,
                 "host_labels": host.labels,
@@ -30,7 +63,8 @@ def current_instances(tables: Tables) -> list[Record]:
     return found
 
 
-def groups_of(instance: Record) -> Iterator[str]:
+def groups_of(instance: Current) -> Iterator[str]:
     yield "instances"
-    yield from (f"{key}_{instance[key]}" for key in ("host", "zone", "project") if instance[key])
+    places = {"host": instance["host"], "zone": instance["zone"], "project": instance["project"]}
+    yield from (f"{key}_{name}" for key, name in places.items() if name)
     yield from (f"group_{name}" for name in instance["groups"])

@@ -8,15 +8,14 @@ from ...module_utils.errors import InputError
 from .. import fleet as fleets
 from ..config import table
 from ..config.variables import Variables
-from ..fleet import canonical, records
+from ..fleet import Keys, canonical, records
 from ..instances.declared import Declared
 from ..planning import api
-from ..state.records import Record
 
 HOMELESS = ("place", "skip", "error")
 
 
-def declared_hosts(hosts: Iterable[Variables], defaults: Record) -> dict[str, Record]:
+def declared_hosts(hosts: Iterable[Variables], defaults: Keys) -> dict[str, Keys]:
     found = {}
     for variables in hosts:
         place = table.HOST.place(variables)
@@ -26,14 +25,14 @@ def declared_hosts(hosts: Iterable[Variables], defaults: Record) -> dict[str, Re
     return found
 
 
-def fleet_at_home(hosts: Mapping[str, Record], declared: Declared, homeless: str) -> Record:
+def fleet_at_home(hosts: Mapping[str, Keys], declared: Declared, homeless: str) -> Keys:
     # A spec may hold secrets, and decides no placement.
     requests = {
         name: {"name": name, **{key: value for key, value in request.items() if key != "spec"}}
         for name, request in declared.requests.items()
         if request.get("state") != "absent"
     }
-    fleet: Record = {
+    fleet: Keys = {
         "hosts": [{"name": name, **keys} for name, keys in hosts.items()],
         "groups": [{"name": name, **keys} for name, keys in declared.groups.items()],
         "instances": [
@@ -53,7 +52,7 @@ def fleet_at_home(hosts: Mapping[str, Record], declared: Declared, homeless: str
     return fleet
 
 
-def _placed(fleet: Record, requests: list[Record]) -> list[Record]:
+def _placed(fleet: Keys, requests: list[Keys]) -> list[Keys]:
     plan = api.plan_placement(fleet, requests)
     for refused in plan["unplaced"]:
         raise InputError(

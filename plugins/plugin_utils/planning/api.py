@@ -10,11 +10,13 @@ from ...module_utils import values
 from ...module_utils.errors import InputError
 from ..fleet import Fleet, read, read_request, read_requests
 from ..fleet.records import known
+from .answers import Audit, Selection
 from .balance.rebalance import rebalance
 from .options import check_options as check_options  # pylint: disable=unused-import,useless-import-alias
 from .options import read_options
+from .plan import Plan, RollingPlan
 from .planners import audit, capacity, leaving, placement, rolling, selection
-from .planners.result import Plan, sparing_waivers
+from .planners.result import sparing_waivers
 
 
 def plan_placement(fleet: Any, /, requests: Any, **options: Any) -> Plan:
@@ -42,13 +44,13 @@ def plan_rebalance(fleet: Any, /, max_moves: Any = None, repair_only: Any = Fals
     return sparing_waivers(planner, read_options(options, model))
 
 
-def plan_rolling(fleet: Any, /, hosts: Any = None, max_batch: Any = None, **options: Any) -> dict[str, Any]:
+def plan_rolling(fleet: Any, /, hosts: Any = None, max_batch: Any = None, **options: Any) -> RollingPlan:
     model = read(fleet)
     named = None if values.is_empty(hosts) else _names(hosts, "hosts", "host", model.hosts)
     return rolling.roll(model, named, _limit(max_batch, "max_batch", least=1), read_options(options, model))
 
 
-def select_hosts(fleet: Any, /, request: Any, **options: Any) -> dict[str, Any]:
+def select_hosts(fleet: Any, /, request: Any, **options: Any) -> Selection:
     model = read(fleet)
     return selection.select(model, read_request(request, model), read_options(options, model))
 
@@ -58,7 +60,7 @@ def spare_capacity(fleet: Any, /, request: Any, **options: Any) -> int:
     return capacity.spare(model, read_request(request, model), read_options(options, model))
 
 
-def audit_fleet(fleet: Any, /) -> dict[str, Any]:
+def audit_fleet(fleet: Any, /) -> Audit:
     return audit.audit(read(fleet))
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from ...module_utils import values
-from ..fleet import Fleet
+from ..fleet import Fleet, Keys
 from ..fleet.records import known
 
 _READERS: dict[str, Callable[[Any, str], Any]] = {
@@ -29,7 +29,7 @@ class Options:
     cross_cell: bool = False
 
 
-def check_options(options: Any, prefix: str = "") -> dict[str, Any]:
+def check_options(options: Any, prefix: str = "") -> Keys:
     """Those that were given, in the plain spelling. `prefix` goes before their names in errors."""
     given = values.keys(options, "options", _READERS)
     return {key: _READERS[key](value, prefix + key) for key, value in given.items()}

@@ -48,7 +48,7 @@ class LedgerAction(Action):
     @cached_property
     def settings(self) -> Variables:
         """What to hand to `connect`."""
-        variables = self.variables
+        variables: Variables = self.variables
         members = variables.members(HOSTS_GROUP)
         if members and variables.host not in members:
             variables = Outsider(variables, self.variables_of(members[0]))

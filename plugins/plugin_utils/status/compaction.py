@@ -7,6 +7,7 @@ from typing import Any
 
 from .layout import KUBEDIRECTOR, Layout, text_at
 from .pointers import Fault, Pointer
+from .shapes import Document
 
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
 
@@ -27,7 +28,7 @@ def compact_in_place(document: Any, layout: Layout, roles: Collection[str] = (),
         raise fault.within(document) from None
 
 
-def _is_done(entry: dict[str, Any], marker: Pointer, named: Collection[str]) -> bool:
+def _is_done(entry: Document, marker: Pointer, named: Collection[str]) -> bool:
     value = marker.find(entry)
     if value.__class__ is not str and marker.text in KUBEDIRECTOR.values():
         value = text_at(entry, marker.text)

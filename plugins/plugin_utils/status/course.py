@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import cast
 
-from ..fleet.model import Fleet, Instance
-
-Step = dict[str, Any]
+from ..fleet.model import Fleet, Instance, Keys
+from ..planning.plan import Batch, Plan, PlannedStep, RollingPlan, UnplacedEntry
 
 _SHOWN_KEYS = ("vcpus", "memory_mb", "disk_gb", "storage", "groups", "project")
 _STATE_AFTER = {"stop": "stopped", "start": "running"}
@@ -20,9 +19,9 @@ class Stay:
 
     instance: Instance
     comes: int = 0
-    came_by: Step | None = None
+    came_by: PlannedStep | None = None
     goes: int = 0
-    went_by: Step | None = None
+    went_by: PlannedStep | None = None
 
     @property
     def replaced(self) -> bool:
@@ -30,18 +29,21 @@ class Stay:
         return self.went_by is not None and self.went_by["target"] == self.instance.host
 
 
-def waves_of(plan: Mapping[str, Any]) -> list[tuple[list[Step], list[str]]]:
+def waves_of(plan: Plan | RollingPlan) -> list[tuple[list[PlannedStep], list[str]]]:
     """Each wave's steps, and in a rolling plan the hosts of its batch."""
-    batches = plan.get("batches", [{"hosts": [], "plan": plan}])
-    return [(wave, batch["hosts"]) for batch in batches for wave in batch["plan"]["waves"]]
+    return [(wave, batch["hosts"]) for batch in _batches_of(plan) for wave in batch["plan"]["waves"]]
 
 
-def unplaced_of(plan: Mapping[str, Any]) -> list[dict[str, Any]]:
-    plans = [plan, *(batch["plan"] for batch in plan.get("batches", ()))]
+def unplaced_of(plan: Plan | RollingPlan) -> list[UnplacedEntry]:
+    plans = [cast(Plan, plan), *(batch["plan"] for batch in _batches_of(plan))]
     return list({entry["instance"]: entry for some in plans for entry in some.get("unplaced", ())}.values())
 
 
-def stays_of(fleet: Fleet, waves: list[list[Step]], requests: Mapping[str, Mapping[str, Any]]) -> list[Stay]:
+def _batches_of(plan: Plan | RollingPlan) -> list[Batch]:
+    return cast(RollingPlan, plan)["batches"] if "batches" in plan else [{"hosts": [], "plan": plan}]
+
+
+def stays_of(fleet: Fleet, waves: list[list[PlannedStep]], requests: Mapping[str, Keys]) -> list[Stay]:
     """A step names no size, so a new or resized instance takes it from its request, in the plain spelling."""
     stays = [Stay(instance) for instance in fleet.instances.values()]
     current = {stay.instance.name: stay for stay in stays}
@@ -58,7 +60,7 @@ def stays_of(fleet: Fleet, waves: list[list[Step]], requests: Mapping[str, Mappi
     return stays
 
 
-def _after(step: Step, instance: Instance, request: Mapping[str, Any]) -> Instance:
+def _after(step: PlannedStep, instance: Instance, request: Keys) -> Instance:
     action = step["action"]
     shown = () if action in ("migrate", "restart") else _SHOWN_KEYS
     state = request.get("state", "running") if action == "create" else _STATE_AFTER.get(action, instance.state)

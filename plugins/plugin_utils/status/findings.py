@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..master.election.verdict import Verdict
+from ..planning.answers import Finding
 from .figures import natural
 
-Finding = dict[str, Any]
+
+class ShownFinding(Finding):
+    mend: str
 
 
 class Kind(NamedTuple):
@@ -80,7 +84,7 @@ def finding(kind: str, subject: str, message: str) -> Finding:
     return {"kind": kind, "subject": subject, "message": message}
 
 
-def of_masters(verdicts: Mapping[str, Mapping[str, Any]]) -> Iterator[Finding]:
+def of_masters(verdicts: Mapping[str, Verdict]) -> Iterator[Finding]:
     for name, verdict in verdicts.items():
         if verdict["outcome"] != "agreed":
             cause = "no majority of its voters answers" if verdict["outcome"] == "no_quorum" else "its voters disagree"
@@ -100,5 +104,5 @@ def by_kind(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     return {name: some for name, some in found.items() if some}
 
 
-def with_mends(findings: Iterable[Finding]) -> list[Finding]:
+def with_mends(findings: Iterable[Finding]) -> list[ShownFinding]:
     return [{**one, "mend": kind_of(name).mend} for name, some in by_kind(findings).items() for one in some]

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from ...module_utils.errors import Refusal
 
 VERSION = 1
 
 
-def check_versions(table: str, records: Mapping[str, Mapping[str, Any]]) -> None:
+def check_versions(table: str, records: Mapping[str, Mapping[str, object]]) -> None:
     for name, record in records.items():
         if record.get("version") != VERSION:
             raise Refusal(

@@ -4,43 +4,44 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
+from ..planning.plan import PlannedStep
 from .formats import VERSION
-
-Record = dict[str, Any]
+from .shapes import HistoryEntry, JobReport, StoredEntry
 
 MAX_JOBS = 100
 MAX_STEPS = 200
 MAX_STEPS_OF_A_JOB = 100
 
-_WHO = ("inventory", "user", "controller", "awx_job")
-_STEP = ("action", "instance", "source", "target")
 
-
-def entry_of(report: Record, finished: str) -> Record:
+def entry_of(report: JobReport, finished: str) -> HistoryEntry:
     """Every step is counted, and the first ones are listed."""
     holder, done = report["holder"], report["done"]
     return {
         "job": report["job"],
         "complete": report["complete"],
         "changed": report["changed"],
-        **{key: holder.get(key) for key in (*_WHO, "started")},
+        "inventory": holder.get("inventory"),
+        "user": holder.get("user"),
+        "controller": holder.get("controller"),
+        "awx_job": holder.get("awx_job"),
+        "started": holder.get("started"),
         "finished": finished,
         "counts": dict(Counter(step["action"] for step in done)),
-        "steps": [{key: step.get(key) for key in _STEP} for step in done[:MAX_STEPS_OF_A_JOB]],
+        "steps": [_listed(step) for step in done[:MAX_STEPS_OF_A_JOB]],
         "unplaced": len(report["unplaced"]),
     }
 
 
-def changes(stored: Mapping[str, Record], entry: Record) -> dict[str, Record | None]:
+def changes(stored: Mapping[str, StoredEntry], entry: HistoryEntry) -> dict[str, StoredEntry | None]:
     """What to write to add the entry and drop the oldest. A job on a timer must not crowd out those that did work."""
     if entry["complete"] and not entry["changed"]:
         return {}
     names = sorted(stored, reverse=True)
     if names and not entry["changed"] and _timeless(stored[names[0]]) == _timeless(entry):
         return {names[0]: {"version": VERSION, **entry}}
-    changed: dict[str, Record | None] = {f"{int(names[0]) + 1 if names else 1:012}": {"version": VERSION, **entry}}
+    changed: dict[str, StoredEntry | None] = {f"{int(names[0]) + 1 if names else 1:012}": {"version": VERSION, **entry}}
     steps = len(entry["steps"])
     for jobs, name in enumerate(names, start=2):
         steps += len(stored[name]["steps"])
@@ -49,13 +50,22 @@ def changes(stored: Mapping[str, Record], entry: Record) -> dict[str, Record | N
     return changed
 
 
-def newest_first(stored: Mapping[str, Record]) -> list[Record]:
-    return [_without(stored[name], "version") for name in sorted(stored, reverse=True)]
+def newest_first(stored: Mapping[str, StoredEntry]) -> list[HistoryEntry]:
+    return [cast(HistoryEntry, _without(stored[name], "version")) for name in sorted(stored, reverse=True)]
 
 
-def _timeless(entry: Record) -> Record:
+def _listed(step: PlannedStep) -> PlannedStep:
+    return {
+        "action": step["action"],
+        "instance": step["instance"],
+        "source": step.get("source"),
+        "target": step.get("target"),
+    }
+
+
+def _timeless(entry: HistoryEntry) -> dict[str, object]:
     return _without(entry, "version", "started", "finished", "awx_job", "controller")
 
 
-def _without(entry: Record, *keys: str) -> Record:
+def _without(entry: HistoryEntry, *keys: str) -> dict[str, object]:
     return {key: value for key, value in entry.items() if key not in keys}

@@ -8,6 +8,7 @@ from typing import Any
 from ...module_utils import values
 from ...module_utils.errors import InputError
 from .pointers import Fault, Pointer
+from .shapes import Document
 
 KUBEDIRECTOR = {"roles": "roles", "role_marker": "statefulSet", "members": "members", "member_marker": "pod"}
 
@@ -21,7 +22,7 @@ class Layout:
             Pointer(expression, option) for option, expression in chosen.items()
         )
 
-    def status_in(self, document: Any) -> dict[str, Any]:
+    def status_in(self, document: Any) -> Document:
         """The document itself, or the status of a whole resource. Its `spec` has roles too, which are left alone."""
         if not isinstance(document, dict):
             mend = "read it with from_json or from_yaml first" if isinstance(document, str) else "give one status"
@@ -35,12 +36,12 @@ class Layout:
             raise InputError("status", f"{values.shown(status)} is not a mapping; write key: value pairs")
         return document
 
-    def all_members(self, document: Any) -> Iterator[dict[str, Any]]:
+    def all_members(self, document: Any) -> Iterator[Document]:
         for role in self.roles.mappings(self.status_in(document)):
             yield from self.members.mappings(role)
 
 
-def text_at(holder: dict[str, Any], key: str) -> str | None:
+def text_at(holder: Document, key: str) -> str | None:
     """A field that KubeDirector declares as a string. YAML reads some names as numbers."""
     value = holder.get(key)
     if value is None or isinstance(value, str):

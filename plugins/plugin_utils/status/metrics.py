@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 from ...module_utils.values import GIB, MIB
 from ..fleet.model import Fleet
+from ..master.election.verdict import Verdict
 from .figures import HOST_STATES, Load, loads_of
 from .findings import KINDS, Finding
 
@@ -23,7 +23,7 @@ def metrics_text(
     fleet: Fleet,
     findings: Sequence[Finding],
     flags: Mapping[str, bool],
-    masters: Mapping[str, Mapping[str, Any]],
+    masters: Mapping[str, Verdict],
     timestamp: int,
 ) -> str:
     families = [
@@ -39,7 +39,7 @@ def metrics_text(
 
 
 def _cluster_families(
-    findings: Sequence[Finding], flags: Mapping[str, bool], masters: Mapping[str, Mapping[str, Any]]
+    findings: Sequence[Finding], flags: Mapping[str, bool], masters: Mapping[str, Verdict]
 ) -> Iterator[Family]:
     # A kind with no finding is there as 0, so that an alert's series does not come and go.
     kinds = dict.fromkeys(KINDS, 0) | Counter(finding["kind"] for finding in findings)

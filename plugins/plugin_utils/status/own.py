@@ -6,16 +6,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..fleet import Keys
 from .compaction import compact_in_place
 from .layout import Layout
 from .rollup import roll_up
-
-Record = dict[str, Any]
+from .shapes import FleetKeys, Member, OwnStatus, Refused, Role, StateDetail
 
 UNGROUPED = ""  # the id of the role of instances in no group; no group can have this name
 MAX_REASON = 1000
 
-_REASON = ("schedulingErrorMessage", "schedulingJob", "schedulingInventory")
+_NO_ID = 0  # of a member that is new; ids count from 1
 _CONTAINER_ON_HOST = {"unknown": "unknown", "down": "absent"}
 _LAYOUT = Layout()
 
@@ -24,8 +24,8 @@ _LAYOUT = Layout()
 class Roster:
     """The status with each role and member once, by name. A member lists its `groups`."""
 
-    roles: dict[str, Record] = field(default_factory=dict)
-    members: dict[str, Record] = field(default_factory=dict)
+    roles: dict[str, Role] = field(default_factory=dict)
+    members: dict[str, Member] = field(default_factory=dict)
     last_node_id: int = 0
 
 
@@ -37,25 +37,27 @@ class Outcome:
     inventory: str = ""
     touched: frozenset[str] = frozenset()
     reasons: Mapping[str, str] = field(default_factory=dict)
-    pending: Mapping[str, Record] = field(default_factory=dict)
+    pending: Mapping[str, Keys] = field(default_factory=dict)
 
-    def supersedes(self, member: Record) -> bool:
+    def supersedes(self, member: Member) -> bool:
         """`place` judges all that its inventory asks for, so what it said last time has lapsed."""
         detail = member["stateDetail"]
         again = self.job == "place" == detail.get("schedulingJob") and self.inventory == detail["schedulingInventory"]
         return again or member["pod"] in self.touched
 
 
-def updated(before: Roster, fleet: Record, outcome: Outcome) -> Roster:
+def updated(before: Roster, fleet: FleetKeys, outcome: Outcome) -> Roster:
     """Bring the members up to date with a plain fleet, mark what is gone, and compact. `before` is not changed."""
     members = _current_members(before, fleet, outcome)
     roles = _current_roles(fleet, members.values())
     last_node_id = before.last_node_id
-    for name in sorted(name for name, member in members.items() if member["nodeID"] is None):
+    for name in sorted(name for name, member in members.items() if member["nodeID"] == _NO_ID):
         members[name]["nodeID"] = last_node_id = last_node_id + 1
-    gone_roles = [{**role, "statefulSet": ""} for name, role in before.roles.items() if name not in roles]
-    gone_members = [{**member, "pod": ""} for name, member in before.members.items() if name not in members]
-    everyone: Record = {"statefulSet": "all", "members": [*members.values(), *gone_members]}
+    gone_roles: list[Role] = [{**role, "statefulSet": ""} for name, role in before.roles.items() if name not in roles]
+    gone_members: list[Member] = [
+        {**member, "pod": ""} for name, member in before.members.items() if name not in members
+    ]
+    everyone: Role = {"id": "", "statefulSet": "all", "members": [*members.values(), *gone_members]}
     marked = {"roles": [everyone, *roles.values(), *gone_roles]}
     compact_in_place(marked, _LAYOUT)
     return Roster(
@@ -65,20 +67,25 @@ def updated(before: Roster, fleet: Record, outcome: Outcome) -> Roster:
     )
 
 
-def as_status(roster: Roster, generation: str | None) -> Record:
+def as_status(roster: Roster, generation: str | None) -> OwnStatus:
     """Roles by name, and their members in the order in which they came."""
-    roles = {name: {**role, "members": []} for name, role in sorted(roster.roles.items())}
+    roles: dict[str, Role] = {name: {**role, "members": []} for name, role in sorted(roster.roles.items())}
     for member in sorted(roster.members.values(), key=lambda member: member["nodeID"]):
         for name in member["groups"] or (UNGROUPED,):
             if name not in roles:  # the job that wrote the member was killed before it wrote the role
                 roles[name] = {**_role(name), "members": []}
             roles[name]["members"].append(member)
-    status = {"generationUID": generation, "lastNodeID": roster.last_node_id, "roles": list(roles.values())}
-    flags = roll_up(status, _LAYOUT)
-    return {"state": "updating" if flags["membershipChanging"] else "configured", "memberStateRollup": flags, **status}
+    flags = roll_up({"roles": list(roles.values())}, _LAYOUT)
+    return {
+        "state": "updating" if flags["membershipChanging"] else "configured",
+        "memberStateRollup": flags,
+        "generationUID": generation,
+        "lastNodeID": roster.last_node_id,
+        "roles": list(roles.values()),
+    }
 
 
-def last_refusals(status: Record) -> list[Record]:
+def last_refusals(status: OwnStatus) -> list[Refused]:
     """In the shape of a plan's `unplaced`."""
     details = {member["pod"]: member["stateDetail"] for role in status["roles"] for member in role["members"]}
     return [
@@ -88,12 +95,12 @@ def last_refusals(status: Record) -> list[Record]:
     ]
 
 
-def by_name(listed: Any) -> dict[str, Record]:
+def by_name(listed: Any) -> dict[str, Keys]:
     """A list of a plain fleet, which may also be a mapping by name."""
     return listed if isinstance(listed, dict) else {entry["name"]: entry for entry in listed or ()}
 
 
-def _current_members(before: Roster, fleet: Record, outcome: Outcome) -> dict[str, Record]:
+def _current_members(before: Roster, fleet: FleetKeys, outcome: Outcome) -> dict[str, Member]:
     host_states = {name: host.get("state") for name, host in by_name(fleet["hosts"]).items()}
     members = {
         name: member
@@ -101,15 +108,15 @@ def _current_members(before: Roster, fleet: Record, outcome: Outcome) -> dict[st
         if member["host"] is None and not outcome.supersedes(member)
     }
 
-    def enter(name: str, keys: Record, state: str, container: str) -> None:
+    def enter(name: str, keys: Keys, state: str, container: str) -> None:
         earlier = before.members.get(name)
         members[name] = {
             "pod": name,
-            "nodeID": earlier and earlier["nodeID"],
+            "nodeID": earlier["nodeID"] if earlier else _NO_ID,
             "state": state,
             "host": keys.get("host"),
             "groups": sorted(keys.get("groups") or ()),
-            "stateDetail": {"lastKnownContainerState": container, **_last_reason(name, earlier, outcome)},
+            "stateDetail": {**_last_reason(name, earlier, outcome), "lastKnownContainerState": container},
         }
 
     leaving = {name for name, request in outcome.pending.items() if request.get("state") == "absent"}
@@ -127,16 +134,20 @@ def _current_members(before: Roster, fleet: Record, outcome: Outcome) -> dict[st
     return members
 
 
-def _last_reason(name: str, earlier: Record | None, outcome: Outcome) -> Record:
+def _last_reason(name: str, earlier: Member | None, outcome: Outcome) -> StateDetail:
     if name in outcome.reasons or name in outcome.pending:
         reason = outcome.reasons.get(name, "The job ended before its turn came")[:MAX_REASON]
-        return dict(zip(_REASON, (reason, outcome.job, outcome.inventory), strict=True))
-    if earlier is None or _REASON[0] not in earlier["stateDetail"] or outcome.supersedes(earlier):
+        return {
+            "schedulingErrorMessage": reason,
+            "schedulingJob": outcome.job,
+            "schedulingInventory": outcome.inventory,
+        }
+    if earlier is None or "schedulingErrorMessage" not in earlier["stateDetail"] or outcome.supersedes(earlier):
         return {}
-    return {key: earlier["stateDetail"][key] for key in _REASON}
+    return earlier["stateDetail"]
 
 
-def _current_roles(fleet: Record, members: Iterable[Record]) -> dict[str, Record]:
+def _current_roles(fleet: FleetKeys, members: Iterable[Member]) -> dict[str, Role]:
     named = {name for member in members for name in member["groups"] or (UNGROUPED,)}
     roles = {name: _role(name) for name in named}
     for name, group in by_name(fleet.get("groups")).items():
@@ -144,5 +155,5 @@ def _current_roles(fleet: Record, members: Iterable[Record]) -> dict[str, Record
     return roles
 
 
-def _role(name: str) -> Record:
+def _role(name: str) -> Role:
     return {"id": name, "statefulSet": name or "ungrouped"}

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils import values
 from ...module_utils.errors import InputError, MissingLibrary
+from .shapes import Document
 
 _KEY = re.compile(r"[\w-]+")
 
@@ -29,10 +30,10 @@ class Pointer:
     def __init__(self, expression: Any, option: str) -> None:
         self.text = text = values.text(expression, option)
         self.is_key = bool(_KEY.fullmatch(text))
-        self.find: Callable[[dict[str, Any]], Any]
+        self.find: Callable[[Document], Any]
         self.find = (lambda holder: holder.get(text)) if self.is_key else compile_query(text, option)
 
-    def mappings(self, holder: dict[str, Any]) -> list[dict[str, Any]]:
+    def mappings(self, holder: Document) -> list[Document]:
         """The roles or members that this points at. Go writes an empty list as null, or leaves it out."""
         found = self.find(holder)
         if found is None:
@@ -47,7 +48,7 @@ class Pointer:
                 raise Fault(holder, f".{self.text}[{index}]", problem)
         return found
 
-    def remove(self, holder: dict[str, Any], doomed: list[dict[str, Any]]) -> None:
+    def remove(self, holder: Document, doomed: list[Document]) -> None:
         """Take these very mappings, which `mappings` gave, out of wherever they lie below the holder."""
         left = set(map(id, doomed))
         if self.is_key:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Literal
 
 from ..fleet.model import RESOURCES, Fleet, Host, Instance
+from ..planning.plan import PlannedStep
 from ..words import counted
 from .course import Stay
 from .figures import Load, Use, amount_of, natural
 from .findings import Finding, kind_of
 
-View = dict[str, Any]
+View = Mapping[str, object]  # values for the page's template
 
 _MEASURES = {"memory_mb": ("m", "Memory"), "vcpus": ("c", "vCPUs"), "disk_gb": ("d", "Disk")}
 _BADGES = {"overcommitted": "overcommitted", "no_spare_capacity": "no spare"}
@@ -137,7 +138,7 @@ def _about(instance: Instance) -> str:
     return ", ".join(parts if instance.restartable else [*parts, "not restartable"])
 
 
-def _passage(wave: int, step: Mapping[str, Any] | None, word: str, end: str) -> str:
+def _passage(wave: int, step: PlannedStep | None, word: str, end: Literal["source", "target"]) -> str:
     """Such as `to kvm2, wave 1` or `resize, wave 2`."""
     if step is None:
         return ""

@@ -8,6 +8,7 @@ from typing import Any
 from ...module_utils import values
 from .layout import Layout, text_at
 from .pointers import Fault
+from .shapes import Document
 
 FLAGS = (
     "membershipChanging",
@@ -33,7 +34,7 @@ def roll_up(document: Any, layout: Layout) -> dict[str, bool]:
     return {flag: flag in raised for flag in FLAGS}
 
 
-def _flags_of(member: dict[str, Any]) -> Iterator[str]:
+def _flags_of(member: Document) -> Iterator[str]:
     detail = _detail_of(member)
     state, container = text_at(member, "state"), text_at(detail, "lastKnownContainerState")
     if state in _GOING:
@@ -54,7 +55,7 @@ def _flags_of(member: dict[str, Any]) -> Iterator[str]:
             yield "membersNotScheduled"
 
 
-def _detail_of(member: dict[str, Any]) -> dict[str, Any]:
+def _detail_of(member: Document) -> Document:
     detail = member.get("stateDetail")
     if detail is not None and not isinstance(detail, dict):
         raise Fault(member, ".stateDetail", f"{values.shown(detail)} is not a mapping; write key: value pairs")

@@ -7,19 +7,21 @@ So names are spread over a fixed number of records, and a change to one member r
 from __future__ import annotations
 
 import zlib
+from collections import defaultdict
 from collections.abc import Mapping
 
 from .formats import VERSION
-from .own import Record, Roster
+from .own import Roster
+from .shapes import Shard
 
 SHARDS = 1024
 HEAD = "head"
 
 
-def changes(stored: Mapping[str, Record], roster: Roster, generation: str) -> dict[str, Record | None]:
+def changes(stored: Mapping[str, Shard], roster: Roster, generation: str) -> dict[str, Shard | None]:
     """What to write, in order, so that the stored records hold the roster. None deletes."""
     shards = _split(roster)
-    changed: dict[str, Record | None] = {name: shard for name, shard in shards.items() if shard != stored.get(name)}
+    changed: dict[str, Shard | None] = {name: shard for name, shard in shards.items() if shard != stored.get(name)}
     changed.update(dict.fromkeys(sorted(stored.keys() - shards.keys() - {HEAD})))
     if not changed and HEAD in stored:
         return {}
@@ -27,7 +29,7 @@ def changes(stored: Mapping[str, Record], roster: Roster, generation: str) -> di
     return {HEAD: {"version": VERSION, "generation": generation, "last": f"{roster.last_node_id:012}"}, **changed}
 
 
-def join(stored: Mapping[str, Record]) -> Roster:
+def join(stored: Mapping[str, Shard]) -> Roster:
     shards = [shard for name, shard in stored.items() if name != HEAD]
     return Roster(
         {role["id"]: role for shard in shards for role in shard["roles"]},
@@ -36,16 +38,18 @@ def join(stored: Mapping[str, Record]) -> Roster:
     )
 
 
-def generation_of(stored: Mapping[str, Record]) -> str | None:
-    return stored.get(HEAD, {}).get("generation")
+def generation_of(stored: Mapping[str, Shard]) -> str | None:
+    return stored[HEAD].get("generation") if HEAD in stored else None
 
 
-def _split(roster: Roster) -> dict[str, Record]:
-    shards: dict[int, Record] = {}
-    for kind, entries in (("roles", roster.roles), ("members", roster.members)):
-        for name in sorted(entries):
-            number = zlib.crc32(name.encode()) % SHARDS
-            if number not in shards:
-                shards[number] = {"version": VERSION, "roles": [], "members": []}
-            shards[number][kind].append(entries[name])
+def _split(roster: Roster) -> dict[str, Shard]:
+    shards: dict[int, Shard] = defaultdict(lambda: {"version": VERSION, "roles": [], "members": []})
+    for name in sorted(roster.roles):
+        shards[_number_of(name)]["roles"].append(roster.roles[name])
+    for name in sorted(roster.members):
+        shards[_number_of(name)]["members"].append(roster.members[name])
     return {f"{number:04}": shards[number] for number in sorted(shards)}
+
+
+def _number_of(name: str) -> int:
+    return zlib.crc32(name.encode()) % SHARDS

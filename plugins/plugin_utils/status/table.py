@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from ..fleet.model import Fleet
+from ..master.election.verdict import Verdict
 from ..words import counted
 from .figures import Load, loads_of
 from .findings import Finding, by_kind, kind_of
+from .shapes import Refused
 
 WIDTH = 120
 MOST_HOSTS = 100
@@ -21,8 +22,8 @@ _HEADINGS = ("HOST", "STATE", "RACK", "MEMORY", "VCPUS", "DISK")
 def status_text(
     fleet: Fleet,
     findings: Sequence[Finding],
-    masters: Mapping[str, Mapping[str, Any]],
-    unplaced: Sequence[Mapping[str, Any]],
+    masters: Mapping[str, Verdict],
+    unplaced: Sequence[Refused],
 ) -> str:
     """The findings come last, where the eye is when the run ends."""
     refused = [f"{entry['instance']}: {entry['reason']}" for entry in unplaced]
@@ -61,8 +62,9 @@ def _names(load: Load) -> str:
     return ", ".join(i.name + ("(stopped)" if i.state == "stopped" else "") for i in load.instances) or "-"
 
 
-def _master(name: str, verdict: Mapping[str, Any]) -> str:
-    others = [f"{kind}: {', '.join(verdict[kind])}" for kind in ("silent", "dissenting") if verdict[kind]]
+def _master(name: str, verdict: Verdict) -> str:
+    voters = {"silent": verdict["silent"], "dissenting": verdict["dissenting"]}
+    others = [f"{kind}: {', '.join(names)}" for kind, names in voters.items() if names]
     outcome = "; ".join([verdict["outcome"].replace("_", " "), *others])
     return f"Master of {name}: {verdict['master'] or 'none'} ({outcome})"
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from ..fleet.model import Fleet, Group
+from ..fleet.model import Fleet, Group, Keys
+from ..master.election.verdict import Verdict
+from ..planning.plan import Plan, PlannedStep, RollingPlan
 from ..words import counted
 from . import course
 from .figures import Load, loads_of, total_use
 from .findings import Finding, by_kind, kind_of
 from .racks import Drawing, View
+from .shapes import HistoryEntry, Refused
 
 LARGE = 60  # hosts; a larger fleet gets a map above its racks
 
@@ -24,11 +26,11 @@ _DONE |= {"rebuild": "rebuilt", "start": "started", "stop": "stopped", "update":
 def page_view(
     fleet: Fleet,
     findings: Sequence[Finding],
-    history: Sequence[Mapping[str, Any]],
-    plan: Mapping[str, Any] | None,
-    requests: Mapping[str, Mapping[str, Any]],
-    masters: Mapping[str, Mapping[str, Any]],
-    unplaced: Sequence[Mapping[str, Any]],
+    history: Sequence[HistoryEntry],
+    plan: Plan | RollingPlan | None,
+    requests: Mapping[str, Keys],
+    masters: Mapping[str, Verdict],
+    unplaced: Sequence[Refused],
 ) -> View:
     loads = loads_of(fleet)
     waves = course.waves_of(plan) if plan else []
@@ -68,7 +70,7 @@ def _unusual(states: Counter[str], usual: str) -> str:
     return ", ".join(others) or (f"all {usual}" if states else "")
 
 
-def _master(name: str, verdict: Mapping[str, Any]) -> View:
+def _master(name: str, verdict: Verdict) -> View:
     label = "Master" if name in ("", "default") else f"Master of {name}"
     note = verdict["outcome"].replace("_", " ") + (f", {len(verdict['silent'])} silent" if verdict["silent"] else "")
     return {"label": label, "value": verdict["master"] or "none", "note": note}
@@ -93,7 +95,7 @@ def _stands_alone(before: str, after: str) -> bool:
     return before[-1:] in ("", " ") and after[:1] in ("", " ", ",", ":", ";")
 
 
-def _plan(waves: list[tuple[list[course.Step], list[str]]]) -> View:
+def _plan(waves: list[tuple[list[PlannedStep], list[str]]]) -> View:
     count = sum(len(steps) for steps, __ in waves)
     return {
         "summary": f"{counted(count, 'step')} in {counted(len(waves), 'wave')}" if waves else "no steps",
@@ -132,14 +134,14 @@ def _verdict(group: Group | None, faulty: bool) -> str:
     return "! broken" if faulty else "holds" if group.hard else "best effort"
 
 
-def _job(entry: Mapping[str, Any]) -> View:
+def _job(entry: HistoryEntry) -> View:
     did = [f"{count:,} {_DONE.get(action, action)}" for action, count in sorted(entry["counts"].items())]
     if entry["unplaced"]:
         did.append(f"{entry['unplaced']:,} left undone")
     phrases = {"user": "{}", "controller": "on {}", "inventory": "with {}", "awx_job": "as AWX job {}"}
     return {
         **entry,
-        "who": " ".join(phrase.format(entry[key]) for key, phrase in phrases.items() if entry.get(key)),
+        "who": " ".join(phrase.format(entry.get(key)) for key, phrase in phrases.items() if entry.get(key)),
         "did": ", ".join(did) or "no step",
         "unlisted": sum(entry["counts"].values()) - len(entry["steps"]),
     }

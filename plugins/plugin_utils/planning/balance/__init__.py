@@ -1,1 +1,1 @@
-"""The three stages of a rebalance: mending, going home, and evening the load."""
+"""The three stages of a rebalance: fixing violations, returning home, and levelling the load."""

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from random import Random
 from typing import TypeVar
 
-from ..rules.board import Board, holds
-from .load import Block, Load, harms_no_wish
+from ..rules.allocation import Allocation, holds
+from .load import Block, Load, harms_no_preference
 
 _TRIALS_FOR_EACH_CHOICE = 40  # of a move of the budget, a block and a target
 _MOST_TRIALS = 360_000
@@ -19,23 +19,23 @@ Change = list[tuple[Block, int]]
 _T = TypeVar("_T")
 
 
-def anneal(board: Board, hosts: list[int], reached: dict[Block, int], budget: int) -> dict[Block, int]:
-    """Starts from the hosts in `reached`, and returns the best moves found. The board is left as it was."""
-    annealing = _Annealing(board, hosts, list(reached), budget)
+def anneal(allocation: Allocation, hosts: list[int], reached: dict[Block, int], budget: int) -> dict[Block, int]:
+    """Starts from the hosts in `reached`, and returns the best moves found. The allocation is left as it was."""
+    annealing = _Annealing(allocation, hosts, list(reached), budget)
     best = annealing.run([(block, host) for block, host in reached.items() if host != block.host])
-    board.arrange({guest: host for block, host in annealing.origin.items() for guest in block.guests})
+    allocation.arrange({guest: host for block, host in annealing.origin.items() for guest in block.guests})
     return best
 
 
 class _Annealing:
-    def __init__(self, board: Board, hosts: list[int], blocks: list[Block], budget: int) -> None:
-        self.board, self.blocks, self.budget = board, blocks, budget
-        self.targets = [host for host in hosts if host not in board.closed]
+    def __init__(self, allocation: Allocation, hosts: list[int], blocks: list[Block], budget: int) -> None:
+        self.allocation, self.blocks, self.budget = allocation, blocks, budget
+        self.targets = [host for host in hosts if host not in allocation.closed]
         self.origin = {block: block.host for block in blocks}
         self.from_host: dict[int, list[Block]] = {}
         for block in blocks:
             self.from_host.setdefault(block.host, []).append(block)
-        self.load = Load(board, hosts)
+        self.load = Load(allocation, hosts)
         self.moved: list[Block] = []
         self.spent = 0
         self.random = Random(0)
@@ -108,12 +108,12 @@ class _Annealing:
         return False
 
     def _admits(self, block: Block, host: int) -> bool:
-        """A move that harms no wish breaks no group either."""
-        return holds(self.board.free[host], block.size) and harms_no_wish(self.board, block, host)
+        """A move that harms no preference breaks no group either."""
+        return holds(self.allocation.free[host], block.size) and harms_no_preference(self.allocation, block, host)
 
     def _put(self, block: Block, host: int) -> None:
         was_moved, is_moved = block.host != self.origin[block], host != self.origin[block]
-        self.board.arrange(dict.fromkeys(block.guests, host))
+        self.allocation.arrange(dict.fromkeys(block.guests, host))
         self.spent += len(block.guests) * (is_moved - was_moved)
         if is_moved != was_moved:
             (self.moved.append if is_moved else self.moved.remove)(block)

@@ -6,10 +6,10 @@ import math
 from dataclasses import dataclass
 
 from ...fleet.model import Size
-from ..rules.board import Board
+from ..rules.allocation import Allocation
 from ..rules.guest import Guest, total_size
 from ..rules.mobility import may_give_way, reach
-from ..rules.wishes import has_wishes, regret
+from ..rules.preferences import has_preferences, penalty
 from ..steps.room import block_of
 
 # A move is worth its cost if the host that it leaves is still this much fuller than the one it reaches was.
@@ -29,28 +29,28 @@ class Block:
         return self.guests[0].host
 
 
-def movable_blocks(board: Board, hosts: list[int]) -> list[Block]:
+def movable_blocks(allocation: Allocation, hosts: list[int]) -> list[Block]:
     blocks, seen = [], set()
-    for guest in (guest for host in hosts for guest in board.on(host)):
+    for guest in (guest for host in hosts for guest in allocation.on(host)):
         if guest not in seen:
             guests = [mate for mate in block_of(guest) if mate not in seen]
             seen.update(guests)
-            if all(may_give_way(board, mate) for mate in guests):
-                first, *others = (reach(board, mate.instance, mate.host) for mate in guests)
+            if all(may_give_way(allocation, mate) for mate in guests):
+                first, *others = (reach(allocation, mate.instance, mate.host) for mate in guests)
                 blocks.append(Block(guests, total_size(guests), first.intersection(*others) if others else first))
     return blocks
 
 
-def harms_no_wish(board: Board, block: Block, target: int) -> bool:
-    if not any(map(has_wishes, block.guests)):
+def harms_no_preference(allocation: Allocation, block: Block, target: int) -> bool:
+    if not any(map(has_preferences, block.guests)):
         return True
     costs = []
     for host in (block.host, target):
-        with board.without(block.guests):
+        with allocation.without(block.guests):
             total = 0
             for guest in block.guests:
-                total += regret(board, guest, host)
-                board.put(guest, host)
+                total += penalty(allocation, guest, host)
+                allocation.put(guest, host)
         costs.append(total)
     return costs[1] <= costs[0]
 
@@ -58,13 +58,13 @@ def harms_no_wish(board: Board, block: Block, target: int) -> bool:
 class Load:
     """Each host's share in use. Unevenness is the sum, over the two resources, of the shares' standard deviations."""
 
-    def __init__(self, board: Board, hosts: list[int]) -> None:
+    def __init__(self, allocation: Allocation, hosts: list[int]) -> None:
         self.count = len(hosts)
-        self.unit = [[1 / usable[r] if usable[r] else 0.0 for usable in board.usable] for r in (0, 1)]
+        self.unit = [[1 / usable[r] if usable[r] else 0.0 for usable in allocation.usable] for r in (0, 1)]
         self.share = [
             [
                 (usable[r] - free[r]) * unit
-                for usable, free, unit in zip(board.usable, board.free, self.unit[r], strict=True)
+                for usable, free, unit in zip(allocation.usable, allocation.free, self.unit[r], strict=True)
             ]
             for r in (0, 1)
         ]

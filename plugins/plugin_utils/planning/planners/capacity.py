@@ -8,13 +8,13 @@ from dataclasses import replace
 from ...fleet import Fleet, Instance
 from ..options import Options
 from ..rules import quotas
-from ..rules.board import Board
+from ..rules.allocation import Allocation
+from ..rules.group_usage import GroupUsage, ties
 from ..rules.guest import Guest
-from ..rules.tallies import Tally, ties
 from ..search.bounds import copies
 from ..steps.draft import Draft
 from ..steps.relocation import Relocation
-from .guard import Guard
+from .plan_limits import PlanLimits
 from .requests import newcomer
 
 _MOST_TRIED = 100_000  # instances that are really placed, where counting is not enough
@@ -22,16 +22,16 @@ _MOST_TRIED = 100_000  # instances that are really placed, where counting is not
 
 def spare(fleet: Fleet, instance: Instance, options: Options) -> int:
     draft = Draft(fleet, options)
-    guest = newcomer(draft.board, _copy(instance, 0))
+    guest = newcomer(draft.allocation, _copy(instance, 0))
     allowed = quotas.room_for(fleet, instance)
-    least, most = (count if allowed is None else min(count, allowed) for count in _count(draft.board, guest))
+    least, most = (count if allowed is None else min(count, allowed) for count in _count(draft.allocation, guest))
     if options.keep_spare:
         least = 0
-    most, guard = max(least, min(most, _MOST_TRIED)), Guard(draft)
+    most, limits = max(least, min(most, _MOST_TRIED)), PlanLimits(draft)
     while least < most:
         middle = (least + most + 1) // 2
-        guests = [newcomer(draft.board, _copy(instance, number)) for number in range(middle)]
-        if _fit(guard, guests):
+        guests = [newcomer(draft.allocation, _copy(instance, number)) for number in range(middle)]
+        if _fit(limits, guests):
             least = middle
         else:
             most = middle - 1
@@ -42,36 +42,36 @@ def _copy(instance: Instance, number: int) -> Instance:
     return replace(instance, name=f",{number}", host=None)  # no real name holds a comma
 
 
-def _fit(guard: Guard, guests: list[Guest]) -> bool:
-    guard.board.options = replace(guard.board.options, strategy="spread")
-    fits = not Relocation(guard.draft, thorough=False).run(guests) and guard.holds()
-    guard.draft.undo(0)
+def _fit(limits: PlanLimits, guests: list[Guest]) -> bool:
+    limits.allocation.options = replace(limits.allocation.options, strategy="spread")
+    fits = not Relocation(limits.draft, thorough=False).run(guests) and limits.holds()
+    limits.draft.undo(0)
     return fits
 
 
-def _count(board: Board, guest: Guest) -> tuple[int, int]:
+def _count(allocation: Allocation, guest: Guest) -> tuple[int, int]:
     """A number that surely fits, and one that is surely not passed. They differ only where groups cross."""
-    hosts = [host for host in guest.allowed.ordered if board.admits(guest, host)]
+    hosts = [host for host in guest.allowed.ordered if allocation.admits(guest, host)]
     # Affinity with no member yet leaves the choice of a rack, say, open: count for each.
-    open_choices = [tally for tally in guest.tallies if ties(tally) and not tally.present]
+    open_choices = [usage for usage in guest.usages if ties(usage) and not usage.present]
     choices: dict[tuple[str | None, ...], list[int]] = {}
     for host in hosts:
-        choices.setdefault(tuple(tally.domain_of[host] for tally in open_choices), []).append(host)
+        choices.setdefault(tuple(usage.domain_of[host] for usage in open_choices), []).append(host)
     partitioned = guest.instance.partition is not None
-    repelling = [tally for tally in guest.tallies if tally.binds and tally.apart and not partitioned]
-    least = max((_fill(board, guest, hosts, repelling) for hosts in choices.values()), default=0)
-    if len({tally.scope for tally in repelling if tally.group.scope != "host"}) < 2:
+    repelling = [usage for usage in guest.usages if usage.binds and usage.apart and not partitioned]
+    least = max((_fill(allocation, guest, hosts, repelling) for hosts in choices.values()), default=0)
+    if len({usage.scope for usage in repelling if usage.group.scope != "host"}) < 2:
         return least, least
-    return least, max((min(_fill(board, guest, h, [t]) for t in repelling) for h in choices.values()), default=0)
+    return least, max((min(_fill(allocation, guest, h, [t]) for t in repelling) for h in choices.values()), default=0)
 
 
-def _fill(board: Board, guest: Guest, hosts: list[int], repelling: list[Tally]) -> int:
-    taken: Counter[tuple[Tally, str | None]] = Counter()
+def _fill(allocation: Allocation, guest: Guest, hosts: list[int], repelling: list[GroupUsage]) -> int:
+    taken: Counter[tuple[GroupUsage, str | None]] = Counter()
     total = 0
     for host in hosts:
-        places = [(tally, tally.domain_of[host]) for tally in repelling]
+        places = [(usage, usage.domain_of[host]) for usage in repelling]
         left = (t.group.max_per_scope - len(t.present.get(domain, ())) - taken[t, domain] for t, domain in places)
-        count = max(0, min([copies(board.free[host], guest.size), *left]))
+        count = max(0, min([copies(allocation.free[host], guest.size), *left]))
         taken.update(dict.fromkeys(places, count))
         total += count
     return total

@@ -6,73 +6,74 @@ from functools import partial
 
 from ...fleet import Fleet
 from ..options import Options
+from ..plan import Plan
 from ..rules.guest import Guest, by_priority
 from ..rules.mobility import aim, may_give_way, out_of_reach, why_fixed, why_needed_up
 from ..search.bounds import beyond_help
 from ..steps.draft import Draft
 from ..steps.relocation import Relocation
-from .guard import Guard
+from .plan_limits import PlanLimits
 from .reasons import Explainer, Unplaced, refused
-from .result import Plan, finish
+from .result import finish
 
 
 def migrate(fleet: Fleet, destinations: dict[str, list[str] | None], options: Options) -> Plan:
     """`destinations` holds, for each instance to move, the hosts that it may go to, or None for any."""
     draft = Draft(fleet, options)
-    board, guard = draft.board, Guard(draft)
-    explainer = Explainer(board, guard.vetoes, destinations)
+    allocation, limits = draft.allocation, PlanLimits(draft)
+    explainer = Explainer(allocation, limits.vetoes, destinations)
     guests, unplaced = [], []
     for name, hosts in sorted(destinations.items()):
-        guest = board.guests[name]
-        if hosts == [guest.instance.host] and board.state(guest.host) in ("up", "maintenance"):
+        guest = allocation.guests[name]
+        if hosts == [guest.instance.host] and allocation.state(guest.host) in ("up", "maintenance"):
             continue  # a second run of a finished job
-        if reason := why_fixed(board, guest):
+        if reason := why_fixed(allocation, guest):
             unplaced.append(refused(name, reason))
             continue
         if hosts is not None:
-            explainer.named[guest] = sorted(board.eligibility.named(hosts))
-        guests.append(aim(board, guest, explainer.named.get(guest)))
+            explainer.named[guest] = sorted(allocation.eligibility.named(hosts))
+        guests.append(aim(allocation, guest, explainer.named.get(guest)))
     relocation = Relocation(draft)
-    left = guard.run(relocation.run, guests)
-    impossible = bool(unplaced) or (relocation.impossible and not guard.vetoes)
+    left = limits.run(relocation.run, guests)
+    impossible = bool(unplaced) or (relocation.impossible and not limits.vetoes)
     return finish(draft, unplaced + [explainer.unplaced(guest, impossible) for guest in left])
 
 
 def evacuate(fleet: Fleet, hosts: list[str], options: Options) -> Plan:
     draft = Draft(fleet, options)
-    guard, numbers = Guard(draft), draft.board.eligibility.named(sorted(hosts))
-    with draft.board.draining(numbers):
-        unplaced = empty(guard, numbers)
+    limits, numbers = PlanLimits(draft), draft.allocation.eligibility.named(sorted(hosts))
+    with draft.allocation.draining(numbers):
+        unplaced = empty(limits, numbers)
     return finish(draft, unplaced)
 
 
-def empty(guard: Guard, hosts: list[int]) -> list[Unplaced]:
-    """Take the steps that empty hosts which the board is draining."""
-    draft, board = guard.draft, guard.board
-    moving, stopping, unplaced = sort_out(draft, [guest for host in hosts for guest in board.on(host)])
-    relocation = Relocation(draft, partial(may_give_way, board))
-    left = guard.run(relocation.run, moving)
-    explainer = Explainer(board, guard.vetoes)
-    impossible = bool(unplaced) or (relocation.impossible and not guard.vetoes)
+def empty(limits: PlanLimits, hosts: list[int]) -> list[Unplaced]:
+    """Take the steps that empty hosts which the allocation is draining."""
+    draft, allocation = limits.draft, limits.allocation
+    moving, stopping, unplaced = sort_out(draft, [guest for host in hosts for guest in allocation.on(host)])
+    relocation = Relocation(draft, partial(may_give_way, allocation))
+    left = limits.run(relocation.run, moving)
+    explainer = Explainer(allocation, limits.vetoes)
+    impossible = bool(unplaced) or (relocation.impossible and not limits.vetoes)
     unplaced += [explainer.unplaced(guest, impossible) for guest in left]
     return unplaced + stop(draft, stopping)
 
 
-def is_emptied(guard: Guard, hosts: list[int], patience: float, bystanders: bool) -> bool:
+def is_emptied(limits: PlanLimits, hosts: list[int], patience: float, bystanders: bool) -> bool:
     """Like `empty`, but it gives up at the first guest that stays, and gives no reasons."""
-    draft, board = guard.draft, guard.board
-    moving, stopping, unplaced = sort_out(draft, [guest for host in hosts for guest in board.on(host)])
-    if unplaced or (moving and beyond_help(board, moving)):
+    draft, allocation = limits.draft, limits.allocation
+    moving, stopping, unplaced = sort_out(draft, [guest for host in hosts for guest in allocation.on(host)])
+    if unplaced or (moving and beyond_help(allocation, moving)):
         return False
     relocation = Relocation(
-        draft, partial(may_give_way, board) if bystanders else None, salvage=False, patience=patience
+        draft, partial(may_give_way, allocation) if bystanders else None, salvage=False, patience=patience
     )
-    left = guard.run(relocation.run, moving) if patience >= 1 else relocation.run(moving)
-    return not left and not stop(draft, stopping) and guard.holds()
+    left = limits.run(relocation.run, moving) if patience >= 1 else relocation.run(moving)
+    return not left and not stop(draft, stopping) and limits.holds()
 
 
 def waits_on_host(draft: Draft, guest: Guest) -> bool:
-    return guest.instance.on_drain == "stop" and not out_of_reach(draft.board, guest)
+    return guest.instance.on_drain == "stop" and not out_of_reach(draft.allocation, guest)
 
 
 def sort_out(draft: Draft, guests: list[Guest]) -> tuple[list[Guest], list[Guest], list[Unplaced]]:
@@ -81,10 +82,10 @@ def sort_out(draft: Draft, guests: list[Guest]) -> tuple[list[Guest], list[Guest
     for guest in guests:
         if waits_on_host(draft, guest):
             stopping.append(guest)
-        elif reason := why_fixed(draft.board, guest):
+        elif reason := why_fixed(draft.allocation, guest):
             unplaced.append(refused(guest.name, reason))
         else:
-            moving.append(aim(draft.board, guest))
+            moving.append(aim(draft.allocation, guest))
     return moving, stopping, unplaced
 
 

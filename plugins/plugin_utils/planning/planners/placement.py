@@ -9,19 +9,20 @@ from itertools import combinations, islice
 from ...fleet import Fleet, Instance
 from ...fleet.records import Records
 from ..options import Options
+from ..plan import Plan
 from ..rules import quotas
-from ..rules.board import Board
+from ..rules.allocation import Allocation
+from ..rules.group_usage import ties
 from ..rules.guest import Guest, by_priority, linked, shortfall, tiers
 from ..rules.mobility import aim, may_give_way, reach, why_fixed
-from ..rules.tallies import ties
 from ..steps.change import change, fits_in_place
 from ..steps.draft import Draft
 from ..steps.relocation import Relocation
 from ..steps.room import companions
-from .guard import Guard
+from .plan_limits import PlanLimits
 from .reasons import Explainer, Unplaced
 from .requests import Asked, sort_requests
-from .result import Plan, finish
+from .result import finish
 
 _SMALL_JOB = 600  # requests times hosts
 _LEAVERS_TRIED = 32
@@ -30,36 +31,36 @@ _PATIENCE_OF_A_TRIAL = 0.02
 
 def place(fleet: Fleet, requests: Records, options: Options) -> Plan:
     draft = Draft(fleet, options)
-    asked = sort_requests(draft.board, requests)
+    asked = sort_requests(draft.allocation, requests)
     removed = (guest.instance for guest in asked.deleted + asked.changing)
     added = (guest.becomes or guest.instance for guest in asked.new + asked.changing)
     if over := quotas.exceeded(fleet, removed, added):
         return finish(draft, [Unplaced(name, over[1], {}) for name in requests])
     for guest in asked.deleted:
         draft.delete(guest)
-    guard, placement = Guard(draft), _Placement(draft, asked)
-    left = guard.run(placement.run, asked.changing + asked.new)
-    explainer = Explainer(draft.board, guard.vetoes, requests)
+    limits, placement = PlanLimits(draft), _Placement(draft, asked)
+    left = limits.run(placement.run, asked.changing + asked.new)
+    explainer = Explainer(draft.allocation, limits.vetoes, requests)
     # Of several changes, one might have made room for another in an order that was not tried.
     proven = len(requests) == 1 if asked.changing else placement.relocation.impossible
-    impossible = bool(asked.refusals) or (proven and not guard.vetoes)
+    impossible = bool(asked.refusals) or (proven and not limits.vetoes)
     return finish(draft, asked.refusals + [explainer.unplaced(guest, impossible) for guest in left])
 
 
 class _Placement:
     def __init__(self, draft: Draft, asked: Asked) -> None:
-        self.draft, self.board, self.unchanged = draft, draft.board, asked.unchanged
+        self.draft, self.allocation, self.unchanged = draft, draft.allocation, asked.unchanged
         self.relocation = Relocation(draft)
 
     def run(self, guests: list[Guest]) -> list[Guest]:
         attempts = [partial(self._all, guests, keep_company=False)]
         if any(guest.becomes for guest in guests):
-            if any(ties(tally) for guest in guests if guest.becomes for tally in guest.tallies):
+            if any(ties(usage) for guest in guests if guest.becomes for usage in guest.usages):
                 attempts.append(partial(self._all, guests, keep_company=True))
             if len(tiers(guests)) > 1:
                 attempts.append(partial(self._by_tiers, guests))
-        small = len(guests) > 1 and len(guests) * len(self.board.hosts) <= _SMALL_JOB
-        movable = [guest for guest in guests if _may_make_way(self.board, guest)] if small else []
+        small = len(guests) > 1 and len(guests) * len(self.allocation.hosts) <= _SMALL_JOB
+        movable = [guest for guest in guests if _may_make_way(self.allocation, guest)] if small else []
         mark, left = self.draft.mark(), self.draft.best_of(*attempts)
         return self._with_other_leavers(guests, movable, left, mark) if movable else left
 
@@ -133,37 +134,37 @@ class _Placement:
         """Returns those that cannot stay. Who gives something up goes first, and then who could not move."""
 
         def order(guest: Guest) -> tuple[bool, int, bool, float]:
-            gain = self.board.bulk(_after(guest).size) - self.board.bulk(guest.size)
-            return gain > 0, -guest.instance.priority, may_give_way(self.board, guest), gain
+            gain = self.allocation.bulk(_after(guest).size) - self.allocation.bulk(guest.size)
+            return gain > 0, -guest.instance.priority, may_give_way(self.allocation, guest), gain
 
         waiting = sorted(by_priority(guests), key=order)
         while True:
-            still = [g for g in waiting if not (_may_stay(self.board, g) and change(self.draft, g, _after(g)))]
+            still = [g for g in waiting if not (_may_stay(self.allocation, g) and change(self.draft, g, _after(g)))]
             if len(still) == len(waiting):
                 return still
             waiting = still
 
     def _aim(self, guest: Guest) -> bool:
         """Make it ready for a search; False if it cannot move."""
-        board, after = self.board, _after(guest)
-        aim(board, guest)
-        hosts = reach(board, after, guest.host)
-        if fits_in_place(board, guest, after) and after.move != "never":
+        allocation, after = self.allocation, _after(guest)
+        aim(allocation, guest)
+        hosts = reach(allocation, after, guest.host)
+        if fits_in_place(allocation, guest, after) and after.move != "never":
             guest.allowed = hosts  # it can change first, and move as what it has become
             return True
-        guest.allowed = board.eligibility.share(guest.allowed & hosts)
-        return not why_fixed(board, guest)
+        guest.allowed = allocation.eligibility.share(guest.allowed & hosts)
+        return not why_fixed(allocation, guest)
 
 
 def _after(guest: Guest) -> Instance:
     return guest.becomes or guest.instance
 
 
-def _may_make_way(board: Board, guest: Guest) -> bool:
+def _may_make_way(allocation: Allocation, guest: Guest) -> bool:
     """Whether it asks for more of its host, or for other company. Any other change is no reason to move."""
     before, after = guest.instance, _after(guest)
     grows = any(new > old for new, old in zip(after.size, before.size, strict=True))
-    return (grows or not set(after.groups) <= set(before.groups)) and not why_fixed(board, guest)
+    return (grows or not set(after.groups) <= set(before.groups)) and not why_fixed(allocation, guest)
 
 
 def _only_stops(guest: Guest) -> bool:
@@ -171,7 +172,7 @@ def _only_stops(guest: Guest) -> bool:
     return after.state == "stopped" and after == replace(before, state="stopped")
 
 
-def _may_stay(board: Board, guest: Guest) -> bool:
+def _may_stay(allocation: Allocation, guest: Guest) -> bool:
     """A rule that its host already breaks, and that the request leaves alone, does not move it."""
-    broken = board.eligibility.unmet(guest.instance, guest.host)
-    return all(demand in broken for demand in board.eligibility.unmet(_after(guest), guest.host))
+    broken = allocation.eligibility.unmet(guest.instance, guest.host)
+    return all(demand in broken for demand in allocation.eligibility.unmet(_after(guest), guest.host))

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Container, Hashable, Iterable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...fleet.model import RESOURCES, Size
 from ...words import abridged
-from ..rules.board import Board
+from ..plan import UnplacedEntry
+from ..rules.allocation import Allocation
 from ..rules.constraints import Rejection
+from ..rules.group_usage import ties
 from ..rules.guest import NOWHERE, Guest
 from ..rules.mobility import moves_cold, moves_live, why_fixed, why_needed_up, why_waiting
-from ..rules.tallies import ties
 from ..steps.room import companions
 
 _LACKS = [
@@ -38,7 +39,7 @@ class Unplaced(NamedTuple):
     reason: str
     rejected: dict[str, int]
 
-    def plain(self) -> dict[str, Any]:
+    def plain(self) -> UnplacedEntry:
         return {"instance": self.instance, "reason": self.reason, "rejected": dict(self.rejected)}
 
 
@@ -64,17 +65,17 @@ class Explainer:
     """
 
     def __init__(
-        self, board: Board, vetoes: dict[Guest, set[int]] | None = None, asked: Container[str] | None = None
+        self, allocation: Allocation, vetoes: dict[Guest, set[int]] | None = None, asked: Container[str] | None = None
     ) -> None:
-        self.board, self.vetoes, self._asked = board, vetoes or {}, asked
+        self.allocation, self.vetoes, self._asked = allocation, vetoes or {}, asked
         self.named: dict[Guest, list[int]] = {}
         self._ties: dict[Guest, str | None] = {}
         self._sieves: dict[Hashable, _Sieve] = {}
 
     def unplaced(self, guest: Guest, impossible: bool | None = None) -> Unplaced:
         """`impossible` is whether it is proven that no complete plan exists; None to say nothing of that."""
-        board = self.board
-        cold = guest.host != NOWHERE and moves_cold(board, guest.instance, guest.host)
+        allocation = self.allocation
+        cold = guest.host != NOWHERE and moves_cold(allocation, guest.instance, guest.host)
         if cold and (reason := why_needed_up([guest])):
             return refused(guest.name, reason.replace("Stopping it", "Moving it cold", 1))
         causes = self.causes(guest)
@@ -91,29 +92,33 @@ class Explainer:
 
     def causes(self, guest: Guest) -> Counter[Rejection]:
         """A host that would take it now is counted under NO_ORDER."""
-        board, source = self.board, guest.host
-        piece = board.guest(guest.becomes) if guest.becomes else guest
+        allocation, source = self.allocation, guest.host
+        stand_in = allocation.guest(guest.becomes) if guest.becomes else guest
         by_rules = self._by_rules(guest)
-        by_room = self._cached((by_rules, piece.size), by_rules.passed, partial(self._lack, piece.size, (0, 0, 0)))
+        by_room = self._cached(
+            (by_rules, stand_in.size), by_rules.passed, partial(self._lack, stand_in.size, (0, 0, 0))
+        )
         if source == NOWHERE:
-            kind = guest if guest in self.vetoes else (piece.tallies, piece.instance.partition)
-            by_company = self._cached((by_room, kind), by_room.passed, partial(self._by_company, guest, piece, source))
+            kind = guest if guest in self.vetoes else (stand_in.usages, stand_in.instance.partition)
+            by_company = self._cached(
+                (by_room, kind), by_room.passed, partial(self._by_company, guest, stand_in, source)
+            )
             return by_rules.counts + by_room.counts + by_company.counts
         causes = by_rules.counts + by_room.counts
         if counted := by_rules.causes.get(source) or by_room.causes.get(source):
             causes[counted] -= 1
-        with board.without([guest]):
-            causes.update(self._by_company(guest, piece, source, host) for host in by_room.passed if host != source)
-        causes[self._in_place(guest, piece) if guest.becomes else _SOURCE] += 1
+        with allocation.without([guest]):
+            causes.update(self._by_company(guest, stand_in, source, host) for host in by_room.passed if host != source)
+        causes[self._in_place(guest, stand_in) if guest.becomes else _SOURCE] += 1
         return +causes
 
     def _tie(self, guest: Guest, causes: Counter[Rejection]) -> str | None:
         """Where affinity is among the causes: what keeps its companions from going too."""
-        if not any(ties(tally) and tally.rejection() in causes for tally in guest.tallies):
+        if not any(ties(usage) and usage.rejection() in causes for usage in guest.usages):
             return None
         if guest not in self._ties:
             company = companions(guest)
-            self._ties.update(dict.fromkeys(company, _why_not_together(self.board, company, self._asked)))
+            self._ties.update(dict.fromkeys(company, _why_not_together(self.allocation, company, self._asked)))
         return self._ties[guest]
 
     def _cached(self, key: Hashable, hosts: Iterable[int], test: Callable[[int], Rejection | None]) -> _Sieve:
@@ -123,79 +128,79 @@ class Explainer:
 
     def _by_rules(self, guest: Guest) -> _Sieve:
         """The causes that do not depend on what else is placed."""
-        board, instance, named = self.board, guest.becomes or guest.instance, self.named.get(guest)
+        allocation, instance, named = self.allocation, guest.becomes or guest.instance, self.named.get(guest)
         source = None if guest.host == NOWHERE else guest.host
-        demands = board.eligibility.demands(
-            instance, source, source is not None and moves_live(board, instance, source)
+        demands = allocation.eligibility.demands(
+            instance, source, source is not None and moves_live(allocation, instance, source)
         )
 
         def test(host: int) -> Rejection | None:
-            rejections = (test(value, board.hosts[host]) for test, value in demands)
+            rejections = (test(value, allocation.hosts[host]) for test, value in demands)
             return self._closed(host, named) or next(filter(None, rejections), None)
 
-        return self._cached((demands, None if named is None else tuple(named)), range(len(board.hosts)), test)
+        return self._cached((demands, None if named is None else tuple(named)), range(len(allocation.hosts)), test)
 
     def _closed(self, host: int, named: list[int] | None) -> Rejection | None:
-        board = self.board
+        allocation = self.allocation
         if named is not None and host not in named:
             return _NOT_NAMED
-        if host not in board.closed:
+        if host not in allocation.closed:
             return None
-        return _EMPTIED if host in board.drained else _STATES.get(board.state(host), _AVOIDED)
+        return _EMPTIED if host in allocation.drained else _STATES.get(allocation.state(host), _AVOIDED)
 
     def _lack(self, size: Size, held: Size, host: int) -> Rejection | None:
-        amounts = zip(_LACKS, size, held, self.board.free[host], strict=True)
+        amounts = zip(_LACKS, size, held, self.allocation.free[host], strict=True)
         return next((cause for cause, amount, has, room in amounts if amount - has > max(0, room)), None)
 
-    def _in_place(self, guest: Guest, piece: Guest) -> Rejection:
+    def _in_place(self, guest: Guest, stand_in: Guest) -> Rejection:
         """Why it cannot change on its own host."""
-        board, host = self.board, guest.host
-        broken = board.eligibility.unmet(guest.instance, host)
+        allocation, host = self.allocation, guest.host
+        broken = allocation.eligibility.unmet(guest.instance, host)
         unmet = (
-            test(value, board.hosts[host])
-            for test, value in board.eligibility.unmet(piece.instance, host)
+            test(value, allocation.hosts[host])
+            for test, value in allocation.eligibility.unmet(stand_in.instance, host)
             if (test, value) not in broken
         )
-        if cause := next(unmet, None) or self._lack(piece.size, guest.size, host):
+        if cause := next(unmet, None) or self._lack(stand_in.size, guest.size, host):
             return cause
-        with board.without([guest]):
-            return self._by_company(guest, piece, host, host)
+        with allocation.without([guest]):
+            return self._by_company(guest, stand_in, host, host)
 
-    def _by_company(self, guest: Guest, piece: Guest, source: int, host: int) -> Rejection:
-        for tally in piece.tallies:
-            if not tally.admits(piece, host):
-                return tally.rejection()
+    def _by_company(self, guest: Guest, stand_in: Guest, source: int, host: int) -> Rejection:
+        for usage in stand_in.usages:
+            if not usage.admits(stand_in, host):
+                return usage.rejection()
         if guest in self.vetoes:
             return NO_SPARE if host in self.vetoes[guest] else NOT_CHECKED
         return self._on_the_way(guest, host, source) if guest.becomes and host != source else NO_ORDER
 
     def _on_the_way(self, guest: Guest, host: int, source: int) -> Rejection:
         """It would fit as it is asked to be, but cannot get there as it is."""
-        board, now = self.board, guest.instance
+        allocation, now = self.allocation, guest.instance
         if now.move == "never":
             return Rejection("move", f"would hold it, but it {now.why_never_moved}")
-        causes = board.eligibility.rejections(now, host, source, moves_live(board, now, source))
-        causes += [tally.rejection() for tally in guest.tallies if not tally.admits(guest, host)]
+        causes = allocation.eligibility.rejections(now, host, source, moves_live(allocation, now, source))
+        causes += [usage.rejection() for usage in guest.usages if not usage.admits(guest, host)]
         if not causes:
             return NO_ORDER
         return causes[0]._replace(phrase=causes[0].phrase + " until the change is made (ask for it in two steps)")
 
 
-def _why_not_together(board: Board, company: list[Guest], asked: Container[str] | None) -> str | None:
+def _why_not_together(allocation: Allocation, company: list[Guest], asked: Container[str] | None) -> str | None:
     if len(company) == 1:
         return None
     together = f"Affinity ties {abridged([guest.name for guest in company])} together"
     for guest in company:
-        if reason := why_fixed(board, guest) or why_waiting(board, guest):
+        if reason := why_fixed(allocation, guest) or why_waiting(allocation, guest):
             return f"{together}, and {guest.name} cannot leave: {reason}"
     if asked is not None and (others := [guest.name for guest in company if guest.name not in asked]):
         return f"{together}; name {abridged(others)} too"
-    if reason := why_needed_up([guest for guest in company if moves_cold(board, guest.instance, guest.host)]):
+    if reason := why_needed_up([guest for guest in company if moves_cold(allocation, guest.instance, guest.host)]):
         return f"{together}. " + reason.replace("Stopping it", "Moving them cold", 1)
-    migrating = Counter(tally for guest in company if guest.host not in board.down for tally in guest.tallies)
-    for tally, count in migrating.items():
-        if count > (limit := tally.group.max_moving or count):
-            return f"{together}, so {count} of group {tally.group.name} would move at once, and max_moving is {limit}"
+    migrating = Counter(usage for guest in company if guest.host not in allocation.down for usage in guest.usages)
+    for usage, count in migrating.items():
+        if count > (limit := usage.group.max_moving or count):
+            return f"{together}, so {count} of group {usage.group.name} would move at once, and max_moving is {limit}"
     vcpus, memory, disk = (sum((guest.becomes or guest.instance).size[r] for guest in company) for r in range(3))
     return f"{together}: {vcpus} vCPUs and {memory} MiB of memory in all" + f", with {disk} GiB of disk" * bool(disk)
 

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-from ...fleet import Instance
+from ...fleet import Instance, Keys
 from ...fleet.records import Records
-from ..rules.board import Board
+from ..rules.allocation import Allocation
 from ..rules.guest import Guest
 from ..rules.mobility import out_of_reach
 from .reasons import Unplaced, refused
@@ -22,30 +21,30 @@ class Asked:
     refusals: list[Unplaced] = field(default_factory=list)
 
 
-def sort_requests(board: Board, requests: Records) -> Asked:
+def sort_requests(allocation: Allocation, requests: Records) -> Asked:
     asked = Asked()
     for name, request in requests.items():
-        if name in board.guests:
-            _sort_known(board, board.guests[name], request, asked)
+        if name in allocation.guests:
+            _sort_known(allocation, allocation.guests[name], request, asked)
         elif request.get("state") != "absent":
-            asked.new.append(newcomer(board, Instance(name, **request)))
+            asked.new.append(newcomer(allocation, Instance(name, **request)))
     return asked
 
 
-def newcomer(board: Board, instance: Instance) -> Guest:
-    guest = board.guest(instance)
-    guest.allowed = board.eligibility.hosts(instance)
+def newcomer(allocation: Allocation, instance: Instance) -> Guest:
+    guest = allocation.guest(instance)
+    guest.allowed = allocation.eligibility.hosts(instance)
     return guest
 
 
-def _sort_known(board: Board, guest: Guest, request: dict[str, Any], asked: Asked) -> None:
+def _sort_known(allocation: Allocation, guest: Guest, request: Keys, asked: Asked) -> None:
     before, state = guest.instance, request.get("state")
     after = None if state == "absent" else replace(before, **request)
     if after and after.failure_policy == before.failure_policy:
         after.on_failure = before.on_failure
-    if after == before and (state != "running" or board.state(guest.host) in ("up", "maintenance")):
+    if after == before and (state != "running" or allocation.state(guest.host) in ("up", "maintenance")):
         asked.unchanged.add(guest)
-    elif reason := out_of_reach(board, guest) or (after and _why_not(board, guest, after)):
+    elif reason := out_of_reach(allocation, guest) or (after and _why_not(allocation, guest, after)):
         asked.refusals.append(refused(guest.name, reason))
     elif after is None:
         asked.deleted.append(guest)
@@ -54,8 +53,8 @@ def _sort_known(board: Board, guest: Guest, request: dict[str, Any], asked: Aske
         asked.changing.append(guest)
 
 
-def _why_not(board: Board, guest: Guest, after: Instance) -> str | None:
-    before, host = guest.instance, board.hosts[guest.host]
+def _why_not(allocation: Allocation, guest: Guest, after: Instance) -> str | None:
+    before, host = guest.instance, allocation.hosts[guest.host]
     if after.disk_gb < before.disk_gb:
         return f"A disk never shrinks: it has {before.disk_gb} GiB, and {after.disk_gb} GiB are asked for"
     if after.storage != before.storage:

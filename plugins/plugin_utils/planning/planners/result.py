@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any
 
 from ..options import Options
+from ..plan import Plan
 from ..rules.guest import NOWHERE
 from ..steps.draft import Draft
 from ..steps.waves import pack
 from .reasons import Unplaced
 
-Plan = dict[str, Any]
-
 
 def finish(draft: Draft, unplaced: Iterable[Unplaced]) -> Plan:
-    names: list[str | None] = [host.name for host in draft.board.hosts]
+    names: list[str | None] = [host.name for host in draft.allocation.hosts]
     names.append(None)  # for NOWHERE
     waves = [sorted(wave, key=lambda step: (-step.after.priority, step.after.name)) for wave in pack(draft)]
     first_steps = {step.after.name: step for wave in reversed(waves) for step in wave}
@@ -24,7 +22,7 @@ def finish(draft: Draft, unplaced: Iterable[Unplaced]) -> Plan:
     return {
         "complete": not entries,
         "assignments": {
-            name: names[step.guest.host]
+            name: draft.allocation.hosts[step.guest.host].name
             for name in sorted(first_steps)
             if (step := first_steps[name]).guest.host not in (NOWHERE, step.source)
         },
@@ -37,7 +35,7 @@ def finish(draft: Draft, unplaced: Iterable[Unplaced]) -> Plan:
         ],
         "unplaced": entries,
         "waived": [
-            name for name, t in draft.board.tallies.items() if t.hard and not t.binds and t.excess > t.allowance
+            name for name, t in draft.allocation.usages.items() if t.hard and not t.binds and t.excess > t.allowance
         ],
     }
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from ...fleet import Fleet
 from ..options import Options
-from ..rules.board import Board
+from ..rules.allocation import Allocation
 from ..rules.guest import Guest
 from ..rules.mobility import aim, may_give_way
 from ..steps.draft import Draft
@@ -22,12 +22,12 @@ class Losses:
 
     def stranded(self, host: int, salvage: bool = True) -> list[str]:
         """The restartable instances that would find no room if that host were down; more, without `salvage`."""
-        board = self.draft.board
-        if not any(map(_needs_room, board.residents[host])):
+        allocation = self.draft.allocation
+        if not any(map(_needs_room, allocation.residents[host])):
             return []
-        with _lost(board, host):
-            guests = [aim(board, guest) for guest in board.on(host) if _needs_room(guest)]
-            relocation = Relocation(self.draft, partial(may_give_way, board), thorough=False, salvage=salvage)
+        with _lost(allocation, host):
+            guests = [aim(allocation, guest) for guest in allocation.on(host) if _needs_room(guest)]
+            relocation = Relocation(self.draft, partial(may_give_way, allocation), thorough=False, salvage=salvage)
             left = relocation.run(guests)
             self.proven = relocation.impossible
             self.draft.undo(0)
@@ -39,16 +39,16 @@ def _needs_room(guest: Guest) -> bool:
 
 
 @contextmanager
-def _lost(board: Board, host: int) -> Iterator[None]:
+def _lost(allocation: Allocation, host: int) -> Iterator[None]:
     def mark(down: bool) -> None:
-        with board.without(board.on(host)) as residents:
-            (board.down.add if down else board.down.discard)(host)
+        with allocation.without(allocation.on(host)) as residents:
+            (allocation.down.add if down else allocation.down.discard)(host)
         for guest in residents:
-            for tally in guest.tallies:
-                tally.allowance = tally.excess
+            for usage in guest.usages:
+                usage.allowance = usage.excess
 
-    was_down = host in board.down
+    was_down = host in allocation.down
     mark(True)
-    with board.closing([host]):
+    with allocation.closing([host]):
         yield
     mark(was_down)

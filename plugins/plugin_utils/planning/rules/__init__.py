@@ -1,1 +1,1 @@
-"""What may be where: constraints, groups, wishes and quotas, and the board on which they are counted."""
+"""What may be where: constraints, groups, preferences and quotas, and the allocation in which they are counted."""

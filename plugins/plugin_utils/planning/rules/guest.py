@@ -1,4 +1,4 @@
-"""An instance as a piece on the board."""
+"""An instance, with its place in an allocation."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ...fleet.model import Size
 from .eligibility import HostSet
 
 if TYPE_CHECKING:
-    from .tallies import Tally
+    from .group_usage import GroupUsage
 
 NOWHERE = -1
 _NO_HOSTS = HostSet()
@@ -19,13 +19,13 @@ _NO_HOSTS = HostSet()
 class Guest:
     """`host` is where it stands now. The fields after it describe the move that is being sought for it."""
 
-    __slots__ = ("allowed", "becomes", "host", "instance", "key", "name", "origin", "size", "tallies")
+    __slots__ = ("allowed", "becomes", "host", "instance", "key", "name", "origin", "size", "usages")
 
-    def __init__(self, instance: Instance, tallies: tuple[Tally, ...]) -> None:
+    def __init__(self, instance: Instance, usages: tuple[GroupUsage, ...]) -> None:
         self.instance = instance
         self.name = instance.name
         self.size = instance.size
-        self.tallies = tallies
+        self.usages = usages
         # Guests with one key count as one for anti-affinity. No name holds a slash.
         self.key = instance.name if instance.partition is None else "/" + instance.partition
         self.host = NOWHERE
@@ -35,8 +35,8 @@ class Guest:
 
     def kind(self) -> tuple[Any, ...]:
         """Guests of one kind can take each other's places."""
-        wishes = self.instance.partition, self.instance.home, self.instance.near, self.instance.priority
-        return self.size, self.allowed, self.tallies, self.origin, wishes
+        preferences = self.instance.partition, self.instance.home, self.instance.near, self.instance.priority
+        return self.size, self.allowed, self.usages, self.origin, preferences
 
 
 def by_name(guests: Iterable[Guest]) -> list[Guest]:
@@ -67,13 +67,13 @@ def total_size(guests: Iterable[Guest]) -> Size:
     return vcpus, memory, disk
 
 
-def linked(guests: Iterable[Guest], joins: Callable[[Tally], bool]) -> list[list[Guest]]:
+def linked(guests: Iterable[Guest], joins: Callable[[GroupUsage], bool]) -> list[list[Guest]]:
     """The guests, split so that two who share a group that `joins` are in one list. Order is kept."""
     guests = list(guests)
-    members: dict[Tally, list[Guest]] = {}
+    members: dict[GroupUsage, list[Guest]] = {}
     for guest in guests:
-        for tally in filter(joins, guest.tallies):
-            members.setdefault(tally, []).append(guest)
+        for usage in filter(joins, guest.usages):
+            members.setdefault(usage, []).append(guest)
     lists: dict[Guest, list[Guest]] = {}
     found: list[list[Guest]] = []
     for guest in guests:
@@ -83,7 +83,7 @@ def linked(guests: Iterable[Guest], joins: Callable[[Tally], bool]) -> list[list
             while reached:
                 member = reached.pop()
                 lists[member] = found[-1]
-                for tally in member.tallies:
-                    reached += members.pop(tally, ())
+                for usage in member.usages:
+                    reached += members.pop(usage, ())
         lists[guest].append(guest)
     return found

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from ...fleet.model import Size
-from ..rules.board import Board, holds, total_room
+from ..rules.allocation import Allocation, holds, total_room
 from ..rules.eligibility import HostSet
+from ..rules.group_usage import GroupUsage
 from ..rules.guest import NOWHERE, Guest, total_size
-from ..rules.tallies import Tally
 from .choice import Chooser
 
 NEVER = 10**6
@@ -37,91 +37,98 @@ def hostless(chooser: Chooser, guests: list[Guest]) -> set[Guest]:
     return {guest for guest in guests if guest.kind() in lost} if lost else set()
 
 
-def surplus(board: Board, guests: list[Guest]) -> set[Guest]:
+def surplus(allocation: Allocation, guests: list[Guest]) -> set[Guest]:
     """Lifted guests that must be left out for the sums to work: the lowest in priority, and of those the largest."""
-    kept = sorted(guests, key=lambda guest: (-guest.instance.priority, board.bulk(guest.size)))
+    kept = sorted(guests, key=lambda guest: (-guest.instance.priority, allocation.bulk(guest.size)))
     dropped: set[Guest] = set()
-    for tally, members in _by_group(kept).items():
-        dropped |= _beyond_group(board, tally, [guest for guest in members if guest not in dropped])
+    for usage, members in _by_group(kept).items():
+        dropped |= _beyond_group(allocation, usage, [guest for guest in members if guest not in dropped])
     kept = [guest for guest in kept if guest not in dropped]
     classes = [hosts for hosts, __ in Counter(guest.allowed for guest in kept).most_common(_CLASSES_COUNTED)]
-    everywhere = board.eligibility.share(set().union(*{guest.allowed for guest in kept}))
+    everywhere = allocation.eligibility.share(set().union(*{guest.allowed for guest in kept}))
     for hosts in sorted(dict.fromkeys([*classes, everywhere]), key=len):
-        kept = _within_hosts(board, hosts, kept)
+        kept = _within_hosts(allocation, hosts, kept)
     return set(guests).difference(kept)
 
 
-def beyond_help(board: Board, guests: list[Guest]) -> bool:
+def beyond_help(allocation: Allocation, guests: list[Guest]) -> bool:
     """Whether these guests could not all leave their closed hosts, however the others were moved."""
     kinds = {(guest.allowed, guest.size) for guest in guests}
-    if any(not any(holds(board.usable[h], size) for h in hosts if h not in board.closed) for hosts, size in kinds):
+    if any(
+        not any(holds(allocation.usable[h], size) for h in hosts if h not in allocation.closed) for hosts, size in kinds
+    ):
         return True
-    asked = total_size(guest for guest in guests if guest.host in board.closed)
-    if not holds(board.open_room(), asked):
+    asked = total_size(guest for guest in guests if guest.host in allocation.closed)
+    if not holds(allocation.open_room(), asked):
         return True
-    for tally, members in _by_group(guests).items():
-        if tally.apart and not tally.allowance:
-            staying = {mate.key for mate in tally.members if mate.host not in board.closed}
+    for usage, members in _by_group(guests).items():
+        if usage.apart and not usage.allowance:
+            staying = {mate.key for mate in usage.members if mate.host not in allocation.closed}
             needed = len(staying.union(guest.key for guest in members))
-            if needed > _places(board, tally, range(len(board.hosts)), needed, taken=False):
+            if needed > _places(allocation, usage, range(len(allocation.hosts)), needed, taken=False):
                 return True
     return False
 
 
-def _by_group(guests: list[Guest]) -> dict[Tally, list[Guest]]:
+def _by_group(guests: list[Guest]) -> dict[GroupUsage, list[Guest]]:
     """For each group that binds."""
-    found: dict[Tally, list[Guest]] = {}
+    found: dict[GroupUsage, list[Guest]] = {}
     for guest in guests:
-        for tally in guest.tallies:
-            if tally.binds:
-                found.setdefault(tally, []).append(guest)
+        for usage in guest.usages:
+            if usage.binds:
+                found.setdefault(usage, []).append(guest)
     return found
 
 
-def _places(board: Board, tally: Tally, hosts: Iterable[int], enough: int, taken: bool) -> int:
+def _places(allocation: Allocation, usage: GroupUsage, hosts: Iterable[int], enough: int, taken: bool) -> int:
     """How many members the open hosts can have, less those `taken` already. It stops counting at `enough`."""
     places, seen = 0, set()
     for host in hosts:
-        domain = tally.domain_of[host]
-        if host not in board.closed and domain not in seen:
+        domain = usage.domain_of[host]
+        if host not in allocation.closed and domain not in seen:
             seen.add(domain)
-            places += max(0, tally.group.max_per_scope - taken * len(tally.present.get(domain, ())))
+            places += max(0, usage.group.max_per_scope - taken * len(usage.present.get(domain, ())))
             if places >= enough:
                 break
     return places
 
 
-def _beyond_group(board: Board, tally: Tally, members: list[Guest]) -> set[Guest]:
+def _beyond_group(allocation: Allocation, usage: GroupUsage, members: list[Guest]) -> set[Guest]:
     if len(members) < 2:
         return set()
     first, *others = {guest.allowed for guest in members}
     hosts = first.union(*others) if others else first
-    if tally.apart:
-        present = {key for here in tally.present.values() for key in here}
+    if usage.apart:
+        present = {key for here in usage.present.values() for key in here}
         keys = list(dict.fromkeys(guest.key for guest in members if guest.key not in present))
-        places = _places(board, tally, hosts, len(keys), taken=True) + max(0, tally.allowance - tally.excess)
+        places = _places(allocation, usage, hosts, len(keys), taken=True) + max(0, usage.allowance - usage.excess)
         beyond = set(keys[places:])
         return {guest for guest in members if guest.key in beyond}
-    if tally.allowance or tally.excess:
+    if usage.allowance or usage.excess:
         return set()
 
     def fits(size: Size) -> bool:
-        if tally.group.scope == "host" and not tally.present:
-            return next(board.with_room(hosts, size), None) is not None
-        domains = (tally.scope.hosts_in[domain] for domain in tally.present or tally.scope.hosts_in)
-        rooms = ([board.free[host] for host in some if host in hosts and host not in board.closed] for some in domains)
+        if usage.group.scope == "host" and not usage.present:
+            return next(allocation.with_room(hosts, size), None) is not None
+        domains = (usage.scope.hosts_in[domain] for domain in usage.present or usage.scope.hosts_in)
+        rooms = (
+            [allocation.free[host] for host in some if host in hosts and host not in allocation.closed]
+            for some in domains
+        )
         return any(holds(total_room(some), size) for some in rooms)
 
     return set() if fits(total_size(members)) else _overflow(members, fits)
 
 
-def _within_hosts(board: Board, hosts: HostSet, kept: list[Guest]) -> list[Guest]:
+def _within_hosts(allocation: Allocation, hosts: HostSet, kept: list[Guest]) -> list[Guest]:
     confined = {allowed for allowed in {guest.allowed for guest in kept} if allowed <= hosts}
     members = [guest for guest in kept if guest.allowed in confined]
     if not members:
         return kept
     vcpus, memory, disk = (min(guest.size[resource] for guest in members) for resource in range(3))
-    rooms = Counter(board.free[h] for h in board.open(hosts) if holds(board.free[h], (vcpus, memory, disk)))
+    rooms = Counter(
+        allocation.free[h] for h in allocation.open(hosts) if holds(allocation.free[h], (vcpus, memory, disk))
+    )
     dropped: set[Guest] = set()
     for size, __ in Counter(guest.size for guest in members).most_common(2 * _CLASSES_COUNTED):
         places = sum(copies(room, size) * count for room, count in rooms.items())

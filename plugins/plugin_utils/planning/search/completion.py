@@ -9,56 +9,58 @@ from collections.abc import Iterator
 
 from ...fleet.model import Size
 from ..effort import Effort
-from ..rules.board import Board, holds, total_room
+from ..rules.allocation import Allocation, holds, total_room
 from ..rules.guest import Guest, total_size
 from .choice import may_take
 
 _THRIFT = (1, 2, 4, None)  # how many even shares of the slack one host may waste, in each attempt
 
 
-def complete(board: Board, guests: list[Guest], units: int) -> bool | None:
+def complete(allocation: Allocation, guests: list[Guest], units: int) -> bool | None:
     """Place all the lifted guests. False if that is impossible, None if the effort ran out; then all are lifted."""
-    hosts = sorted(set().union(*{guest.allowed for guest in guests}) - board.closed, key=lambda h: (board.free[h], h))
+    hosts = sorted(
+        set().union(*{guest.allowed for guest in guests}) - allocation.closed, key=lambda h: (allocation.free[h], h)
+    )
     guests = sorted(guests, key=lambda guest: (-guest.size[1], -guest.size[0], guest.name))
     for shares in _THRIFT:
         effort = Effort(units // len(_THRIFT))
-        if _fill_next(board, hosts, guests, shares or len(hosts), effort):
+        if _fill_next(allocation, hosts, guests, shares or len(hosts), effort):
             return True
     return None if effort.spent else False
 
 
-def _fill_next(board: Board, hosts: list[int], guests: list[Guest], shares: int, effort: Effort) -> bool:
+def _fill_next(allocation: Allocation, hosts: list[int], guests: list[Guest], shares: int, effort: Effort) -> bool:
     if not guests or not hosts:
         return not guests
-    room, need = total_room([board.free[host] for host in hosts]), total_size(guests)
+    room, need = total_room([allocation.free[host] for host in hosts]), total_size(guests)
     if not holds(room, need) or not effort.spend(20 + 2 * len(guests)):
         return False
     host, part = hosts[0], min(shares, len(hosts))
     vcpus, memory, disk = (-(-(there - asked) * part // len(hosts)) for there, asked in zip(room, need, strict=True))
-    usable = [guest for guest in guests if may_take(board, guest, host)]
+    usable = [guest for guest in guests if may_take(allocation, guest, host)]
     # Among hosts that are all alike, the first guest may as well go to this one.
-    forced = usable[:1] if board.free[host] == board.free[hosts[-1]] and _are_plain(guests, hosts) else []
-    start, taken = total_room([board.free[host]]), total_size(forced)
+    forced = usable[:1] if allocation.free[host] == allocation.free[hosts[-1]] and _are_plain(guests, hosts) else []
+    start, taken = total_room([allocation.free[host]]), total_size(forced)
     start = start[0] - taken[0], start[1] - taken[1], start[2] - taken[2]
     for chosen in _fillings(usable, len(forced), start, (vcpus, memory, disk), effort):
         placed = []
         for guest in (*forced, *chosen):
-            if not board.groups_admit(guest, host):
+            if not allocation.groups_admit(guest, host):
                 break
-            board.put(guest, host)
+            allocation.put(guest, host)
             placed.append(guest)
         else:
-            if _fill_next(board, hosts[1:], [guest for guest in guests if guest not in placed], shares, effort):
+            if _fill_next(allocation, hosts[1:], [guest for guest in guests if guest not in placed], shares, effort):
                 return True
         effort.spend(10)
         for guest in placed:
-            board.lift(guest)
+            allocation.lift(guest)
     return False
 
 
 def _are_plain(guests: list[Guest], hosts: list[int]) -> bool:
     return not any(
-        g.origin in hosts or any(t.binds for t in g.tallies) or not g.allowed.issuperset(hosts) for g in guests
+        g.origin in hosts or any(t.binds for t in g.usages) or not g.allowed.issuperset(hosts) for g in guests
     )
 
 

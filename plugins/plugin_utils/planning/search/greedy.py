@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Any
 
 from ...fleet.model import Size
-from ..rules.board import Board, total_room
+from ..rules.allocation import Allocation, total_room
 from ..rules.guest import NOWHERE, Guest, linked, total_size
-from ..rules.wishes import regret
+from ..rules.preferences import penalty
 from .choice import Chooser, attractions, may_take
 from .queue import queue_for
 from .strategies import Strategy
@@ -18,17 +18,17 @@ from .strategies import Strategy
 _ANCHORS_TRIED = 8
 
 
-def fill(board: Board, guests: list[Guest], strategy: Strategy) -> list[Guest]:
-    """Put lifted guests on the board; returns those that found no host."""
-    chooser = Chooser(board, strategy)
-    guests = hardest_first(board, guests)
-    bundles = linked((guest for guest in guests if guest.tallies), lambda tally: not tally.apart)
-    for bundle in sorted((b for b in bundles if len(b) > 1), key=lambda b: -board.bulk(total_size(b))):
+def fill(allocation: Allocation, guests: list[Guest], strategy: Strategy) -> list[Guest]:
+    """Allocate lifted guests; returns those that found no host."""
+    chooser = Chooser(allocation, strategy)
+    guests = hardest_first(allocation, guests)
+    bundles = linked((guest for guest in guests if guest.usages), lambda usage: not usage.apart)
+    for bundle in sorted((b for b in bundles if len(b) > 1), key=lambda b: -allocation.bulk(total_size(b))):
         _place_bundle(chooser, bundle)
     return [guest for guest in guests if guest.host == NOWHERE and not chooser.place(guest)]
 
 
-def hardest_first(board: Board, guests: list[Guest]) -> list[Guest]:
+def hardest_first(allocation: Allocation, guests: list[Guest]) -> list[Guest]:
     """Like guests end up side by side, which keeps the queues quick."""
     runs: dict[tuple[int, Size], list[Guest]] = {}
     for guest in guests:
@@ -36,21 +36,26 @@ def hardest_first(board: Board, guests: list[Guest]) -> list[Guest]:
 
     def order(run: tuple[int, Size]) -> Any:
         hosts, size = run
-        return hosts.bit_length(), -round(2 * math.log2(board.bulk(size) or 1)), [-amount for amount in size], hosts
+        return (
+            hosts.bit_length(),
+            -round(2 * math.log2(allocation.bulk(size) or 1)),
+            [-amount for amount in size],
+            hosts,
+        )
 
-    return [guest for run in sorted(runs, key=order) for guest in sorted(runs[run], key=_wishful_first)]
+    return [guest for run in sorted(runs, key=order) for guest in sorted(runs[run], key=_with_preferences_first)]
 
 
-def _wishful_first(guest: Guest) -> Any:
+def _with_preferences_first(guest: Guest) -> Any:
     instance = guest.instance
-    if not guest.tallies and not instance.home and not instance.near:
+    if not guest.usages and not instance.home and not instance.near:
         return (1,)
     return 0, not instance.home, not instance.near, instance.groups, instance.partition or "", instance.near or ""
 
 
 def _place_bundle(chooser: Chooser, bundle: list[Guest]) -> None:
     """The first member decides where all go, so try it in several places."""
-    board = chooser.board
+    allocation = chooser.allocation
     best: tuple[tuple[int, int], dict[Guest, int]] | None = None
     for anchor in islice(_anchors(chooser, bundle), _ANCHORS_TRIED):
         left_out = total = 0
@@ -59,44 +64,50 @@ def _place_bundle(chooser: Chooser, bundle: list[Guest]) -> None:
             if host == NOWHERE:
                 left_out += 1
             else:
-                total += regret(board, guest, host)
-                board.put(guest, host)
+                total += penalty(allocation, guest, host)
+                allocation.put(guest, host)
         if not left_out and not total:
             return
-        places = {guest: board.lift(guest) for guest in bundle}
+        places = {guest: allocation.lift(guest) for guest in bundle}
         if best is None or (left_out, total) < best[0]:
             best = (left_out, total), places
     if best:
-        board.arrange(best[1])
+        allocation.arrange(best[1])
 
 
 def _anchors(chooser: Chooser, bundle: list[Guest]) -> Iterator[int]:
     """Hosts for the first member, the most promising first."""
-    board, lead, whole = chooser.board, bundle[0], total_size(bundle)
-    scope = max((tally.scope for tally in lead.tallies if not tally.apart), key=lambda scope: len(scope.hosts_in))
-    drawn_to = set().union(*(attractions(board, guest) for guest in bundle))
-    if len(scope.hosts_in) == len(board.hosts) and not drawn_to and not any(guest.instance.near for guest in bundle):
-        queue = queue_for(board, lead.allowed, chooser.strategy, whole)
-        host = queue.first(whole, lambda host: all(may_take(board, guest, host) for guest in bundle))
+    allocation, lead, whole = chooser.allocation, bundle[0], total_size(bundle)
+    scope = max((usage.scope for usage in lead.usages if not usage.apart), key=lambda scope: len(scope.hosts_in))
+    drawn_to = set().union(*(attractions(allocation, guest) for guest in bundle))
+    if (
+        len(scope.hosts_in) == len(allocation.hosts)
+        and not drawn_to
+        and not any(guest.instance.near for guest in bundle)
+    ):
+        queue = queue_for(allocation, lead.allowed, chooser.strategy, whole)
+        host = queue.first(whole, lambda host: all(may_take(allocation, guest, host) for guest in bundle))
         if host != NOWHERE:
             yield host
-    kinds = list({(guest.allowed, guest.origin, guest.tallies): guest for guest in bundle}.values())
-    wishful = [guest for guest in bundle if guest.instance.home or guest.instance.near] + kinds
+    kinds = list({(guest.allowed, guest.origin, guest.usages): guest for guest in bundle}.values())
+    choosy = [guest for guest in bundle if guest.instance.home or guest.instance.near] + kinds
     domains = list(scope.hosts_in.values())
     if (
-        len(domains) == len(board.hosts)
-        and len(wishful) == len(kinds)
-        and all(len(g.tallies) == 1 and g.allowed is lead.allowed for g in kinds)
+        len(domains) == len(allocation.hosts)
+        and len(choosy) == len(kinds)
+        and all(len(g.usages) == 1 and g.allowed is lead.allowed for g in kinds)
     ):
-        domains = [[host] for host in {*islice(board.by_lack(lead.allowed, whole), _ANCHORS_TRIED), *drawn_to}]
+        domains = [[host] for host in {*islice(allocation.by_lack(lead.allowed, whole), _ANCHORS_TRIED), *drawn_to}]
     ranked = []
     for hosts in domains:
         choices = chooser.ranked(lead, hosts)
         if choices:
             __, rank, host = min(choices)
-            barred = sum(not any(may_take(board, guest, other) for other in hosts) for guest in kinds)
-            room = total_room([board.free[other] for other in hosts if other not in board.closed])
+            barred = sum(not any(may_take(allocation, guest, other) for other in hosts) for guest in kinds)
+            room = total_room([allocation.free[other] for other in hosts if other not in allocation.closed])
             share = min(there / need for there, need in zip(room, whole, strict=True) if need)
-            wishes = sum(regret(board, guest, host) for guest in wishful)
-            ranked.append((barred, -min(1, share), wishes, rank if len(hosts) == 1 else -min(2, share), rank, host))
+            penalties = sum(penalty(allocation, guest, host) for guest in choosy)
+            ranked.append(
+                (barred, -min(1, share), penalties, rank if len(hosts) == 1 else -min(2, share), rank, host)
+            )
     yield from (entry[-1] for entry in sorted(ranked))

@@ -1,11 +1,11 @@
-"""Grants wishes that the first arrangement missed, by rearranging a few guests of the batch at a time."""
+"""Meets preferences that the first arrangement missed, by rearranging a few guests of the batch at a time."""
 
 from __future__ import annotations
 
 from ..effort import Effort
-from ..rules.board import holds
+from ..rules.allocation import holds
 from ..rules.guest import NOWHERE, Guest, by_name
-from ..rules.wishes import regret
+from ..rules.preferences import penalty
 from .choice import Chooser, attractions
 from .exact import is_left_out, optimise
 from .queue import queue_for
@@ -18,8 +18,8 @@ _HOSTS_WANTED = 3
 
 def polish(chooser: Chooser, guests: list[Guest]) -> None:
     """Nobody who has a host loses it."""
-    board = chooser.board
-    unhappy = [guest for guest in guests if _may_regret(guest) and not is_left_out(guest)]
+    allocation = chooser.allocation
+    unhappy = [guest for guest in guests if _may_have_penalty(guest) and not is_left_out(guest)]
     if not unhappy:
         return
     batch = {guest for guest in guests if not is_left_out(guest)}
@@ -28,12 +28,12 @@ def polish(chooser: Chooser, guests: list[Guest]) -> None:
     for guest in unhappy:
         if effort.spent:
             return
-        with board.without([guest]) as places:
-            present = regret(board, guest, places[guest])
+        with allocation.without([guest]) as places:
+            present = penalty(allocation, guest, places[guest])
             wanted = _wanted_hosts(chooser, guest, present, effort) if present else []
         for host in wanted:
             few = _neighbours(chooser, guest, host, batch)
-            spare = queue_for(board, guest.allowed, chooser.strategy, guest.size).best(guest.size, 3)
+            spare = queue_for(allocation, guest.allowed, chooser.strategy, guest.size).best(guest.size, 3)
             hosts = sorted({host, *spare, *(other.host for other in few)} - {NOWHERE})
             share = Effort(_EFFORT_EACH)
             optimise(chooser, few, hosts, share)
@@ -42,33 +42,33 @@ def polish(chooser: Chooser, guests: list[Guest]) -> None:
                 break
 
 
-def _may_regret(guest: Guest) -> bool:
-    return bool(guest.instance.home or guest.instance.near or (guest.tallies and any(t.excess for t in guest.tallies)))
+def _may_have_penalty(guest: Guest) -> bool:
+    return bool(guest.instance.home or guest.instance.near or (guest.usages and any(t.excess for t in guest.usages)))
 
 
 def _wanted_hosts(chooser: Chooser, guest: Guest, present: int, effort: Effort) -> list[int]:
     """Where it would be happier if there were room."""
-    board = chooser.board
-    repelled = guest.instance.near or any(tally.apart for tally in guest.tallies)
-    hosts = guest.allowed if repelled else attractions(board, guest) & guest.allowed
+    allocation = chooser.allocation
+    repelled = guest.instance.near or any(usage.apart for usage in guest.usages)
+    hosts = guest.allowed if repelled else attractions(allocation, guest) & guest.allowed
     effort.spend(len(hosts))
     ranked = sorted(
         (
-            regret(board, guest, host),
-            not holds(board.free[host], guest.size),
-            -min(board.scaled(board.free[host])[:2]),
+            penalty(allocation, guest, host),
+            not holds(allocation.free[host], guest.size),
+            -min(allocation.scaled(allocation.free[host])[:2]),
             host,
         )
         for host in hosts
-        if host not in board.closed and host != guest.origin and holds(board.usable[host], guest.size)
+        if host not in allocation.closed and host != guest.origin and holds(allocation.usable[host], guest.size)
     )
     return [entry[-1] for entry in ranked[:_HOSTS_WANTED] if entry[0] < present]
 
 
 def _neighbours(chooser: Chooser, guest: Guest, host: int, batch: set[Guest]) -> list[Guest]:
     """Itself, some of its groups' members, and those on the host that are most like it in size."""
-    board = chooser.board
-    mates = by_name({mate for tally in guest.tallies if not tally.apart for mate in tally.members} & batch)
-    rivals = [other for other in board.on(host) if other in batch and other not in mates]
-    rivals.sort(key=lambda other: abs(board.bulk(other.size) - board.bulk(guest.size)))
+    allocation = chooser.allocation
+    mates = by_name({mate for usage in guest.usages if not usage.apart for mate in usage.members} & batch)
+    rivals = [other for other in allocation.on(host) if other in batch and other not in mates]
+    rivals.sort(key=lambda other: abs(allocation.bulk(other.size) - allocation.bulk(guest.size)))
     return list(dict.fromkeys([guest, *mates[:_MATES], *rivals[:_MATES]]))

@@ -1,4 +1,4 @@
-"""Hosts in the order of a strategy, kept in step with the board at a logarithmic cost for each change."""
+"""Hosts in the order of a strategy, kept in step with the allocation at a logarithmic cost for each change."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from heapq import heapify, heappop, heappush, heapreplace
 from itertools import islice
 
 from ...fleet.model import Size
-from ..rules.board import Board
+from ..rules.allocation import Allocation
 from ..rules.eligibility import HostSet
 from ..rules.guest import NOWHERE
 from .strategies import Rank, Strategy
@@ -18,21 +18,21 @@ _MOST_QUEUES = 256
 _FEW, _MANY = 8, 96
 
 
-def queue_for(board: Board, hosts: HostSet, strategy: Strategy, size: Size) -> Queue:
-    queues = board.indexes.setdefault("queues", {})
+def queue_for(allocation: Allocation, hosts: HostSet, strategy: Strategy, size: Size) -> Queue:
+    queues = allocation.indexes.setdefault("queues", {})
     key = hosts, strategy.shape(size)
     if key not in queues:
         if len(queues) >= _MOST_QUEUES:
             del queues[next(iter(queues))]
-        queues[key] = Queue(board, hosts, strategy.ranking(size))
+        queues[key] = Queue(allocation, hosts, strategy.ranking(size))
     return queues[key]
 
 
 class Queue:
     """A host that is too full for one size is set aside until a size comes that it may hold."""
 
-    def __init__(self, board: Board, hosts: HostSet, rank: Rank) -> None:
-        self._board, self._hosts, self._rank = board, hosts, rank
+    def __init__(self, allocation: Allocation, hosts: HostSet, rank: Rank) -> None:
+        self._allocation, self._hosts, self._rank = allocation, hosts, rank
         self._rebuild()
 
     def first(self, size: Size, accept: Callable[[int], bool] | None = None) -> int:
@@ -40,7 +40,7 @@ class Queue:
         self._catch_up()
         if size != self._size:
             self._recall(size)
-        heap, current, free, closed = self._heap, self._current, self._board.free, self._board.closed
+        heap, current, free, closed = self._heap, self._current, self._allocation.free, self._allocation.closed
         found, too_full = NOWHERE, 0
         passed: list[Entry] = []
         while heap:
@@ -56,7 +56,7 @@ class Queue:
                 # To set nearly all hosts aside, and recall them for the next size, costs more than one look at each.
                 if (
                     too_full == _FEW
-                    and len(roomy := list(islice(self._board.with_room(self._hosts, size), _MANY))) < _MANY
+                    and len(roomy := list(islice(self._allocation.with_room(self._hosts, size), _MANY))) < _MANY
                 ):
                     seen = {host for __, host in passed}
                     ranked = sorted((host for host in roomy if host not in seen), key=current.__getitem__)
@@ -87,10 +87,10 @@ class Queue:
         heapify(self._heap)
         self._aside: tuple[list[tuple[int, Entry]], ...] = ([], [], [])
         self._size: Size | None = None
-        self._seen = len(self._board.changes)
+        self._seen = len(self._allocation.changes)
 
     def _catch_up(self) -> None:
-        changes, heap, current = self._board.changes, self._heap, self._current
+        changes, heap, current = self._allocation.changes, self._heap, self._current
         if len(changes) - self._seen > 16 * len(current) or len(heap) > 4 * len(current):
             self._rebuild()
             return

@@ -13,7 +13,7 @@ from random import Random
 
 from ...fleet.model import Size
 from ..effort import Effort
-from ..rules.board import Board, holds
+from ..rules.allocation import Allocation, holds
 from ..rules.guest import NOWHERE, Guest, by_name, shortfall, total_size
 from .choice import Chooser, may_take
 from .greedy import fill
@@ -27,19 +27,21 @@ _HOSTS_SHAKEN = 3
 _SQUEEZE_ROUNDS = 40
 
 
-def repair(board: Board, placed: list[Guest], pool: list[Guest], strategy: Strategy, effort: Effort) -> list[Guest]:
-    """Leaves the board in the best state seen, and returns who is left out there."""
-    return _Repair(board, placed, pool, strategy, effort).run()
+def repair(
+    allocation: Allocation, placed: list[Guest], pool: list[Guest], strategy: Strategy, effort: Effort
+) -> list[Guest]:
+    """Leaves the allocation in the best state seen, and returns who is left out there."""
+    return _Repair(allocation, placed, pool, strategy, effort).run()
 
 
 class _Repair:
     def __init__(
-        self, board: Board, placed: list[Guest], pool: list[Guest], strategy: Strategy, effort: Effort
+        self, allocation: Allocation, placed: list[Guest], pool: list[Guest], strategy: Strategy, effort: Effort
     ) -> None:
-        self.board, self.pool, self.effort = board, list(pool), effort
-        self.chooser = Chooser(board, strategy)
+        self.allocation, self.pool, self.effort = allocation, list(pool), effort
+        self.chooser = Chooser(allocation, strategy)
         self.random = Random(0)
-        self.bulk = {guest: board.bulk(guest.size) for guest in (*placed, *pool)}
+        self.bulk = {guest: allocation.bulk(guest.size) for guest in (*placed, *pool)}
         self.weight = dict(self.bulk)
         self.step = sum(self.bulk.values()) / len(self.bulk)
         self.best, self.least = list(pool), shortfall(pool)
@@ -49,7 +51,7 @@ class _Repair:
         for number in itertools.count(1):
             length = number & -number  # mostly short runs, and now and then a long one: 1, 2, 1, 4, 1, 2, 1, 8
             self._eject_until_stalled(_STALL * length)
-            self.board.arrange(self.at_best)
+            self.allocation.arrange(self.at_best)
             self.at_best.clear()
             self.pool, self.weight = list(self.best), dict(self.bulk)
             while self.pool and not self.effort.spent and self._squeeze_one(_SQUEEZE_ROUNDS * length):
@@ -73,28 +75,32 @@ class _Repair:
 
     def _squeeze_one(self, rounds: int) -> bool:
         guest = self.random.choice(self.pool)
-        if not Squeeze(self.board, self.bulk, self.random, self.effort).run(guest, rounds):
+        if not Squeeze(self.allocation, self.bulk, self.random, self.effort).run(guest, rounds):
             return False
         self.pool.remove(guest)
         return True
 
     def _shake(self) -> None:
         """Large guests that strand a resource are too heavy to eject: send one elsewhere, and pack around it anew."""
-        board, random = self.board, self.random
+        allocation, random = self.allocation, self.random
         hosts = self._sample(random.choice(self.pool))
         if len(hosts) < 2:
             return
-        wasteful = max(hosts, key=lambda host: max(board.scaled(board.free[host])[:2]) * (1 + random.random()))
-        large = sorted((guest for guest in board.on(wasteful) if guest in self.bulk), key=self.bulk.__getitem__)[-2:]
+        wasteful = max(
+            hosts, key=lambda host: max(allocation.scaled(allocation.free[host])[:2]) * (1 + random.random())
+        )
+        large = sorted((guest for guest in allocation.on(wasteful) if guest in self.bulk), key=self.bulk.__getitem__)[
+            -2:
+        ]
         others = random.sample(hosts, min(len(hosts), _HOSTS_SHAKEN))
-        shaken = [g for host in dict.fromkeys((wasteful, *others)) for g in board.on(host) if g in self.bulk]
+        shaken = [g for host in dict.fromkeys((wasteful, *others)) for g in allocation.on(host) if g in self.bulk]
         guests = self.pool + shaken
         for guest in guests:
-            self.at_best[guest] = board.lift(guest)
-        if large and others[0] != wasteful and may_take(board, guest := random.choice(large), others[0]):
-            board.put(guest, others[0])
-        self.effort.spend(len(board.hosts) + len(self.bulk) // 16 + 30 * len(guests))
-        self.pool = fill(board, [guest for guest in guests if guest.host == NOWHERE], self.chooser.strategy)
+            self.at_best[guest] = allocation.lift(guest)
+        if large and others[0] != wasteful and may_take(allocation, guest := random.choice(large), others[0]):
+            allocation.put(guest, others[0])
+        self.effort.spend(len(allocation.hosts) + len(self.bulk) // 16 + 30 * len(guests))
+        self.pool = fill(allocation, [guest for guest in guests if guest.host == NOWHERE], self.chooser.strategy)
 
     def _force(self, guest: Guest) -> None:
         self.at_best.setdefault(guest, NOWHERE)
@@ -111,18 +117,18 @@ class _Repair:
             return
         host, ejected = choice
         for other in ejected:
-            self.at_best.setdefault(other, self.board.lift(other))
-        self.board.put(guest, host)
+            self.at_best.setdefault(other, self.allocation.lift(other))
+        self.allocation.put(guest, host)
         self.pool += [other for other in ejected if not self.chooser.place(other)]
 
     def _sample(self, guest: Guest) -> list[int]:
         hosts = guest.allowed.ordered
         sample = self.random.sample(hosts, min(len(hosts), _HOSTS_SAMPLED))
-        for tally in guest.tallies:
-            if tally.binds and not tally.apart and tally.members:
-                beside = tally.scope.hosts_in[tally.domain_of[by_name(tally.members)[0].host]]
+        for usage in guest.usages:
+            if usage.binds and not usage.apart and usage.members:
+                beside = usage.scope.hosts_in[usage.domain_of[by_name(usage.members)[0].host]]
                 sample += self.random.sample(beside, min(len(beside), _HOSTS_SAMPLED))
-        return [h for h in sample if h not in self.board.closed and h != guest.origin and h in guest.allowed]
+        return [h for h in sample if h not in self.allocation.closed and h != guest.origin and h in guest.allowed]
 
     def _weigh(self, guests: list[Guest]) -> float:
         return sum(self.weight.get(guest, math.inf) for guest in guests)
@@ -130,13 +136,13 @@ class _Repair:
     def _ejection(self, guest: Guest, host: int, limit: float) -> tuple[float, list[Guest]] | None:
         """The lightest set found, if lighter than `limit`, without which the host admits the guest."""
         ejected: list[Guest] = []
-        for tally in guest.tallies:
-            if not tally.admits(guest, host):
-                ejected += [other for other in tally.blockers(guest, host, self._weigh) if other not in ejected]
+        for usage in guest.usages:
+            if not usage.admits(guest, host):
+                ejected += [other for other in usage.blockers(guest, host, self._weigh) if other not in ejected]
         cost = self._weigh(ejected)
         if cost >= limit:
             return None
-        room, size = self.board.free[host], guest.size
+        room, size = self.allocation.free[host], guest.size
         freed = total_size(other for other in ejected if other.host == host)
         lack = size[0] - room[0] - freed[0], size[1] - room[1] - freed[1], size[2] and size[2] - room[2] - freed[2]
         if max(lack) <= 0:
@@ -144,7 +150,7 @@ class _Repair:
         weight = self.weight
         others = sorted(
             (weight[other], other.name, other)
-            for other in self.board.residents[host]
+            for other in self.allocation.residents[host]
             if weight.get(other, math.inf) < limit - cost and other not in ejected
         )
         self.effort.spend(len(others))

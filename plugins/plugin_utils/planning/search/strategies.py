@@ -1,4 +1,4 @@
-"""How hosts are ranked when rules and wishes leave a choice. A lower rank is better."""
+"""How hosts are ranked when rules and preferences leave a choice. A lower rank is better."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from typing import Protocol
 
 from ...fleet.model import UNLIMITED, Size
-from ..rules.board import Board
+from ..rules.allocation import Allocation
 from ..rules.guest import Guest, total_size
 
 Rank = Callable[[int], float]
@@ -23,13 +23,13 @@ class Strategy(Protocol):
 class ByLoad:
     """`spread` and `pack`: by the share of vCPUs and memory in use, once a typical guest of the batch has come."""
 
-    def __init__(self, board: Board, guests: list[Guest], name: str) -> None:
+    def __init__(self, allocation: Allocation, guests: list[Guest], name: str) -> None:
         vcpus, memory, __ = total_size(guests)
         count = max(1, len(guests))
         # Rounded to a power of four, so that like batches share their queues.
         vcpus, memory = (4 ** (max(0, (total // count).bit_length() - 1) // 2) for total in (vcpus, memory))
         self._shape = name, vcpus, memory
-        free, usable, sign = board.free, board.usable, 0.5 if name == "pack" else -0.5
+        free, usable, sign = allocation.free, allocation.usable, 0.5 if name == "pack" else -0.5
 
         def rank(host: int) -> float:
             room, whole = free[host], usable[host]
@@ -47,10 +47,10 @@ class ByLoad:
 class ByFit:
     """For tight fleets: the host whose room has the guest's proportions, so that no resource is stranded."""
 
-    def __init__(self, board: Board, guests: list[Guest]) -> None:
-        self._board = board
+    def __init__(self, allocation: Allocation, guests: list[Guest]) -> None:
+        self._allocation = allocation
         self._shapes: dict[Size, tuple[int, ...]] = {}
-        supply = board.open_room()
+        supply = allocation.open_room()
         pressure = [asked / max(1, there) for asked, there in zip(total_size(guests), supply, strict=True)]
         # A resource that is plentiful must not steer the choice.
         self._scale = tuple(
@@ -62,7 +62,7 @@ class ByFit:
         return self._scale, self._direction(size)
 
     def ranking(self, size: Size) -> Rank:
-        free, (a, b, c), (x, y, z) = self._board.free, self._scale, self._direction(size)
+        free, (a, b, c), (x, y, z) = self._allocation.free, self._scale, self._direction(size)
 
         def rank(host: int) -> float:
             room = free[host]

@@ -6,27 +6,28 @@ from dataclasses import replace
 
 from ...fleet import Instance
 from ...fleet.model import RESOURCES
-from ..rules.board import Board
+from ..rules.allocation import Allocation
 from ..rules.guest import Guest
 from .draft import Draft
 
 
-def fits_in_place(board: Board, guest: Guest, after: Instance) -> bool:
+def fits_in_place(allocation: Allocation, guest: Guest, after: Instance) -> bool:
     """Whether its host has room for what it gains, and its new groups admit it there."""
-    twin, host = board.guest(after), guest.host
+    twin, host = allocation.guest(after), guest.host
     if any(
-        new > old and new - old > room for new, old, room in zip(twin.size, guest.size, board.free[host], strict=True)
+        new > old and new - old > room
+        for new, old, room in zip(twin.size, guest.size, allocation.free[host], strict=True)
     ):
         return False
-    if after.vcpus != guest.instance.vcpus and after.vcpus > board.hosts[host].vcpus:
+    if after.vcpus != guest.instance.vcpus and after.vcpus > allocation.hosts[host].vcpus:
         return False
-    with board.without([guest]):
-        return board.groups_admit(twin, host)
+    with allocation.without([guest]):
+        return allocation.groups_admit(twin, host)
 
 
 def change(draft: Draft, guest: Guest, after: Instance) -> bool:
     """Any of resize, rebuild and update brings all the new keys with it, so update is needed only alone."""
-    if not fits_in_place(draft.board, guest, after):
+    if not fits_in_place(draft.allocation, guest, after):
         return False
     if after.state == "stopped":
         draft.switch(guest, "stopped")

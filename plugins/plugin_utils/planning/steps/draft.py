@@ -1,4 +1,4 @@
-"""A plan in the making: steps in an order in which each is safe, and the board as they leave it."""
+"""A plan in the making: steps in an order in which each is safe, and the allocation as they leave it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ...fleet import Fleet, Instance
 from ..options import Options
-from ..rules.board import Board, holds
+from ..rules.allocation import Allocation, holds
 from ..rules.guest import NOWHERE, Guest, shortfall, total_size
 from ..rules.mobility import moves_cold, reach, why_fixed, why_needed_up
 
@@ -31,7 +31,7 @@ class Draft:
     """Each entry of `strides` holds steps that are taken at the same time."""
 
     def __init__(self, fleet: Fleet, options: Options) -> None:
-        self.board = Board(fleet, options)
+        self.allocation = Allocation(fleet, options)
         self.strides: list[list[Step]] = []
 
     def mark(self) -> int:
@@ -77,7 +77,7 @@ class Draft:
         return best[1]
 
     def create(self, guests: list[Guest]) -> None:
-        """Record guests that a search has just put on the board."""
+        """Record guests that a search has just allocated."""
         self.strides += [[Step("create", g, g.instance, g.instance, NOWHERE, g.host)] for g in guests]
 
     def delete(self, guest: Guest) -> None:
@@ -94,7 +94,7 @@ class Draft:
         """Take these moves in one wave, if that is safe."""
         if not self.may_move(moves):
             return False
-        down = self.board.down
+        down = self.allocation.down
         self.take(
             [Step("restart" if g.host in down else "migrate", g, g.instance, g.instance, g.host, to) for g, to in moves]
         )
@@ -102,43 +102,48 @@ class Draft:
 
     def may_move(self, moves: Moves) -> bool:
         """Every move of every plan passes here, so no fault in a search can make a plan unsafe."""
-        board = self.board
-        if any(to == g.host or why_fixed(board, g) or to not in reach(board, g.instance, g.host) for g, to in moves):
+        allocation = self.allocation
+        if any(
+            to == g.host or why_fixed(allocation, g) or to not in reach(allocation, g.instance, g.host)
+            for g, to in moves
+        ):
             return False
         for host in {host for __, host in moves}:
-            if host in board.closed or not holds(board.free[host], total_size(g for g, to in moves if to == host)):
+            if host in allocation.closed or not holds(
+                allocation.free[host], total_size(g for g, to in moves if to == host)
+            ):
                 return False
-        if not any(guest.tallies for guest, __ in moves):
+        if not any(guest.usages for guest, __ in moves):
             return True
-        if why_needed_up([guest for guest, __ in moves if moves_cold(board, guest.instance, guest.host)]):
+        if why_needed_up([guest for guest, __ in moves if moves_cold(allocation, guest.instance, guest.host)]):
             return False
         if len(moves) > 1 and not self._safe_in_flight(moves):
             return False
-        with board.without(guest for guest, __ in moves):
+        with allocation.without(guest for guest, __ in moves):
             for guest, host in moves:
-                if not board.groups_admit(guest, host):
+                if not allocation.groups_admit(guest, host):
                     return False
-                board.put(guest, host)
+                allocation.put(guest, host)
         return True
 
     def _safe_in_flight(self, moves: Moves) -> bool:
         migrating = Counter(
-            tally for guest, __ in moves if guest.host not in self.board.down for tally in guest.tallies
+            usage for guest, __ in moves if guest.host not in self.allocation.down for usage in guest.usages
         )
-        if any(count > (tally.group.max_moving or count) for tally, count in migrating.items()):
+        if any(count > (usage.group.max_moving or count) for usage, count in migrating.items()):
             return False
-        for tally in {tally for guest, __ in moves for tally in guest.tallies if tally.binds and tally.apart}:
-            arrivals = [(tally.domain_of[host], guest.key) for guest, host in moves if tally in guest.tallies]
+        for usage in {usage for guest, __ in moves for usage in guest.usages if usage.binds and usage.apart}:
+            arrivals = [(usage.domain_of[host], guest.key) for guest, host in moves if usage in guest.usages]
             for domain in {domain for domain, __ in arrivals}:
-                keys = {key for there, key in arrivals if there == domain}.union(tally.present.get(domain, ()))
-                if len(keys) > tally.group.max_per_scope and not tally.allowance:
+                keys = {key for there, key in arrivals if there == domain}.union(usage.present.get(domain, ()))
+                if len(keys) > usage.group.max_per_scope and not usage.allowance:
                     return False
         return True
 
     def _set(self, guest: Guest, instance: Instance, host: int) -> None:
-        self.board.lift(guest)
+        self.allocation.lift(guest)
         if instance is not guest.instance:
-            twin = self.board.guest(instance)
-            guest.instance, guest.size, guest.tallies, guest.key = instance, twin.size, twin.tallies, twin.key
+            twin = self.allocation.guest(instance)
+            guest.instance, guest.size, guest.usages, guest.key = instance, twin.size, twin.usages, twin.key
         if host != NOWHERE:
-            self.board.put(guest, host)
+            self.allocation.put(guest, host)

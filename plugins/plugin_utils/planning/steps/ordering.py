@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..effort import Effort
+from ..rules.group_usage import ties
 from ..rules.guest import Guest, by_priority, linked
 from ..rules.mobility import reach
-from ..rules.tallies import ties
 from .change import change
 from .draft import Draft
 
@@ -58,11 +58,11 @@ def _park(
     draft: Draft, waiting: list[list[Guest]], targets: dict[Guest, int], effort: Effort
 ) -> list[list[Guest]] | None:
     """Break a deadlock: set one unit down on a third host, if it then gets to its own target as well."""
-    board = draft.board
-    for unit in sorted(waiting, key=lambda unit: (len(unit), board.bulk(unit[0].size), unit[0].name)):
-        if any(guest.host in board.down or guest.instance.move == "never" for guest in unit):
+    allocation = draft.allocation
+    for unit in sorted(waiting, key=lambda unit: (len(unit), allocation.bulk(unit[0].size), unit[0].name)):
+        if any(guest.host in allocation.down or guest.instance.move == "never" for guest in unit):
             continue
-        stops = set.intersection(*(set(reach(board, guest.instance, guest.host)) for guest in unit))
+        stops = set.intersection(*(set(reach(allocation, guest.instance, guest.host)) for guest in unit))
         stops -= {host for guest in unit for host in (guest.host, targets[guest])}
         if not effort.spend(len(stops)):
             return None

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..effort import Effort
-from ..rules.board import Board
+from ..rules.allocation import Allocation
+from ..rules.group_usage import ties
 from ..rules.guest import NOWHERE, Guest, by_priority, shortfall, tiers
 from ..rules.mobility import aim
-from ..rules.tallies import ties
 from ..search.batch import assign
 from ..search.bounds import beyond_help
 from ..search.choice import Chooser
@@ -51,9 +51,9 @@ class Relocation:
         if not left or self.bystander is None:
             return left
         alone = draft.undo(mark)
-        small = len(guests) * len(draft.board.hosts) <= _SHORTEST_SIZE
-        hopeless = beyond_help(draft.board, guests) or (
-            small and is_hopeless(draft.board, Goal(guests), self.bystander)
+        small = len(guests) * len(draft.allocation.hosts) <= _SHORTEST_SIZE
+        hopeless = beyond_help(draft.allocation, guests) or (
+            small and is_hopeless(draft.allocation, Goal(guests), self.bystander)
         )
         self.impossible = hopeless
         if hopeless and not self.salvage:
@@ -80,43 +80,49 @@ class Relocation:
 
     def alone(self, guests: list[Guest]) -> list[Guest]:
         """Move nobody else. First with each guest's old place still taken, so that no step waits for another."""
-        board = self.draft.board
+        allocation = self.draft.allocation
         movers = [guest for guest in guests if guest.origin != NOWHERE]
-        if not any(guest.origin not in board.closed or _repels(guest) for guest in movers):
-            return self._attempt(guests, [], wishes=self.thorough)
-        careful = partial(self._attempt, guests, movers, wishes=self.thorough)
-        return self.draft.best_of(careful, partial(self._attempt, guests, [], wishes=True))
+        if not any(guest.origin not in allocation.closed or _repels(guest) for guest in movers):
+            return self._attempt(guests, [], preferences=self.thorough)
+        careful = partial(self._attempt, guests, movers, preferences=self.thorough)
+        return self.draft.best_of(careful, partial(self._attempt, guests, [], preferences=True))
 
-    def _attempt(self, guests: list[Guest], shadowed: list[Guest], wishes: bool) -> list[Guest]:
-        draft, board = self.draft, self.draft.board
-        movers = {_stand_in(board, guest): guest for guest in guests if guest.origin != NOWHERE}
+    def _attempt(self, guests: list[Guest], shadowed: list[Guest], preferences: bool) -> list[Guest]:
+        draft, allocation = self.draft, self.draft.allocation
+        movers = {_stand_in(allocation, guest): guest for guest in guests if guest.origin != NOWHERE}
         new = [guest for guest in guests if guest.origin == NOWHERE]
         shadows = {_shadow(guest): guest.origin for guest in shadowed}
-        with board.without(movers.values()):
-            board.arrange(shadows)
-            self.impossible = self._assign([*movers, *new], wishes) and not shadows
-            board.arrange(dict.fromkeys(shadows, NOWHERE))
-            targets = {guest: host for piece, guest in movers.items() if (host := board.lift(piece)) != guest.origin}
-            births = {guest: board.lift(guest) for guest in new} if movers else {}
+        with allocation.without(movers.values()):
+            allocation.arrange(shadows)
+            self.impossible = self._assign([*movers, *new], preferences) and not shadows
+            allocation.arrange(dict.fromkeys(shadows, NOWHERE))
+            targets = {
+                guest: host for stand_in, guest in movers.items() if (host := allocation.lift(stand_in)) != guest.origin
+            }
+            births = {guest: allocation.lift(guest) for guest in new} if movers else {}
         stuck = set(commit(draft, targets))
         self.impossible &= not any(guest.becomes for guest in movers.values())
         for guest, host in births.items():
-            if host != NOWHERE and board.admits(guest, host):
-                board.put(guest, host)
+            if host != NOWHERE and allocation.admits(guest, host):
+                allocation.put(guest, host)
         draft.create([guest for guest in new if guest.host != NOWHERE])
         left = [guest for guest in guests if guest.host == guest.origin or guest in stuck]
         return self._sweep(left) if movers else left
 
-    def _assign(self, guests: list[Guest], wishes: bool) -> bool:
+    def _assign(self, guests: list[Guest], preferences: bool) -> bool:
         """A planner may try many batches. Each search in vain halves the next one's effort, which bounds their sum."""
-        proven = assign(self.draft.board, guests, wishes=wishes, patience=self.patience / 2 ** min(6, self.in_vain))
+        proven = assign(
+            self.draft.allocation, guests, preferences=preferences, patience=self.patience / 2 ** min(6, self.in_vain)
+        )
         self.in_vain += not proven and bool(_unmoved(guests))
         return proven
 
     def _sweep(self, left: list[Guest]) -> list[Guest]:
         """Whatever came of search and order, nobody stays out who could simply go."""
         while left:
-            chooser = Chooser(self.draft.board, ByLoad(self.draft.board, left, self.draft.board.options.strategy))
+            chooser = Chooser(
+                self.draft.allocation, ByLoad(self.draft.allocation, left, self.draft.allocation.options.strategy)
+            )
             still = [guest for guest in by_priority(left) if not self._go_now(chooser, guest)]
             if len(still) == len(left):
                 break
@@ -124,12 +130,12 @@ class Relocation:
         return left
 
     def _go_now(self, chooser: Chooser, guest: Guest) -> bool:
-        board = self.draft.board
+        allocation = self.draft.allocation
         if guest.origin == NOWHERE:
             self.draft.create([guest] if chooser.place(guest) else [])
             return guest.host != NOWHERE
-        with board.without([guest]):
-            host = chooser.choose(_stand_in(board, guest))
+        with allocation.without([guest]):
+            host = chooser.choose(_stand_in(allocation, guest))
         return host != NOWHERE and go(self.draft, [guest], {guest: host})
 
     def _make_room(self, asked: list[Guest], left: list[Guest], mark: int) -> list[Guest]:
@@ -138,7 +144,9 @@ class Relocation:
         effort = Effort(int(min(_CLEARING_EFFORT * (1 + len(left)), _CLEARING_EFFORT_MOST) * self.patience))
         clearing = Clearing(self.draft, asked, self.bystander, effort)
         failed = set()
-        for guest in sorted(by_priority(left), key=lambda g: (-g.instance.priority, -self.draft.board.bulk(g.size))):
+        for guest in sorted(
+            by_priority(left), key=lambda g: (-g.instance.priority, -self.draft.allocation.bulk(g.size))
+        ):
             if guest.host == guest.origin and guest.kind() not in failed and not effort.spent:
                 before = self.draft.mark()
                 if not (clearing.shift(guest) or self._move_company(guest, asked)):
@@ -150,18 +158,18 @@ class Relocation:
 
     def _move_company(self, guest: Guest, asked: list[Guest]) -> bool:
         """An affinity group that spans hosts goes to another rack, say, with those who were not asked to move."""
-        company = companions(guest) if any(map(ties, guest.tallies)) else []
+        company = companions(guest) if any(map(ties, guest.usages)) else []
         others = [mate for mate in company if mate not in asked]
         if not company or not all(map(self.bystander or bool, others)) or len({mate.host for mate in company}) == 1:
             return False
-        board = self.draft.board
+        allocation = self.draft.allocation
         origins = {mate: mate.origin for mate in company if mate in asked}
         for mate in others:
-            aim(board, mate)
-        with board.closing(origins.values()):
+            aim(allocation, mate)
+        with allocation.closing(origins.values()):
             for mate in origins:
                 mate.origin = mate.host
-            left = self._attempt(company, [], wishes=True)
+            left = self._attempt(company, [], preferences=True)
         for mate, origin in origins.items():
             mate.origin = origin
         return not left
@@ -186,18 +194,18 @@ def _unmoved(guests: list[Guest]) -> list[Guest]:
 
 
 def _repels(guest: Guest) -> bool:
-    return any(tally.binds and tally.apart and tally.group.scope != "host" for tally in guest.tallies)
+    return any(usage.binds and usage.apart and usage.group.scope != "host" for usage in guest.usages)
 
 
-def _stand_in(board: Board, guest: Guest) -> Guest:
+def _stand_in(allocation: Allocation, guest: Guest) -> Guest:
     """The guest as the search must see it."""
     if guest.becomes is None:
         return guest
-    piece = board.guest(both(guest.instance, guest.becomes))
-    piece.origin, piece.allowed = guest.origin, guest.allowed
-    return piece
+    stand_in = allocation.guest(both(guest.instance, guest.becomes))
+    stand_in.origin, stand_in.allowed = guest.origin, guest.allowed
+    return stand_in
 
 
 def _shadow(guest: Guest) -> Guest:
     """What a guest in flight still holds on its source."""
-    return Guest(guest.instance, tuple(tally for tally in guest.tallies if tally.binds and tally.apart))
+    return Guest(guest.instance, tuple(usage for usage in guest.usages if usage.binds and usage.apart))

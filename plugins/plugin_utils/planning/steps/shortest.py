@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections import Counter
 
 from ..effort import Effort
-from ..rules.board import holds
+from ..rules.allocation import holds
+from ..rules.group_usage import GroupUsage
 from ..rules.guest import Guest, by_name
 from ..rules.mobility import reach
-from ..rules.tallies import Tally
-from ..rules.wishes import regret
+from ..rules.preferences import penalty
 from ..search.bounds import NEVER, fewest
 from .draft import Draft, Step
 from .goal import Goal
@@ -23,9 +23,9 @@ from .room import MayMove
 
 class Shortest:
     def __init__(self, draft: Draft, goal: Goal, may_move: MayMove, effort: Effort) -> None:
-        self.draft, self.board, self.goal, self.effort = draft, draft.board, goal, effort
+        self.draft, self.allocation, self.goal, self.effort = draft, draft.allocation, goal, effort
         self.may_move = may_move
-        self.leaving = sorted(by_name(goal.leaving), key=lambda guest: -self.board.bulk(guest.size))
+        self.leaving = sorted(by_name(goal.leaving), key=lambda guest: -self.allocation.bulk(guest.size))
         self.origins: dict[Guest, int] = {}
         self.fixed: set[Guest] = set()  # moved already, or tried in an earlier branch
         self.best: list[list[Step]] | None = None
@@ -67,47 +67,47 @@ class Shortest:
             self.fixed.difference_update(suspects)
 
     def _try_hosts(self, guest: Guest, moves_left: int) -> None:
-        board, size = self.board, guest.size
-        hosts = guest.allowed if guest in self.leaving else reach(board, guest.instance, guest.host)
-        origin = self.origins[guest] = board.lift(guest)
+        allocation, size = self.allocation, guest.size
+        hosts = guest.allowed if guest in self.leaving else reach(allocation, guest.instance, guest.host)
+        origin = self.origins[guest] = allocation.lift(guest)
         self.effort.spend(len(hosts) // 8)
         ranked = sorted(
             (
-                not (holds(room := board.free[host], size) and board.groups_admit(guest, host)),
-                regret(board, guest, host),
-                -min(board.scaled(room)[:2]),
+                not (holds(room := allocation.free[host], size) and allocation.groups_admit(guest, host)),
+                penalty(allocation, guest, host),
+                -min(allocation.scaled(room)[:2]),
                 host,
             )
-            for host in board.open(hosts)
-            if host != origin and holds(board.usable[host], size)
+            for host in allocation.open(hosts)
+            if host != origin and holds(allocation.usable[host], size)
         )
         for *__, host in ranked:
             if self.effort.spent or len(self.origins) + moves_left - 1 > self.most:
                 self.cut = True
                 break
-            board.put(guest, host)
+            allocation.put(guest, host)
             self._descend(moves_left - 1)
-            board.lift(guest)
+            allocation.lift(guest)
         del self.origins[guest]
-        board.put(guest, origin)
+        allocation.put(guest, origin)
 
     def _try_order(self) -> None:
         draft, targets = self.draft, {guest: guest.host for guest in self.origins}
         self.cut = True  # with more moves, an order may exist
         self.effort.spend(10 * len(targets))
-        self.board.arrange(self.origins)
+        self.allocation.arrange(self.origins)
         mark = draft.mark()
         if not commit(draft, targets) and draft.moves(mark) <= self.most:
             self.best, self.most = draft.strides[mark:], draft.moves(mark) - 1
         draft.undo(mark)
-        self.board.arrange(targets)
+        self.allocation.arrange(targets)
 
     def _free_to_move(self, guest: Guest) -> bool:
         return guest not in self.fixed and (guest in self.leaving or self.may_move(guest))
 
     def _lacks(self) -> dict[int, list[int]]:
         """By how much each host that matters is overfull."""
-        free = self.board.free
+        free = self.allocation.free
         lacks = {host: [max(0, -room) for room in free[host]] for host in self.goal.hosts if min(free[host]) < 0}
         for guest in self.origins:
             if guest.host >= 0 and min(room := free[guest.host]) < 0 and guest.host not in self.goal.hosts:
@@ -117,17 +117,17 @@ class Shortest:
                 ]
         return {host: lack for host, lack in lacks.items() if any(lack)}
 
-    def _broken(self) -> dict[Tally, int]:
+    def _broken(self) -> dict[GroupUsage, int]:
         """By how much each group that matters is too broken."""
-        limits = {tally: tally.allowance for guest in self.origins for tally in guest.tallies if tally.binds}
+        limits = {usage: usage.allowance for guest in self.origins for usage in guest.usages if usage.binds}
         return {
-            tally: tally.excess - limit for tally, limit in (limits | self.goal.groups).items() if tally.excess > limit
+            usage: usage.excess - limit for usage, limit in (limits | self.goal.groups).items() if usage.excess > limit
         }
 
     def _suspects(self) -> list[Guest]:
         """The guests of which one must move, for the fault that has the fewest."""
-        choices = [self.board.on(host) for host in self._lacks()]
-        choices += [[guest for guests in tally.offenders() for guest in guests] for tally in self._broken()]
+        choices = [self.allocation.on(host) for host in self._lacks()]
+        choices += [[guest for guests in usage.offenders() for guest in guests] for usage in self._broken()]
         choices = [[guest for guest in guests if self._free_to_move(guest)] for guests in choices]
         waiting = [[guest] for guest in self.leaving if guest not in self.origins]
         return min(waiting[:1] + choices, key=len)
@@ -139,13 +139,13 @@ class Shortest:
             return NEVER
         by_host = Counter(guest.host for guest in waiting)
         for host, lack in self._lacks().items():
-            sizes = [guest.size for guest in self.board.residents[host] if self._free_to_move(guest)]
+            sizes = [guest.size for guest in self.allocation.residents[host] if self._free_to_move(guest)]
             needed = max(fewest([size[resource] for size in sizes], amount) for resource, amount in enumerate(lack))
             by_host[host] = max(by_host[host], needed)
         by_group, counted = len(waiting), set(waiting)
-        for tally, over in self._broken().items():
-            sets = [guests for guests in tally.offenders() if all(map(self._free_to_move, guests))]
-            if len(sets) < over and tally.apart:
+        for usage, over in self._broken().items():
+            sets = [guests for guests in usage.offenders() if all(map(self._free_to_move, guests))]
+            if len(sets) < over and usage.apart:
                 return NEVER
             by_group += sum(sorted(len(guests) * counted.isdisjoint(guests) for guests in sets)[:over])
             by_group = max(by_group, 1)

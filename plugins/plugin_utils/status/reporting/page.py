@@ -6,16 +6,17 @@ import base64
 import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
 from ... import fleet as fleets
+from ...master.election.verdict import Verdict
+from ...planning.answers import Finding
+from ...planning.plan import Plan, RollingPlan
+from ..shapes import FleetKeys, HistoryEntry, Refused
 from ..view import page_view
 from .output import publish
 from .recorder import now
-
-Record = dict[str, Any]
 
 _ASSETS = Path(__file__).parent / "assets"
 
@@ -24,13 +25,13 @@ def write_page(
     path: str | Path,
     *,
     cluster: str,
-    fleet: Record,
-    findings: Sequence[Record],
-    history: Sequence[Record],
-    plan: Record | None = None,
-    requests: Mapping[str, Record] | None = None,
-    master: Mapping[str, Record] | None = None,
-    unplaced: Sequence[Record] = (),
+    fleet: FleetKeys,
+    findings: Sequence[Finding],
+    history: Sequence[HistoryEntry],
+    plan: Plan | RollingPlan | None = None,
+    requests: Mapping[str, fleets.Keys] | None = None,
+    master: Mapping[str, Verdict] | None = None,
+    unplaced: Sequence[Refused] = (),
 ) -> None:
     """`fleet` is plain, and as it is before `plan`. `requests` size what that creates. `master`: verdicts by name."""
     view = page_view(fleets.read(fleet), findings, history, plan, requests or {}, master or {}, unplaced)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timezone
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 from .. import history, own, shards
 from ..formats import check_versions
+from ..shapes import FleetKeys, HistoryEntry, JobReport, OwnStatus, Shard, StoredEntry
 
 if TYPE_CHECKING:
     from ....module_utils.ledger.ledger import Ledger
-
-Record = dict[str, Any]
+    from ....module_utils.ledger.records import Token
 
 
 @dataclass(frozen=True)
@@ -20,17 +21,17 @@ class Recorded:
     """The two tables, as one read found them."""
 
     revision: int
-    shards: dict[str, Record]
-    entries: dict[str, Record]
+    shards: dict[str, Shard]
+    entries: dict[str, StoredEntry]
 
-    def status(self, fleet: Record | None = None) -> Record:
+    def status(self, fleet: FleetKeys | None = None) -> OwnStatus:
         """As the last job left it, or brought up to date with a fleet."""
         roster = shards.join(self.shards)
         if fleet is not None:
             roster = own.updated(roster, fleet, own.Outcome())
         return own.as_status(roster, shards.generation_of(self.shards))
 
-    def history(self) -> list[Record]:
+    def history(self) -> list[HistoryEntry]:
         return history.newest_first(self.entries)
 
 
@@ -38,25 +39,33 @@ def read_recorded(ledger: Ledger) -> Recorded:
     snapshot = ledger.read("status", "history")
     for table, records in snapshot.tables.items():
         check_versions(table, records)
-    return Recorded(snapshot.revision, snapshot.tables["status"], snapshot.tables["history"])
+    return Recorded(
+        snapshot.revision,
+        cast("dict[str, Shard]", snapshot.tables["status"]),
+        cast("dict[str, StoredEntry]", snapshot.tables["history"]),
+    )
 
 
-def record_job(ledger: Ledger, token: Record, report: Record) -> None:
-    """Write only what the job changed. The report has the keys that are read here and in `history.entry_of`."""
+def record_job(ledger: Ledger, token: Token, report: JobReport) -> None:
+    """Write only what the job changed."""
     recorded = read_recorded(ledger)
     outcome = own.Outcome(
         job=report["job"],
-        inventory=report["holder"].get("inventory") or "",
+        inventory=str(report["holder"].get("inventory") or ""),
         touched=frozenset(step["instance"] for step in report["done"]),
         reasons={entry["instance"]: entry["reason"] for entry in report["unplaced"]},
         pending=report["pending"],
     )
     roster = own.updated(shards.join(recorded.shards), report["fleet"], outcome)
-    tables = {
+    tables: dict[str, Mapping[str, Mapping[str, object] | None]] = {
         "history": history.changes(recorded.entries, history.entry_of(report, now())),
         "status": shards.changes(recorded.shards, roster, token["nonce"]),
     }
-    changes = [(table, name, record) for table, records in tables.items() for name, record in records.items()]
+    changes = [
+        (table, name, None if record is None else dict(record))
+        for table, records in tables.items()
+        for name, record in records.items()
+    ]
     if changes:
         ledger.write(token, changes)
 

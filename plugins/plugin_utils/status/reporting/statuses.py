@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ....module_utils.errors import InputError
 from ....module_utils.ledger.ledger import Conflict, Ledger
 from ..formats import VERSION, check_versions
+from ..shapes import Document
 
 TABLE = "statuses"
 MAX_BYTES = 1 << 20  # fits one request to etcd, so that any ledger can be copied there
 
-Status = dict[str, Any]
+Status = Document
 
 
 class Stored(NamedTuple):

@@ -1,4 +1,4 @@
-"""Evens the hosts' load: the best move or exchange, again and again, while one is worth its cost."""
+"""Levels the hosts' load: the best move or exchange, again and again, while one is worth its cost."""
 
 from __future__ import annotations
 
@@ -7,52 +7,56 @@ from collections.abc import Iterable
 from itertools import islice, product
 
 from ..effort import Effort
-from ..planners.guard import Guard
-from ..rules.board import holds
+from ..planners.plan_limits import PlanLimits
+from ..rules.allocation import holds
 from ..steps.ordering import commit, straighten
 from .annealing import anneal
-from .load import Block, Load, harms_no_wish, movable_blocks
+from .load import Block, Load, harms_no_preference, movable_blocks
 
 _EXTREMES = 3  # hosts at each end of each resource, between which the best move is sought
 _TARGETS = 12
 _CHECKED_MOVES = 200
 
 
-def even_out(guard: Guard) -> None:
-    draft, board = guard.draft, guard.board
-    hosts = [host for host, found in enumerate(board.hosts) if found.state == "up" and min(board.usable[host][:2]) > 0]
-    if len(hosts) < 2 or guard.moves_left() <= 0:
+def level_load(limits: PlanLimits) -> None:
+    draft, allocation = limits.draft, limits.allocation
+    hosts = [
+        host
+        for host, found in enumerate(allocation.hosts)
+        if found.state == "up" and min(allocation.usable[host][:2]) > 0
+    ]
+    if len(hosts) < 2 or limits.moves_left() <= 0:
         return
-    board.allow_no_worse()
-    mark, budget, blocks = draft.mark(), guard.moves_left(), movable_blocks(board, hosts)
-    _Descent(guard, hosts, blocks, None).run()
-    if draft.mark() > mark and not guard.holds():
+    allocation.allow_no_worse()
+    mark, budget, blocks = draft.mark(), limits.moves_left(), movable_blocks(allocation, hosts)
+    _Descent(limits, hosts, blocks, None).run()
+    if draft.mark() > mark and not limits.holds():
         draft.undo(mark)
-        _Descent(guard, hosts, blocks, Effort(_CHECKED_MOVES)).run()
-    if draft.mark() > mark and guard.moves_left() <= 1:  # an exchange takes two
-        _choose_better(guard, hosts, blocks, mark, budget)
+        _Descent(limits, hosts, blocks, Effort(_CHECKED_MOVES)).run()
+    if draft.mark() > mark and limits.moves_left() <= 1:  # an exchange takes two
+        _choose_better(limits, hosts, blocks, mark, budget)
     straighten(draft, mark)
 
 
-def _choose_better(guard: Guard, hosts: list[int], blocks: list[Block], mark: int, budget: int) -> None:
+def _choose_better(limits: PlanLimits, hosts: list[int], blocks: list[Block], mark: int, budget: int) -> None:
     """The best moves one by one are seldom the best set."""
-    draft, board = guard.draft, guard.board
-    reached, unevenness = {block: block.host for block in blocks}, Load(board, hosts).unevenness()
+    draft, allocation = limits.draft, limits.allocation
+    reached, unevenness = {block: block.host for block in blocks}, Load(allocation, hosts).unevenness()
     strides = draft.undo(mark)
-    targets = anneal(board, hosts, reached, budget)
+    targets = anneal(allocation, hosts, reached, budget)
     stuck = commit(draft, {guest: host for block, host in targets.items() for guest in block.guests})
-    if stuck or Load(board, hosts).unevenness() >= unevenness or not guard.holds():
+    if stuck or Load(allocation, hosts).unevenness() >= unevenness or not limits.holds():
         draft.undo(mark)
         draft.redo(strides)
 
 
 class _Descent:
-    """With `checks`, the guard is asked after each move."""
+    """With `checks`, the plan's limits are checked after each move."""
 
-    def __init__(self, guard: Guard, hosts: list[int], blocks: list[Block], checks: Effort | None) -> None:
-        self.guard, self.board, self.checks = guard, guard.board, checks
-        self.budget = guard.moves_left()
-        self.load = Load(self.board, hosts)
+    def __init__(self, limits: PlanLimits, hosts: list[int], blocks: list[Block], checks: Effort | None) -> None:
+        self.limits, self.allocation, self.checks = limits, limits.allocation, checks
+        self.budget = limits.moves_left()
+        self.load = Load(self.allocation, hosts)
         self.on: dict[int, list[Block]] = {host: [] for host in hosts}
         for block in blocks:
             self.on[block.host].append(block)
@@ -87,10 +91,10 @@ class _Descent:
     def _emptier(self, resource: int, source: int, allowed: frozenset[int]) -> Iterable[int]:
         ranked = self.by_share[resource]
         below = islice(ranked, bisect_left(ranked, (self.load.share[resource][source], source)))
-        return islice((host for __, host in below if host in allowed and host not in self.board.closed), _TARGETS)
+        return islice((host for __, host in below if host in allowed and host not in self.allocation.closed), _TARGETS)
 
     def _take_best(self, moves: Iterable[tuple[Block, int]]) -> bool:
-        free, gain, ranked = self.board.free, self.load.gain, []
+        free, gain, ranked = self.allocation.free, self.load.gain, []
         for block, target in moves if self.budget > 0 else ():
             if target in block.hosts and target != block.host and holds(free[target], block.size):
                 worth = gain(block.size, block.host, target) / len(block.guests)
@@ -122,13 +126,14 @@ class _Descent:
         return any(self._take(moves) or self._take(moves[::-1]) for *__, moves in sorted(ranked))
 
     def _take(self, moves: list[tuple[Block, int]]) -> bool:
-        draft, sources = self.guard.draft, [block.host for block, __ in moves]
+        draft, sources = self.limits.draft, [block.host for block, __ in moves]
         mark = draft.mark()
         done = all(
-            harms_no_wish(self.board, block, target) and draft.move([(guest, target) for guest in block.guests])
+            harms_no_preference(self.allocation, block, target)
+            and draft.move([(guest, target) for guest in block.guests])
             for block, target in moves
         )
-        if not done or (self.checks and not (self.checks.spend() and self.guard.holds())):
+        if not done or (self.checks and not (self.checks.spend() and self.limits.holds())):
             draft.undo(mark)
             return False
         for (block, target), source in zip(moves, sources, strict=True):
@@ -136,8 +141,8 @@ class _Descent:
         return True
 
     def _note(self, block: Block, source: int, target: int) -> None:
-        for tally in (tally for guest in block.guests for tally in guest.tallies):
-            tally.allowance = min(tally.allowance, tally.excess)
+        for usage in (usage for guest in block.guests for usage in guest.usages):
+            usage.allowance = min(usage.allowance, usage.excess)
         self.budget -= len(block.guests)
         self.on[source].remove(block)
         self.on[target].append(block)

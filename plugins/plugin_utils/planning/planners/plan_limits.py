@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..effort import Effort
+from ..rules.group_usage import ties
 from ..rules.guest import Guest, by_priority, linked
-from ..rules.tallies import ties
 from ..steps.draft import Draft
 from .spare import Losses
 
@@ -19,14 +19,14 @@ _LOOKS_AT_LEAST = 12
 _OTHER_HOSTS = 12
 
 
-class Guard:
+class PlanLimits:
     def __init__(self, draft: Draft, max_moves: int | None = None) -> None:
-        self.draft, self.board, self.max_moves = draft, draft.board, max_moves
-        self.keeps_spare = self.board.options.keep_spare
+        self.draft, self.allocation, self.max_moves = draft, draft.allocation, max_moves
+        self.keeps_spare = self.allocation.options.keep_spare
         self.vetoes: dict[Guest, set[int]] = {}
-        self._effort = Effort(max(_EFFORT, 2 * _LOOKS_AT_LEAST * len(self.board.guests)))
-        self._suspects = list(range(len(self.board.hosts)))
-        self._before = Losses(self.board.as_fleet()) if self.keeps_spare else None
+        self._effort = Effort(max(_EFFORT, 2 * _LOOKS_AT_LEAST * len(self.allocation.guests)))
+        self._suspects = list(range(len(self.allocation.hosts)))
+        self._before = Losses(self.allocation.as_fleet()) if self.keeps_spare else None
         self._short_before: dict[int, bool] = {}
 
     def moves_left(self) -> int:
@@ -39,11 +39,11 @@ class Guard:
         """`act` takes steps for some guests, and returns those that it left out. So does this."""
         if not self.keeps_spare and self.max_moves is None:
             return act(guests)
-        mark, options = self.draft.mark(), self.board.options
+        mark, options = self.draft.mark(), self.allocation.options
         for strategy in dict.fromkeys((options.strategy, "spread" if self.keeps_spare else options.strategy)):
-            self.board.options = replace(options, strategy=strategy)
+            self.allocation.options = replace(options, strategy=strategy)
             left = act(guests)
-            self.board.options = options
+            self.allocation.options = options
             if self.draft.mark() == mark or self.holds():
                 return left
             self.draft.undo(mark)
@@ -82,7 +82,7 @@ class Guard:
                 break
             for guest in unit:
                 self.vetoes[guest] |= tried
-                guest.allowed = self.board.eligibility.share(guest.allowed - tried)
+                guest.allowed = self.allocation.eligibility.share(guest.allowed - tried)
         for guest, hosts in allowed.items():
             guest.allowed = hosts
         return left
@@ -92,11 +92,11 @@ class Guard:
             self.vetoes.setdefault(guest, set())
 
     def _spare_is_kept(self) -> bool:
-        fleet = self.board.as_fleet()
+        fleet = self.allocation.as_fleet()
         losses = Losses(fleet)
         self._effort.spend(len(fleet.instances) + len(fleet.hosts))
         for position, host in enumerate(self._suspects):
-            self._effort.spend(len(self.board.residents[host]))
+            self._effort.spend(len(self.allocation.residents[host]))
             if not self._short_before.get(host) and losses.stranded(host, salvage=False) and not self._was_short(host):
                 # The host that failed once is the likeliest to fail again.
                 self._suspects.insert(0, self._suspects.pop(position))

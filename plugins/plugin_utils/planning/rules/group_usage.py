@@ -23,8 +23,8 @@ class Scope:
             self.hosts_in.setdefault(domain, []).append(number)
 
 
-class Tally(ABC):
-    """Methods that take a guest and a host expect the guest to be off the board.
+class GroupUsage(ABC):
+    """Methods that take a guest and a host expect the guest to be lifted off its host.
 
     `excess` is how broken the group is. A group that `binds` may never exceed its `allowance`, which is how broken it
     was found.
@@ -97,7 +97,7 @@ class Tally(ABC):
     def rejection(self) -> Rejection: ...
 
 
-class Apart(Tally):
+class Apart(GroupUsage):
     apart = True
 
     def worsens(self, guest: Guest, host: int) -> bool:
@@ -124,7 +124,7 @@ class Apart(Tally):
         return Rejection(f"group:{name}", f"{verb} {members} of anti-affinity group {name}")
 
 
-class Together(Tally):
+class Together(GroupUsage):
     apart = False
 
     def worsens(self, guest: Guest, host: int) -> bool:
@@ -149,6 +149,6 @@ class Together(Tally):
         return sorted(map(self.members_in, self.present), key=lambda members: members[0].name)
 
 
-def ties(tally: Tally) -> bool:
+def ties(usage: GroupUsage) -> bool:
     """Whether the group forces its members to stay together."""
-    return tally.binds and not tally.apart
+    return usage.binds and not usage.apart

@@ -1,4 +1,4 @@
-"""Who stands where, and what room is left. The board counts; it forbids nothing."""
+"""Who stands where, and what room is left. The allocation counts; it forbids nothing."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from ...fleet import Fleet, Instance
 from ...fleet.model import RESOURCES, UNLIMITED, Size
 from ..options import Options
 from .eligibility import Eligibility, HostSet
+from .group_usage import Apart, GroupUsage, Scope, Together
 from .guest import NOWHERE, Guest, by_name
-from .tallies import Apart, Scope, Tally, Together
 
 
 def holds(room: Size, size: Size) -> bool:
@@ -26,7 +26,7 @@ def total_room(rooms: Iterable[Size]) -> Size:
     return vcpus, memory, disk
 
 
-class Board:
+class Allocation:
     """Hosts are numbers, in the order of their names."""
 
     def __init__(self, fleet: Fleet, options: Options) -> None:
@@ -43,14 +43,14 @@ class Board:
         self.residents: list[set[Guest]] = [set() for __ in self.hosts]
         self.changes: list[int] = []  # each host whose room changed, for the indexes to catch up on
         self.indexes: dict[Any, Any] = {}
-        self.tallies = self._tallies()
+        self.usages = self._usages()
         self.guests = {name: self.guest(instance) for name, instance in fleet.instances.items()}
         for guest in self.guests.values():
             self.put(guest, self.index[guest.instance.host or ""])
         self.allow_no_worse()
         self._unit = [self._unit_of(resource) for resource in range(len(RESOURCES))]
 
-    def _tallies(self) -> dict[str, Tally]:
+    def _usages(self) -> dict[str, GroupUsage]:
         scopes = {name: Scope(name, self.hosts) for name in {group.scope for group in self.fleet.groups.values()}}
         return {
             name: (Apart if group.apart else Together)(
@@ -65,14 +65,14 @@ class Board:
 
     def allow_no_worse(self) -> None:
         """From here on, no group may get more broken than it is now."""
-        for tally in self.tallies.values():
-            tally.allowance = tally.excess
+        for usage in self.usages.values():
+            usage.allowance = usage.excess
 
     def guest(self, instance: Instance) -> Guest:
-        """A new piece, not yet on the board."""
+        """A new guest, not yet allocated."""
         if not instance.groups:
             return Guest(instance, ())
-        return Guest(instance, tuple([self.tallies[name] for name in instance.groups if name in self.tallies]))
+        return Guest(instance, tuple([self.usages[name] for name in instance.groups if name in self.usages]))
 
     def put(self, guest: Guest, host: int) -> None:
         room, size = self.free[host], guest.size
@@ -80,19 +80,19 @@ class Board:
         self.residents[host].add(guest)
         self.changes.append(host)
         guest.host = host
-        for tally in guest.tallies:
-            tally.add(guest, host)
+        for usage in guest.usages:
+            usage.add(guest, host)
 
     def lift(self, guest: Guest) -> int:
-        """Take it off the board; returns where it stood."""
+        """Take it off its host; returns where it stood."""
         host, guest.host = guest.host, NOWHERE
         if host != NOWHERE:
             room, size = self.free[host], guest.size
             self.free[host] = room[0] + size[0], room[1] + size[1], room[2] + size[2]
             self.residents[host].remove(guest)
             self.changes.append(host)
-            for tally in guest.tallies:
-                tally.remove(guest, host)
+            for usage in guest.usages:
+                usage.remove(guest, host)
         return host
 
     def arrange(self, places: dict[Guest, int]) -> None:
@@ -128,11 +128,11 @@ class Board:
         """Whether a lifted guest may go there, by every hard rule."""
         if not holds(self.free[host], guest.size) or host not in guest.allowed or host in self.closed:
             return False
-        return not guest.tallies or self.groups_admit(guest, host)
+        return not guest.usages or self.groups_admit(guest, host)
 
     @staticmethod
     def groups_admit(guest: Guest, host: int) -> bool:
-        return all(tally.admits(guest, host) for tally in guest.tallies)
+        return all(usage.admits(guest, host) for usage in guest.usages)
 
     def open(self, hosts: HostSet) -> list[int]:
         return [host for host in hosts.ordered if host not in self.closed]
