@@ -7,11 +7,13 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..errors import QuorateError
-from ..host.protocol import Details, Keys, Observation, Order
 from ..host.request import Request
+
+if TYPE_CHECKING:
+    from ..host.protocol import Details, Keys, Observation, Order
 
 # Each action of a plan, and what a provider that lacks it cannot do.
 ACTIONS = {
@@ -63,14 +65,12 @@ class Provider(ABC):
 
     NAME: ClassVar[str]  # as in quorate_provider
     SETTINGS: ClassVar[str | None] = None  # its variable for each host, without `quorate_`
+    MODULE: ClassVar[str] = "_host"  # which carries all providers; one with a module of its own is sent faster
     ABILITIES: ClassVar[frozenset[str]] = frozenset({"update"})  # of the ACTIONS
 
     def __init__(self, request: Request, is_overtaken: Callable[[], bool]) -> None:
         self.request = request
         self.is_overtaken = is_overtaken
-
-    def record_path(self, kind: str, uuid: str) -> str:
-        return os.path.join(self.request.state_dir, kind, f"{uuid}.json")
 
     @classmethod
     def why_not(cls, action: str) -> str | None:
@@ -146,10 +146,10 @@ class Provider(ABC):
         raise NotImplementedError
 
     def receive(self, order: Order) -> None:  # noqa: B027
-        """A move, 1 of 4, on the target: make room for the guest's `cargo`, and get ready for it if it comes `live`."""
+        """A move, 1 of 4, on the target: make room for its disks (`cargo`), and get ready for it if it comes `live`."""
 
     def send(self, order: Order) -> Details | None:
-        """A move, 2 of 4, on the source: carry it to `target`, stopping it first if `cold`."""
+        """A move, 2 of 4, on the source: move it to `target`, stopping it first if `cold`, within `bandwidth`."""
         raise NotImplementedError
 
     def arrive(self, order: Order) -> Details | None:
@@ -167,3 +167,6 @@ class Provider(ABC):
 
     def discard(self, order: Order) -> None:  # noqa: B027
         """Remove what an unfinished create, rebuild or receive left, but no disk that a guest uses."""
+
+
+Providers = Mapping[str, Callable[[], type[Provider]]]  # by name, a function that imports the class

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import posixpath
 import socket
-from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, TypedDict, cast
 from urllib.parse import urlsplit
 
 from ... import values
 from ...errors import InputError
+from ...host.protocol import Route
 
 DEFAULT_URI = "qemu:///system"
 DEFAULT_SHUTDOWN_TIMEOUT = 120
@@ -31,9 +32,19 @@ MIGRATION_FLAGS = {
 }
 # libvirt or QEMU refuses these together.
 _CLASHES = (("tunnelled", "parallel"), ("parallel", "compressed"))
+_USABLE_FLAGS = "migration_flags:that libvirt can use together"
 
 
-def check_settings(given: object, place: str) -> dict[str, Any]:
+class Settings(TypedDict, total=False):
+    uri: str
+    migration_uri: str
+    migration_flags: list[str]
+    pools: dict[str, str]
+    local_pool: str
+    shutdown_timeout: float
+
+
+def read_settings(given: object, place: str) -> Settings:
     readers: dict[str, Callable[[Any, str], Any]] = {
         "uri": _uri,
         "migration_uri": _migration_uri,
@@ -42,7 +53,8 @@ def check_settings(given: object, place: str) -> dict[str, Any]:
         "local_pool": values.name,
         "shutdown_timeout": values.number,
     }
-    return {key: readers[key](value, f"{place}.{key}") for key, value in values.keys(given, place, readers).items()}
+    known = values.keys(given, place, readers)
+    return cast(Settings, {key: readers[key](value, f"{place}.{key}") for key, value in known.items()})
 
 
 def absolute_path(value: Any, place: str) -> str:
@@ -101,11 +113,17 @@ def without_flag_need(flag: str) -> str:
     return f"migration_flags:without {flag}"
 
 
+def flag_needs(flags: Collection[str], copies_disks: bool) -> list[str]:
+    """What a live move from a host with these flags asks of the target's."""
+    return sorted([_USABLE_FLAGS, *map(without_flag_need, excluded_flags(flags, copies_disks))])
+
+
 def flag_offers(flags: Collection[str]) -> list[str]:
-    return [without_flag_need(flag) for flag in {flag for pair in _CLASHES for flag in pair} if flag not in flags]
+    absent = sorted({flag for pair in _CLASHES for flag in pair}.difference(flags))
+    return [*map(without_flag_need, absent), *[_USABLE_FLAGS] * (not why_flags_clash(flags, copies_disks=False))]
 
 
-def route(target: Mapping[str, Any]) -> tuple[str, str | None]:
+def route(target: Route) -> tuple[str, str | None]:
     """The URI of the target's libvirt, and that of the stream of memory and disks (None: libvirt's choice)."""
     settings = target.get("settings") or {}
     given = settings.get("migration_uri", "")

@@ -3,21 +3,28 @@
 import os
 import struct
 import threading
+from unittest.mock import Mock
 
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError, Refusal
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.base import Locked
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import portable, state_files
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import disks, portable, state_files
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.definition import Definition
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.disk_builder import DiskBuilder
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.mobility import Mobility, space_needed
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage import access, devices, locks
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage import (
+    access,
+    devices,
+    locks,
+    rbd,
+)
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage import host as host_storage
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.lvm import Volume
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.mounts import read_mounts
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.pools import Pools, read_pool
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage.reports import pool_reports
-from support.libvirt_model import ORDER, UUID
+from support.libvirt_model import ORDER, UUID, NoDomain
 
 ROOT_ONLY = "/dev/sda1 / ext4 rw 0 0\n"
 SECOND = 10**9
@@ -52,7 +59,7 @@ def write_qcow2(path, written, backing=""):
 def test_a_pool_that_fstab_mounts_is_there_only_when_mounted(host, tmp_path, monkeypatch, mounted, fstab, fault):
     mounts = read_mounts(ROOT_ONLY + mounted.format(tmp_path), fstab.format(tmp_path))
     monkeypatch.setattr(host_storage, "mounts_here", lambda: mounts)
-    storage = host("h1", pools={"nfs": str(tmp_path)})._site.storage
+    storage = host("h1", pools={"nfs": str(tmp_path)})._context.storage
     report = pool_reports(storage, [])["nfs"]
     assert report["fault"] == (fault and f"{fault} at {tmp_path}") and bool(report["offers"]) == (not fault)
     assert bool(report["identity"]) == fstab.startswith("#")
@@ -68,6 +75,16 @@ def test_a_disk_that_was_made_in_the_bare_mount_point_is_local(tmp_path):
     assert (pools.sharing(f"{tmp_path}/stray"), pools.sharing(f"{tmp_path}/on-the-server").name) == (None, "nfs")
 
 
+def test_only_a_new_disk_that_root_cannot_read_is_said_to_have_no_backing_file(host, tmp_path, monkeypatch):
+    squashed, readable, given = (str(tmp_path / name) for name in ("squashed", "readable", "given"))
+    builder = DiskBuilder(host("h1")._context, ORDER | {"op": "create", "instance": {"disk_gb": 1}}, "local")
+    builder.made += [squashed, readable]
+    definition = guest(*map(disk_at, (squashed, readable, given)))
+    monkeypatch.setattr(os, "access", lambda path, mode: path == readable)
+    builder.end_unreadable_chains(definition)
+    assert [source.get("file") for source in definition.devices("disk[backingStore]/source")] == [squashed]
+
+
 def test_a_denial_is_not_read_as_missing(host, disk, monkeypatch):
     def deny(path, real=os.stat, **options):
         if str(path) == str(disk):
@@ -79,7 +96,7 @@ def test_a_denial_is_not_read_as_missing(host, disk, monkeypatch):
     for call in (
         lambda: target.meets(f"path:{disk.name}"),
         lambda: target.restart({**ORDER, "definition": str(guest(disk_at(disk)))}),
-        lambda: target._site.storage.remove(str(disk)),
+        lambda: target._context.storage.remove(str(disk)),
     ):
         with pytest.raises(PermissionError):
             call()
@@ -149,8 +166,8 @@ def test_only_an_optional_cd_is_no_need(policy, needed):
 @pytest.mark.parametrize(("driver", "inflates"), [("", True), ("discard='unmap'", False)])
 def test_a_live_move_inflates_a_sparse_raw_disk(disk, driver, inflates):
     os.truncate(disk, 2**30)
-    cargo = Mobility(guest(disk_at(disk, driver=driver)), Pools({}, [], {}), {}).cargo()
-    live, cold = (space_needed(cargo, live)[str(disk.parent)] for live in (True, False))
+    disks_to_copy = Mobility(guest(disk_at(disk, driver=driver)), Pools({}, [], {}), {}).disks_to_copy()
+    live, cold = (space_needed(disks_to_copy, live)[str(disk.parent)] for live in (True, False))
     assert cold < 2**20 and live == (2**30 if inflates else cold)
 
 
@@ -209,6 +226,47 @@ def test_an_open_that_the_server_holds_up_counts_as_a_lock(monkeypatch):
     with pytest.raises(Locked, match="/a be opened"):
         locks.unless_delegated(lambda path: recalled.wait(), "/a")
     recalled.set()
+
+
+class TestASilentCeph:
+    DISK = "<disk type='network'><source protocol='rbd' name='vms/web'/><target dev='vda'/></disk>"
+
+    @pytest.fixture
+    def pool(self, monkeypatch):
+        monkeypatch.setattr(rbd, "STALL_SECONDS", 0.05)
+        monkeypatch.setattr(rbd.images, "supports", bool)
+        monkeypatch.setattr(rbd.CephPool, "_has_monitor", lambda self: True)
+        text = "<pool type='rbd'><name>ceph</name><source><name>vms</name></source></pool>"
+        pool = Mock(XMLDesc=lambda: text, listVolumes=lambda: ["other"])
+        pool.name.return_value = "ceph"
+        return pool
+
+    @pytest.fixture
+    def context(self, host, pool):
+        context = host("h1")._context
+        context.connection.listAllStoragePools = lambda: [pool]
+        context.connection.storagePoolLookupByName.return_value = pool
+        return context
+
+    def test_is_a_fault_and_neither_qemu_nor_a_refresh_is_tried(self, context, pool):
+        def time_out():
+            threading.Event().wait(0.06)
+            raise NoDomain
+
+        pool.storageVolLookupByName().info = time_out
+        domain, (disk,) = Mock(), context.pools.disks(guest(self.DISK))
+        assert disks.capacity_of(context, domain, disk) == 0 and not domain.blockInfo.called
+        assert "Ceph does not answer" in disks.why_no_growth(context, disk, 0)
+        with pytest.raises(QuorateError, match="Ceph does not answer"):
+            context.storage.exists(disk.name)
+        pool.refresh.assert_not_called()
+
+    def test_holds_up_a_look_only_once_where_only_qemu_notices(self, context):
+        released, (disk,) = threading.Event(), context.pools.disks(guest(self.DISK))
+        domain = Mock(**{"blockInfo.side_effect": lambda target: [released.wait()]})
+        assert [disks.capacity_of(context, domain, disk) for _ in range(3)] == [0, 0, 0]
+        released.set()
+        assert domain.blockInfo.call_count <= 1
 
 
 class TestOutdatedDisks:
