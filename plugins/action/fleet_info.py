@@ -10,7 +10,8 @@ from ..plugin_utils.coordinates.measuring.table import stored_coordinates
 from ..plugin_utils.fleet.records import flavors
 from ..plugin_utils.state.action import LedgerAction
 from ..plugin_utils.state.connect import connect
-from ..plugin_utils.state.records import FLEET_TABLES, fleet_of
+from ..plugin_utils.state.records import FLEET_TABLES
+from ..plugin_utils.state.snapshot import Snapshot
 
 
 class ActionModule(LedgerAction):
@@ -19,6 +20,6 @@ class ActionModule(LedgerAction):
         with connect(self.settings) as ledger:
             if ledger.identity() is None:
                 raise missing(ledger.label)
-            snapshot = ledger.read(*FLEET_TABLES)
-            fleet = fleet_of(snapshot.tables) | {"flavors": sizes, "coordinates": stored_coordinates(ledger)}
+            snapshot = Snapshot(ledger, FLEET_TABLES).sound()
+            fleet = {**snapshot.fleet(), "flavors": sizes, "coordinates": stored_coordinates(ledger)}
         return {"changed": False, "fleet": fleet, "revision": snapshot.revision}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +16,8 @@ from ..plugin_utils.instances.server_groups import PLACE, TABLES, Edit, GroupReq
 from ..plugin_utils.state.action import LedgerAction
 from ..plugin_utils.state.connect import LEDGER_OPTIONS, connect
 from ..plugin_utils.state.owners import own_name
+from ..plugin_utils.state.records import InstanceRecord
+from ..plugin_utils.state.snapshot import Snapshot
 from ..plugin_utils.state.waiting import brief_lease, holder_of
 
 
@@ -26,17 +30,18 @@ class ActionModule(LedgerAction):
         request, wait = self._request(names.name), table.LEASE_WAIT.read(self.settings)
         with connect(self.settings) as ledger:
             # A task that is refused, or has nothing to do, neither makes a ledger nor waits for a job.
-            tables = ledger.read(*TABLES).tables
-            request = replace(request, inventory=own_name(names, tables))
-            edit = request.edit(tables)
+            snapshot = Snapshot(ledger, TABLES).sound()
+            request = replace(request, inventory=own_name(names, snapshot.tables))
+            edit = request.edit(snapshot)
             if edit.changed and not self.check_mode:
                 ledger.create()
-                with brief_lease(ledger, holder_of(self.settings, PLACE), wait, self.say) as token:
-                    tables = ledger.read(*TABLES).tables
-                    edit = request.edit(tables)
+                holder = holder_of(self.settings, PLACE, request.inventory, os.getppid())
+                with brief_lease(ledger, holder, wait, self.say) as token:
+                    snapshot = Snapshot(ledger, TABLES).sound()
+                    edit = request.edit(snapshot)
                     if edit.changed:
                         ledger.write(token, [("groups", edit.name, edit.after)])
-        return self._result(edit, tables["instances"])
+        return self._result(edit, snapshot.instances)
 
     def _request(self, inventory: str) -> GroupRequest:
         options, settings = self.options, self.settings
@@ -54,7 +59,7 @@ class ActionModule(LedgerAction):
             enabled_policies=table.ENABLED_POLICIES.read(settings),
         )
 
-    def _result(self, edit: Edit, instances: dict[str, Any]) -> dict[str, Any]:
+    def _result(self, edit: Edit, instances: Mapping[str, InstanceRecord]) -> dict[str, Any]:
         group = described({edit.name: edit.after}, instances)[0] if edit.after else None
         if group and self.check_mode and not edit.before:
             group["id"] = None

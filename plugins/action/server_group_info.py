@@ -9,6 +9,7 @@ from ..module_utils.errors import InputError
 from ..plugin_utils.instances.server_groups import described, matching
 from ..plugin_utils.state.action import LedgerAction
 from ..plugin_utils.state.connect import connect
+from ..plugin_utils.state.snapshot import Snapshot
 
 PLACE = "server_group_info"
 
@@ -27,6 +28,6 @@ class ActionModule(LedgerAction):
         if not (all_projects or name or group_id or project):
             project = "default"
         with connect(self.settings) as ledger:
-            tables = ledger.read("groups", "instances").tables
-        groups = described(matching(tables["groups"], name, group_id), tables["instances"])
+            snapshot = Snapshot(ledger, ("groups", "instances")).sound()
+        groups = described(matching(snapshot.groups, name, group_id), snapshot.instances)
         return {"changed": False, "server_groups": [group for group in groups if project in (None, group["project"])]}

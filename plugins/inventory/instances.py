@@ -77,6 +77,7 @@ from ..plugin_utils.config.variables import Variables
 from ..plugin_utils.inventory.current import Current, current_instances, groups_of
 from ..plugin_utils.state.connect import LEDGER_OPTIONS, connect, locate
 from ..plugin_utils.state.records import FLEET_TABLES
+from ..plugin_utils.state.snapshot import Snapshot
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
@@ -108,7 +109,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
                     raise missing(ledger.label)
                 self.display.warning(f"There is no ledger at {ledger.label} yet, so {path} adds no instances.")
                 return []
-            instances = current_instances(ledger.read(*FLEET_TABLES).tables)
+            instances = current_instances(Snapshot(ledger, FLEET_TABLES).sound())
         if caching:
             self.cache[key] = instances
         return instances

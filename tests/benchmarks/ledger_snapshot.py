@@ -15,7 +15,7 @@ from support.etcd import EtcdCluster
 sys.path.insert(0, str(COLLECTIONS))
 from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from ansible_collections.quorate.cluster.plugins.plugin_utils.state.records import facts_of, new_instance
-from ansible_collections.quorate.cluster.plugins.plugin_utils.state.snapshot import Books
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.snapshot import Snapshot
 
 INSTANCES = 100_000
 MAX_SECONDS = 5
@@ -54,7 +54,7 @@ def fill(address):
 def snapshot(address):
     start, used = time.perf_counter(), time.process_time()
     with connect({"quorate_ledger": address}) as ledger:
-        instances = Books(ledger).instances
+        instances = Snapshot(ledger).instances
     seconds, cpu = time.perf_counter() - start, time.process_time() - used
     assert len(instances) == INSTANCES and instances["vm-77777"] == record(77777)
     return seconds, cpu, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -187,7 +187,7 @@ def _describe(uuid, guest):
         "addresses": [definition["address"].partition("/")[0]] if "address" in definition else [],
         "live_limits": {"vcpus": 4, "memory_mb": 4096},
         "mark": copy.deepcopy(guest["mark"]),
-        "cargo": ["disk"] if definition["storage"] == "local" else [],
+        "cargo": [{"kind": "disk", "path": f"/{uuid}"}] if definition["storage"] == "local" else [],
         "definition": json.dumps(definition, sort_keys=True),
         **guest.get("told", {}),
     }

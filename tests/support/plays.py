@@ -7,12 +7,11 @@ from ansible_collections.quorate.cluster.plugins.plugin_utils.engine.job import 
 
 
 class PlainPlay:
-    """All hosts have the same variables."""
-
     transport = Transport("ssh", None)
 
-    def __init__(self, groups, variables):
+    def __init__(self, groups, variables, host_vars=None):
         self.groups, self._variables = groups, variables
+        self._host_vars = host_vars or {}
         self.left_out, self.said = set(), []
 
     @property
@@ -20,7 +19,7 @@ class PlainPlay:
         return self.variables_of("localhost")
 
     def variables_of(self, host):
-        return Variables({**self._variables, "inventory_hostname": host})
+        return Variables({**self._variables, **self._host_vars.get(host, {}), "inventory_hostname": host})
 
     def members(self, group):
         return sorted(set().union(*self.groups.values()) if group == "all" else self.groups.get(group, ()))
@@ -30,16 +29,16 @@ class PlainPlay:
     def has(self, host):
         return host not in self.left_out
 
-    def context(self, job):
-        return Context(job, self, False, os.getpid(), self.said.append, self.said.append)
+    def context(self, job, check=False):
+        return Context(job, self, check, os.getpid(), self.said.append, self.said.append)
 
 
-def finish(job, answer=None):
-    """The job's result, with each of its calls given to `answer`."""
+def finish(job, answer=None, titled=False):
+    """The job's result, with each of its calls given to `answer`, and the round's title too if it is `titled`."""
     replies = None
     while True:
         try:
-            calls = job.send(replies).calls
+            round_ = job.send(replies)
         except StopIteration as end:
             return end.value
-        replies = [answer(call) for call in calls]
+        replies = [answer(round_.title, call) if titled else answer(call) for call in round_.calls]

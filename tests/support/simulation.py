@@ -1,21 +1,24 @@
 """Runs jobs in this process: the real engine, ledger and host agent, without Ansible between them."""
 
+import base64
 import json
-import pickle
+import os
 from collections import defaultdict
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from unittest.mock import patch
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError
 from ansible_collections.quorate.cluster.plugins.module_utils.host import agent, orders, stamp
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.sqlite import SqliteStore
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.registry import PROVIDERS
-from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
-from ansible_collections.quorate.cluster.plugins.plugin_utils.instances import ending, runner, summary
+from ansible_collections.quorate.cluster.plugins.plugin_utils import jobs
+from ansible_collections.quorate.cluster.plugins.plugin_utils.engine.job import Silence
+from ansible_collections.quorate.cluster.plugins.plugin_utils.engine.result import with_result
 from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 
 from .model_provider import World, provider_in
+from .plays import PlainPlay, finish
 
 NO_SUCH_PID = 2**22 + 1
 
@@ -68,54 +71,38 @@ class Simulation:
     def play(self, job, check=False, hosts=None, alive=False, **variables):
         """Variables go without their prefix. Unless `alive`, other runs take this one for dead."""
         shared = {f"quorate_{name}": value for name, value in {**self.vars, **variables}.items()}
-        views = {
-            name: Variables({**shared, **self.host_vars[name], "inventory_hostname": name})
-            for name in sorted(hosts or self.host_vars)
-        }
+        play = PlainPlay({"quorate_hosts": hosts or list(self.host_vars)}, shared, self.host_vars)
+        context = play.context(job, check)
+        context.pid = os.getpid() if alive else NO_SUCH_PID
         with self._wired():
-            try:
-                run = runner.open_run(job, views, list, check)
-            except QuorateError as error:
-                return Result(str(error), {"changed": False}, ok=False)
-            run.holder["pid"] = run.holder["pid"] if alive else NO_SUCH_PID
-            return self._drive(run, shared)
+            result = finish(with_result(jobs.start, context), self._reply, titled=True)
+        text = "\n".join([*play.said, *result.summary])
+        assert "Traceback" not in text, text
+        return Result(text, json.loads(json.dumps(result.as_json())), result.reason is None)
 
-    def _drive(self, run, shared):
-        said, replies = [], {}
-        while True:
-            run = pickle.loads(pickle.dumps(run))
-            with connect(shared) as ledger:
-                run.ledger, run.say = ledger, said.append
-                turn = runner.advance(run, replies)
-                if turn is None:
-                    artifact = json.loads(json.dumps(ending.artifact(run)))
-                    return Result("\n".join([*said, *summary.lines(run)]), artifact, not ending.has_failed(run))
-            replies = {host: self._reply(turn, host, json.loads(json.dumps(e))) for host, e in turn.errands.items()}
-
-    def _reply(self, turn, host, errand):
-        if turn.kind == "hook":
-            return {"error": self.on_hook(turn.title, host, errand)}
-        name = self.host_vars[host]["quorate_state_dir"].rpartition("/")[2]
-        if turn.kind == "power" and errand["state"] == "validate":
-            return {"error": None}
-        if turn.kind == "power":
-            return self._watched("fence", self._switch)(name, errand["state"])
-        errand.pop("patience", None)
+    def _reply(self, title, call):
+        call = json.loads(json.dumps(asdict(call)))
+        if "file" in call:
+            return {"error": self.on_hook(title, call["host"], call)}
+        name = self.host_vars[call["fence_of"] or call["host"]]["quorate_state_dir"].rpartition("/")[2]
+        if call["fence_of"]:
+            state = call["arguments"]["state"]
+            return {} if state == "validate" else self._watched("fence", self._switch)(name, state)
         machine = self.machines[name]
         if machine.on and not machine.cut:
             boot = str(machine.boots)
             with patch.object(agent, "boot_id", lambda: boot), patch.object(stamp, "boot_id", lambda: boot):
-                reply = json.loads(json.dumps(agent.handle(errand, PROVIDERS)))
+                reply = json.dumps(agent.handle(json.loads(call["arguments"]["request"]), PROVIDERS))
             if machine.on and not machine.cut:
-                return reply
-        return {"silent": "No route to host"}
+                return {"reply": base64.b64encode(reply.encode())}
+        return Silence("No route to host")
 
     def _switch(self, host, state):
         if not self.fence_works:
-            return {"error": "Connection timed out"}
+            return {"failed": True, "msg": "Connection timed out"}
         self.fenced += [host] if state == "off" else []
         (self.power_off if state == "off" else self.world.power_on)(host)
-        return {"error": None}
+        return {"state": state}
 
     def power_off(self, host):
         self.world.power_off(host)

@@ -14,7 +14,8 @@ from dataclasses import dataclass, replace
 
 from ..errors import Refusal, present
 from ..memory import no_collection
-from .holder import describe
+from ..tokens import Token
+from .holder import Holder, describe
 from .records import (
     HEARTBEAT,
     IDENTITY,
@@ -23,7 +24,6 @@ from .records import (
     Identity,
     LeaseState,
     Record,
-    Token,
     decode_all,
     encode,
     read_head,
@@ -45,7 +45,7 @@ class Conflict(Refusal):
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Tables:
     revision: int
     tables: dict[str, dict[str, Record]]
 
@@ -73,13 +73,14 @@ class Ledger:
         return self._head().lease
 
     @no_collection()
-    def read(self, *tables: str) -> Snapshot:
+    def read(self, *tables: str, tolerant: bool = False) -> Tables:
+        """If `tolerant`, a record that cannot be read is empty, and no error."""
         view = self._view(tables)[1]
-        return Snapshot(view.revision, {table: self._records(view, table) for table in tables})
+        return Tables(view.revision, {table: self._records(view, table, tolerant) for table in tables})
 
-    def get(self, table: str, names: Iterable[str]) -> dict[str, Record]:
+    def get(self, table: str, names: Iterable[str], tolerant: bool = False) -> dict[str, Record]:
         """Those of the named records that exist."""
-        return self._records(self._view(keys=[(table, name) for name in names])[1], table)
+        return self._records(self._view(keys=[(table, name) for name in names])[1], table, tolerant)
 
     def entries(self, table: str, *names: str) -> dict[str, tuple[Record, int]]:
         """The named records of a table, or else all, each with the revision that `swap` expects."""
@@ -97,7 +98,7 @@ class Ledger:
         """Make every later token's number higher than this one."""
         self._amend(lambda identity: replace(identity, counter=max(identity.counter, number)))
 
-    def acquire(self, holder: Record, replacing: Token | None = None, *, if_expired: bool = False) -> Token | None:
+    def acquire(self, holder: Holder, replacing: Token | None = None, *, if_expired: bool = False) -> Token | None:
         """Take the lease if it is free or still that of `replacing`. An expired lease is not free.
 
         With `if_expired`, a holder that has renewed it meanwhile keeps it.
@@ -111,13 +112,13 @@ class Ledger:
                 return None
             identity = self._required(head)
             self.store.verify()
-            token = {"number": identity.counter + 1, "nonce": nonce}
+            token: Token = {"number": identity.counter + 1, "nonce": nonce}
             issued = [*identity.issued, token][-TOKENS_KEPT:]
             identity = replace(identity, counter=identity.counter + 1, issued=issued, copy=None)
             if self.store.commit(head.unchanged(), [identity.as_change(), *self._renewal(token, holder)]):
                 return token
 
-    def write(self, token: Token, changes: Iterable[tuple[str, str, Record | None]]) -> None:
+    def write(self, token: Token, changes: Iterable[tuple[str, str, Mapping[str, object] | None]]) -> None:
         """Apply changes in order and renew the lease. They are atomic as far as one commit of the store reaches."""
         encoded = [Change(table, name, encode(record)) for table, name, record in changes]
         head = self._held(token)
@@ -160,7 +161,7 @@ class Ledger:
         self._head()  # refuses if a move has sealed the ledger meanwhile, and so may have left this write behind
         return revision
 
-    def _renewal(self, token: Token, holder: Record) -> list[Change]:
+    def _renewal(self, token: Token, holder: Holder) -> list[Change]:
         return [
             Change(*LEASE, encode({"token": token, "holder": holder})),
             Change(*HEARTBEAT, "{}", self._lease_seconds),
@@ -196,5 +197,6 @@ class Ledger:
             head.identity.check_usable(self.label, self.cluster)
         return head, view
 
-    def _records(self, view: View, table: str) -> dict[str, Record]:
-        return decode_all(self.label, table, {name: text for name, (text, __) in view.tables.get(table, {}).items()})
+    def _records(self, view: View, table: str, tolerant: bool = False) -> dict[str, Record]:
+        texts = {name: text for name, (text, __) in view.tables.get(table, {}).items()}
+        return decode_all(self.label, table, texts, tolerant)

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from ..tokens import Token
+from .holder import Holder
 from .store import Change, LedgerError, View, damaged, too_new
 
 FORMAT = 1
@@ -16,8 +18,7 @@ IDENTITY = (OWN_TABLE, "identity")
 LEASE = (OWN_TABLE, "lease")
 HEARTBEAT = (OWN_TABLE, "heartbeat")  # exists until the lease expires
 
-Record = dict[str, Any]
-Token = dict[str, Any]
+Record = dict[str, Any]  # as JSON gives it; whoever owns a table checks its records
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Identity:
 @dataclass(frozen=True)
 class LeaseState:
     token: Token
-    holder: Record
+    holder: Holder
     expired: bool
 
 
@@ -68,22 +69,25 @@ class Head:
         return [(*IDENTITY, self.identity_revision), (*LEASE, self.lease_revision)]
 
 
-def encode(record: Record | None) -> str | None:
+def encode(record: Mapping[str, object] | None) -> str | None:
     return None if record is None else json.dumps(record, sort_keys=True, separators=(",", ":"))
 
 
-def decode(label: str, table: str, name: str, text: str) -> Record:
+def decode(label: str, table: str, name: str, text: str, tolerant: bool = False) -> Record:
     try:
         record = json.loads(text)
     except (ValueError, TypeError):
         record = None
-    if not isinstance(record, dict):
+    if not (isinstance(record, dict) or tolerant):
         raise damaged(label, f"the record {name} in {table} cannot be read")
-    return record
+    return record if isinstance(record, dict) else {}
 
 
-def decode_all(label: str, table: str, texts: Mapping[str, str]) -> dict[str, Record]:
-    """By name. Records that are parsed together share their keys, which saves time and much memory."""
+def decode_all(label: str, table: str, texts: Mapping[str, str], tolerant: bool = False) -> dict[str, Record]:
+    """By name. Records that are parsed together share their keys, which saves time and much memory.
+
+    If `tolerant`, a record that cannot be read is empty, and no error.
+    """
     names = sorted(texts)
     records: dict[str, Record] = {}
     for start in range(0, len(names), DECODED_TOGETHER):
@@ -93,7 +97,7 @@ def decode_all(label: str, table: str, texts: Mapping[str, str]) -> dict[str, Re
         except (ValueError, TypeError):
             found = []
         if list(map(type, found)) != [dict] * len(some):
-            found = [decode(label, table, name, texts[name]) for name in some]  # names the damaged one
+            found = [decode(label, table, name, texts[name], tolerant) for name in some]  # names the damaged one
         records.update(zip(some, found))
     return records
 

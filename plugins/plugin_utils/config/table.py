@@ -449,3 +449,8 @@ VARIABLES: tuple[Variable[object], ...] = tuple(one for one in list(globals().va
 
 def read_by(job: str) -> list[Variable[object]]:
     return [variable for variable in VARIABLES if job in variable.jobs]
+
+
+def of_provider(settings: str | None) -> Variable[Structure] | None:
+    """The variable that holds a host's settings for a provider."""
+    return next((variable for variable in VARIABLES if variable.name == f"quorate_{settings}"), None)

@@ -49,7 +49,8 @@ def ask_agents(
     cluster.save()
     # The space keeps Ansible from reading the text as a mapping.
     texts = {host: " " + json.dumps(request._asdict()) for host, request in requests.items()}
-    calls = {host: Call(host, "_host", {"request": text}, patience=patience) for host, text in texts.items()}
+    module = cluster.declared.provider.MODULE
+    calls = {host: Call(host, module, {"request": text}, patience=patience) for host, text in texts.items()}
     return {host: _decoded(reply) for host, reply in (yield from ask(title, calls, ahead)).items()}
 
 

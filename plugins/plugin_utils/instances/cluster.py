@@ -11,6 +11,7 @@ from ...module_utils.ledger.holder import Holder
 from ...module_utils.ledger.ledger import Ledger
 from ...module_utils.ledger.records import Identity
 from ...module_utils.tokens import Token
+from ..config.identity import InventoryNames
 from ..config.variables import Variables
 from ..engine.job import Context
 from ..state.records import InstanceRecord
@@ -53,6 +54,7 @@ class Cluster:
     hosts: dict[str, DeclaredHost]
     ledger: Ledger
     holder: Holder
+    inventory_names: InventoryNames
     acts: bool  # the job is one that changes things, though perhaps not in this run
 
     snapshot: Snapshot = field(default_factory=Snapshot)
@@ -73,6 +75,7 @@ class Cluster:
 
     @property
     def inventory(self) -> str:
+        """The name under which the ledger knows this inventory."""
         return self.holder["inventory"]
 
     @property

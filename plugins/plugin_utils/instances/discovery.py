@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 
 from ...module_utils.errors import Refusal, present
 from ...module_utils.providers.base import PROBED_KINDS
-from ..config.identity import name_on_record
 from ..engine.job import Job, Silence
+from ..state.owners import own_name
 from ..state.records import is_recreated
 from ..state.snapshot import Snapshot
 from . import calls, lease
@@ -48,7 +48,7 @@ def look(cluster: Cluster, needs_a_host: bool = True) -> Job[None]:
     calls.refuse(
         [
             f"{name} belongs to cluster {seen.stamp['cluster']}, not {cluster.ledger.cluster}; set quorate_cluster, or"
-            f" remove stamp.json from {cluster.hosts[name].state_dir} and run quorate.cluster.adopt to hand the host over"
+            f" remove stamp.json from {cluster.hosts[name].state_dir} and run quorate.cluster.adopt to hand it over"
             for name, seen in sorted(cluster.seen.items())
             if seen.stamp and seen.stamp["cluster"] != cluster.ledger.cluster
         ]
@@ -56,12 +56,14 @@ def look(cluster: Cluster, needs_a_host: bool = True) -> Job[None]:
 
 
 def load(cluster: Cluster) -> None:
-    snapshot = cluster.snapshot = Snapshot(cluster.ledger if cluster.identity else None)
-    owners = {inventory for record in snapshot.hosts.values() for inventory, _keys in record["declared"]}
-    for table in (snapshot.instances, snapshot.groups, snapshot.quotas):
-        owners.update(record["inventory"] for record in table.values())
-    cluster.holder["inventory"] = name_on_record(cluster.declared.inventory_names, owners - {None})
+    cluster.snapshot = Snapshot(cluster.ledger if cluster.identity else None)
     cluster.probed |= _needs_to_probe(cluster)
+    find_own_name(cluster)
+
+
+def find_own_name(cluster: Cluster) -> None:
+    name = own_name(cluster.inventory_names, cluster.snapshot.tables, cluster.declared.requests)
+    cluster.holder = {**cluster.holder, "inventory": name}
 
 
 def _require_an_answer(cluster: Cluster, needs_a_host: bool) -> None:
@@ -105,11 +107,9 @@ def claim(cluster: Cluster, needs_a_host: bool = True, adopt: bool = False) -> J
     cluster.token_is_recorded = False
     replies = yield from calls.ask_agents(cluster, "claim and look at every host", requests)
     for name, reply in replies.items():
-        if name in cluster.snapshot.hosts and isinstance(reply, Silence):
-            host_records.keep_unheard_tokens(cluster, name, None)
-        elif name in cluster.snapshot.hosts and not isinstance(reply, Silence):
-            if not (reply["observation"] or reply["refused"]):
-                host_records.keep_unheard_tokens(cluster, name, reply["stamp"])
+        answer = None if isinstance(reply, Silence) else reply
+        if name in cluster.snapshot.hosts and not (answer and (answer["observation"] or answer["refused"])):
+            host_records.keep_unheard_tokens(cluster, name, answer["stamp"] if answer else None)
     calls.absorb(cluster, replies)
     _require_an_answer(cluster, needs_a_host)
 

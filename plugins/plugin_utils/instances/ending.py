@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from ..engine.result import describe
 from ..planning import api
 from ..status.reporting import page, recorder
+from ..status.shapes import JobReport
 from . import lease
 from .cluster import Cluster
 from .observe import findings, reconcile, view
@@ -48,7 +49,7 @@ def _record(cluster: Cluster) -> None:
     cluster.save()
     progress, instances = cluster.progress, cluster.snapshot.instances
     asked = progress.asked.items() if progress.plan else ()
-    report: recorder.JobReport = {
+    report: JobReport = {
         "job": cluster.context.job,
         "holder": cluster.holder,
         "complete": progress.is_complete,
@@ -69,7 +70,7 @@ def _draw_plan(cluster: Cluster, path: str) -> None:
         fleet=fleet,
         findings=[*api.audit_fleet(fleet)["findings"], *findings.of_hosts(cluster), *findings.of_instances(cluster)],
         history=recorder.read_recorded(cluster.ledger).history(),
-        plan=progress.details.get("plan") or progress.plan or plan_of([], []),
+        plan=progress.batches or progress.plan or plan_of([], []),
         requests=progress.changes,
     )
     progress.note(f"The plan is drawn in {path}.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...module_utils.host.protocol import Keys
-from ..planning.plan import Plan, PlannedStep, UnplacedEntry
+from ..planning.plan import Plan, PlannedStep, RollingPlan, UnplacedEntry
 
 
 def plan_of(waves: list[list[PlannedStep]], left: list[UnplacedEntry]) -> Plan:
@@ -47,6 +47,7 @@ class Failure:
 @dataclass
 class Progress:
     plan: Plan | None = None  # the latest
+    batches: RollingPlan | None = None  # that a rolling run foresaw
     refused: bool = False
     waves: list[list[PlannedStep]] = field(default_factory=list)  # the steps that were done
     waived: set[str] = field(default_factory=set)

@@ -8,6 +8,7 @@ from functools import partial
 
 from ...module_utils.errors import QuorateError
 from ..config import checks, table
+from ..config.identity import inventory_names
 from ..engine.job import Context, Job
 from ..engine.result import Abandoned, Result, describe
 from ..state.connect import connect
@@ -30,9 +31,10 @@ def run_job(
     everyone = (hosts.get(host) or play.variables_of(host) for host in play.members("all") if reads_all_requests)
     options, wanted = read_options(variables), declared.read_cluster(variables, everyone)
     own = {host: declared.read_host(its_variables, wanted.provider) for host, its_variables in hosts.items()}
-    holder = holder_of(variables, context.job, wanted.inventory_names[0], context.pid)
+    names = inventory_names(variables)
+    holder = holder_of(variables, context.job, names.name, context.pid)
     with connect(variables) as ledger:
-        cluster = Cluster(context, variables, options, wanted, own, ledger, holder, acts)
+        cluster = Cluster(context, variables, options, wanted, own, ledger, holder, names, acts)
         context.keep_alive = partial(lease.renew, cluster)
         try:
             yield from _to_its_end(cluster, job)

@@ -8,8 +8,10 @@ from typing import Any
 
 from ...module_utils import values
 from ...module_utils.errors import InputError, Refusal
+from ...module_utils.host.protocol import GroupRecord, Keys
 from ..fleet import canonical, schema
-from ..state.records import Record, Tables, group_record
+from ..state.records import InstanceRecord, group_record
+from ..state.snapshot import Snapshot
 
 TABLES = ("groups", "instances", "quotas")
 KEYS = ("policy", "scope", "project", "max_per_scope", "max_moving", "max_unavailable")
@@ -18,7 +20,7 @@ FIXED = KEYS[:4]
 PLACE = "server_group"
 
 
-def described(groups: Mapping[str, Record], instances: Mapping[str, Record]) -> list[Record]:
+def described(groups: Mapping[str, GroupRecord], instances: Mapping[str, InstanceRecord]) -> list[Keys]:
     members: dict[str, list[str]] = {}
     for name, instance in sorted(instances.items()):
         for group in instance["keys"].get("groups", ()):
@@ -30,7 +32,7 @@ def described(groups: Mapping[str, Record], instances: Mapping[str, Record]) -> 
     ]
 
 
-def matching(groups: Mapping[str, Record], name: str | None, group_id: str | None) -> dict[str, Record]:
+def matching(groups: Mapping[str, GroupRecord], name: str | None, group_id: str | None) -> dict[str, GroupRecord]:
     return {
         found: record
         for found, record in groups.items()
@@ -41,8 +43,8 @@ def matching(groups: Mapping[str, Record], name: str | None, group_id: str | Non
 @dataclass(frozen=True)
 class Edit:
     name: str
-    before: Record | None
-    after: Record | None
+    before: GroupRecord | None
+    after: GroupRecord | None
 
     @property
     def changed(self) -> bool:
@@ -55,14 +57,14 @@ class GroupRequest:
 
     name: str | None
     id: str | None
-    keys: dict[str, Any] | None  # as typed; None deletes
+    keys: Keys | None  # as typed; None deletes
     inventory: str
-    declared: Mapping[str, Record]
-    quotas: Mapping[str, Record]
+    declared: Mapping[str, Keys]
+    quotas: Mapping[str, Keys]
     enabled_policies: Any
 
-    def edit(self, tables: Tables) -> Edit:
-        name, before = next(iter(matching(tables["groups"], self.name, self.id).items()), (self.name or "", None))
+    def edit(self, snapshot: Snapshot) -> Edit:
+        name, before = next(iter(matching(snapshot.groups, self.name, self.id).items()), (self.name or "", None))
         if self.keys is None:
             if before:
                 self._check_owner(name, before)
@@ -72,16 +74,16 @@ class GroupRequest:
             raise InputError(f"{PLACE}.id", f"no group has the id {values.shown(self.id)}{named}; leave the id out")
         given = schema.record(self.keys, f"{PLACE}[{name}]", schema.GROUP)
         given = {key: value for key, value in given.items() if value is not None}
-        return Edit(name, before, self._changed(name, given, before) if before else self._new(name, given, tables))
+        return Edit(name, before, self._changed(name, given, before) if before else self._new(name, given, snapshot))
 
-    def _new(self, name: str, given: Record, tables: Tables) -> Record:
+    def _new(self, name: str, given: Keys, snapshot: Snapshot) -> GroupRecord:
         keys = canonical.groups([{"name": name, **given}], PLACE, self.enabled_policies)[name]
         if self.declared.get(name, keys) != keys:
             raise Refusal(f"The group {name} is declared otherwise in quorate_groups; change it there")
-        self._check_quota(name, keys["project"], tables)
+        self._check_quota(name, keys["project"], snapshot)
         return group_record(keys, None)
 
-    def _changed(self, name: str, given: Record, before: Record) -> Record:
+    def _changed(self, name: str, given: Keys, before: GroupRecord) -> GroupRecord:
         earlier = before["keys"]
         for key in FIXED:
             if key in given and key in earlier and given[key] != earlier[key]:
@@ -95,7 +97,7 @@ class GroupRequest:
             self._check_owner(name, before)
         return before | {"keys": keys}
 
-    def _check_owner(self, name: str, record: Record) -> None:
+    def _check_owner(self, name: str, record: GroupRecord) -> None:
         if name in self.declared:
             raise Refusal(f"The group {name} is declared in quorate_groups; change or remove it there first")
         if record["inventory"] not in (None, self.inventory):
@@ -104,12 +106,12 @@ class GroupRequest:
                 "change or delete it from there"
             )
 
-    def _check_quota(self, name: str, project: str, tables: Tables) -> None:
+    def _check_quota(self, name: str, project: str, snapshot: Snapshot) -> None:
         quotas = [self.quotas.get(project, {})]
-        recorded = tables["quotas"].get(project)
+        recorded = snapshot.quotas.get(project)
         if recorded and (recorded["inventory"] != self.inventory or project not in self.quotas):
             quotas.append(recorded["keys"])
-        groups = {**{other: record["keys"] for other, record in tables["groups"].items()}, **self.declared}
+        groups = {**{other: record["keys"] for other, record in snapshot.groups.items()}, **self.declared}
         used = sum(keys["project"] == project for other, keys in groups.items() if other != name)
         for limit in (quota.get("groups", -1) for quota in quotas):
             if 0 <= limit <= used:

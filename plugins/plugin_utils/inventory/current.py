@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TypedDict
 
 from .. import fleet as fleets
-from ..state.records import Tables, fleet_of
+from ..state.snapshot import Snapshot
 
 
 class Current(TypedDict):
@@ -32,12 +32,12 @@ class Current(TypedDict):
     host_labels: fleets.Keys
 
 
-def current_instances(tables: Tables) -> list[Current]:
+def current_instances(snapshot: Snapshot) -> list[Current]:
     """In JSON types, for the cache."""
-    fleet = fleets.read(fleet_of(tables))
+    fleet = fleets.read(snapshot.fleet())
     found: list[Current] = []
     for name, instance in fleet.instances.items():
-        host, record = fleet.hosts[instance.host or ""], tables["instances"][name]
+        host, record = fleet.hosts[instance.host or ""], snapshot.instances[name]
         found.append(
             {
                 "name": name,

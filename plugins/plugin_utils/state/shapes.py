@@ -29,15 +29,14 @@ def check_of(kind: Any) -> Check:
     return lambda value: None if type(value) in allowed else "is of the wrong type"
 
 
-def _collection_check(origin: type, member: Any) -> Check:
+def _collection_check(origin: Any, member: Any) -> Check:
     each = check_of(member)
 
     def check(value: Any) -> str | None:
-        if type(value) is not origin:
+        if value.__class__ is not origin:
             return "is of the wrong type"
-        if value and member is not Any:
-            return next(filter(None, map(each, value.values() if origin is dict else value)), None)
-        return None
+        members = () if member is Any else value.values() if origin is dict else value
+        return next(filter(None, map(each, members)), None) if members else None
 
     return check
 

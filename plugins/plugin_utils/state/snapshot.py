@@ -95,7 +95,8 @@ class Snapshot:
         self.runs = Table[RollingRecord]("runs", self._unwritten)
         self.damaged_definitions: dict[str, Damage] = {}  # by instance; only of those that were read
         self._definitions: dict[str, str] = {}
-        found = ledger.read(*tables, tolerant=True).tables if ledger else {}
+        read = ledger.read(*tables, tolerant=True) if ledger else None
+        self.revision, found = (read.revision, read.tables) if read else (0, {})
         self.hosts.load(found.get("hosts", {}), _check_host)
         self.instances.load(found.get("instances", {}), _with_keys(InstanceRecord, schema.REQUEST))
         self.groups.load(found.get("groups", {}), _with_keys(GroupRecord, schema.GROUP))
@@ -104,18 +105,24 @@ class Snapshot:
         self.runs.load(found.get("runs", {}), check_of(RollingRecord))
 
     @property
-    def tables(self) -> list[Table[Any]]:
-        return [self.hosts, self.instances, self.groups, self.quotas, self.steps, self.runs]
+    def tables(self) -> dict[str, Table[Any]]:
+        return dict(
+            zip(TABLES, (self.hosts, self.instances, self.groups, self.quotas, self.steps, self.runs), strict=True)
+        )
 
     def damage(self) -> Iterator[Damage]:
-        for table in self.tables:
+        for table in self.tables.values():
             yield from table.damaged.values()
         yield from self.damaged_definitions.values()
 
-    def fleet(self) -> PlainFleet:
-        """As the last job that held the lease saw it. With no host to ask, nothing stands in for a damaged record."""
+    def sound(self) -> Snapshot:
+        """For a reader with no host to ask, to whom nothing can stand in for a damaged record."""
         for damage in self.damage():
             raise QuorateError(f"A record is damaged: {damage.advice}")
+        return self
+
+    def fleet(self) -> PlainFleet:
+        """As the last job that held the lease saw it."""
         return {
             "hosts": [host_entry(name, record) for name, record in self.hosts.items()],
             "groups": [{"name": name, **record["keys"]} for name, record in self.groups.items()],
@@ -141,7 +148,9 @@ class Snapshot:
                 self._definitions[record["uuid"]] = text
             elif record["digest"]:
                 self.damaged_definitions[name] = Damage("definitions", name, "is missing or not whole")
-        return {name: self._definitions[one["uuid"]] for name, one in records.items() if one["uuid"] in self._definitions}
+        return {
+            name: self._definitions[one["uuid"]] for name, one in records.items() if one["uuid"] in self._definitions
+        }
 
     def drop_instance(self, name: str) -> None:
         uuid = self.instances[name]["uuid"]

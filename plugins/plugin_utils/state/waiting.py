@@ -12,10 +12,11 @@ from contextlib import contextmanager, suppress
 
 from ...module_utils.errors import Refusal
 from ...module_utils.files import boot_id
-from ...module_utils.ledger.holder import Holder, describe, now
+from ...module_utils.ledger.holder import Holder, describe
 from ...module_utils.ledger.ledger import LeaseLost, Ledger
 from ...module_utils.ledger.records import LeaseState
 from ...module_utils.tokens import Token
+from ..clock import now
 from ..config.identity import awx_job
 from ..config.variables import Variables
 from ..engine.liveness import state_of

@@ -128,11 +128,13 @@ class _Addresses:
             self._holders.update((address, name) for name, some in host["strangers"].items() for address in some)
         opened = {name: step["after"] for name, step in cluster.snapshot.steps.items()}
         for name, record in (*opened.items(), *cluster.snapshot.instances.items()):
-            self._holders.update((address, name) for address in (*record["addresses"], record["keys"].get("address")))
+            self._holders.update(
+                (address, name) for address in (*record["addresses"], record["keys"].get("address", ""))
+            )
         for name, request in cluster.declared.requests.items():
             address = request.get("address")
-            record = cluster.snapshot.instances.get(name)
-            if record and record["keys"].get("address") == address:
+            recorded = cluster.snapshot.instances.get(name)
+            if recorded and recorded["keys"].get("address") == address:
                 continue  # it has it already, whoever else was seen to use it
             if address and request.get("state") != "absent" and self._holders.setdefault(address, name) != name:
                 raise InputError(

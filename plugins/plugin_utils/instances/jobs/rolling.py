@@ -48,7 +48,7 @@ def rolling(cluster: Cluster, named: Sequence[str], max_batch: int | None) -> Jo
     yield from discover(cluster)
     state = _resumed(cluster, named)
     note_unmanaged(cluster, _waiting(state))
-    foreseen = progress.details["plan"] = _plan_rest(cluster, state, max_batch)
+    foreseen = progress.details["plan"] = progress.batches = _plan_rest(cluster, state, max_batch)
     progress.plan = _flattened(foreseen)
     waves.refuse_unless(cluster, foreseen["complete"])
     if cluster.check:

@@ -16,7 +16,7 @@ from ...state.records import (
     PlainFleet,
 )
 from ...status import metrics, own
-from ...status.findings import KINDS, Finding, of_masters, with_mends
+from ...status.findings import KINDS, Finding, ShownFinding, of_masters, with_mends
 from ...status.reporting import output, page, recorder
 from ...status.table import status_text
 from ...words import counted, listed
@@ -65,7 +65,9 @@ def _faults_of_instances(cluster: Cluster) -> Job[list[Finding]]:
     return [one for one in found if not (is_at_work and one["kind"] == "step_open")]
 
 
-def _publish(cluster: Cluster, fleet: PlainFleet, found: list[Finding], votes: Votes, metrics_file: str | None) -> None:
+def _publish(
+    cluster: Cluster, fleet: PlainFleet, found: list[ShownFinding], votes: Votes, metrics_file: str | None
+) -> None:
     recorded, name, masters = recorder.read_recorded(cluster.ledger), cluster.ledger.cluster, votes.verdicts
     own_status = recorded.status(fleet)
     fleet["instances"] += view.second_places(cluster, {})

@@ -48,7 +48,7 @@ def repair(cluster: Cluster) -> Job[None]:
     check_definitions(cluster, snapshot.instances)
     for name in snapshot.hosts.damaged.keys() & cluster.seen.keys():
         snapshot.hosts.put(name, {**snapshot.hosts[name], "state": "up"})
-    for records in snapshot.tables:
+    for records in snapshot.tables.values():
         for name, damage in list(records.damaged.items()):
             records.repaired(name)
             progress.changed = True

@@ -68,10 +68,10 @@ def keep_unheard_tokens(cluster: Cluster, name: str, stamp: StampRecord | None) 
     """A claim may have reached a host that then fell silent, and the ledger forgets tokens long before it returns."""
     record = cluster.snapshot.hosts[name]
     if stamp and stamp["token"] == cluster.token:
-        cluster.snapshot.amend("hosts", name, token=cluster.token, unheard=[])
+        cluster.snapshot.hosts.put(name, {**record, "token": cluster.token, "unheard": []})
     elif record["token"] and not record.get("unheard"):
         since = [token for token in present(cluster.identity).issued if token["number"] > record["token"]["number"]]
-        cluster.snapshot.amend("hosts", name, unheard=since)
+        cluster.snapshot.hosts.put(name, {**record, "unheard": since})
 
 
 def unheard_tokens(cluster: Cluster, name: str) -> list[Token]:

@@ -15,8 +15,8 @@ from ..cluster import Cluster
 
 def add_limits(cluster: Cluster, fleet: PlainFleet) -> None:
     least_free: dict[str, int] = {}
-    for seen in cluster.seen.values():
-        least_free.update({folder: min(free, least_free.get(folder, free)) for folder, free in seen.free.items()})
+    for folder, free in (entry for seen in cluster.seen.values() for entry in seen.free.items()):
+        least_free[folder] = min(free, least_free.get(folder, free))
     tight: dict[str, tuple[str, int]] = {}
     for entry in fleet["instances"]:
         guest = cluster.guest(entry["host"], cluster.snapshot.instances[entry["name"]]["uuid"])

@@ -38,7 +38,9 @@ def read_marks(cluster: Cluster) -> None:
     recovered = []
     for uuid in sorted(marks.keys() - clones, key=lambda uuid: (-marks[uuid]["token"], uuid in renamed, uuid)):
         mark = marks[uuid]
-        rivals = [snapshot.instances[name] for name in (names.get(uuid), mark["name"]) if name in snapshot.instances]
+        rivals = [
+            snapshot.instances[name] for name in (names.get(uuid, ""), mark["name"]) if name in snapshot.instances
+        ]
         if all(mark["token"] > rival["token"] for rival in rivals):
             _recover(cluster, uuid, mark, copies[uuid], names.get(uuid))
             recovered.append(mark["name"])

@@ -107,7 +107,5 @@ def _anchors(chooser: Chooser, bundle: list[Guest]) -> Iterator[int]:
             room = total_room([allocation.free[other] for other in hosts if other not in allocation.closed])
             share = min(there / need for there, need in zip(room, whole, strict=True) if need)
             penalties = sum(penalty(allocation, guest, host) for guest in choosy)
-            ranked.append(
-                (barred, -min(1, share), penalties, rank if len(hosts) == 1 else -min(2, share), rank, host)
-            )
+            ranked.append((barred, -min(1, share), penalties, rank if len(hosts) == 1 else -min(2, share), rank, host))
     yield from (entry[-1] for entry in sorted(ranked))

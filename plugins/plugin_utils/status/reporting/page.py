@@ -10,13 +10,13 @@ from pathlib import Path
 import jinja2
 
 from ... import fleet as fleets
+from ...clock import now
 from ...master.election.verdict import Verdict
 from ...planning.answers import Finding
 from ...planning.plan import Plan, RollingPlan
 from ..shapes import FleetKeys, HistoryEntry, Refused
 from ..view import page_view
 from .output import publish
-from .recorder import now
 
 _ASSETS = Path(__file__).parent / "assets"
 

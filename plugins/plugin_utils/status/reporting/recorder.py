@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, timezone
 from typing import TYPE_CHECKING, cast
 
+from ...clock import now
 from .. import history, own, shards
 from ..formats import check_versions
 from ..shapes import FleetKeys, HistoryEntry, JobReport, OwnStatus, Shard, StoredEntry
 
 if TYPE_CHECKING:
     from ....module_utils.ledger.ledger import Ledger
-    from ....module_utils.ledger.records import Token
+    from ....module_utils.tokens import Token
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,3 @@ def record_job(ledger: Ledger, token: Token, report: JobReport) -> None:
     ]
     if changes:
         ledger.write(token, changes)
-
-
-def now() -> str:
-    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
