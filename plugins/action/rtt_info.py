@@ -15,7 +15,7 @@ class ActionModule(Action):
     def act(self) -> dict[str, Any]:
         options = values.keys(self.arguments, "rtt_info", ("peers", "source", "port", "count", "deadline"))
         hosts = set(self.variables.members("all"))
-        prober = self._task.delegate_to or self.variables.host
+        prober = self.target_host
         here = endpoint_of(self.variables_of(prober) if prober in hosts else self.variables, self.transport)
 
         def located(peer: Peer) -> Peer:
@@ -31,4 +31,4 @@ class ActionModule(Action):
             peers = read_peers(options.get("peers"), "rtt_info.peers")
             options["peers"] = [asdict(located(peer)) for peer in peers if peer.name != source]
         options["source"] = source
-        return self._execute_module("quorate.cluster.rtt_info", options, task_vars=self.variables.raw)
+        return self.run_module("rtt_info", options)

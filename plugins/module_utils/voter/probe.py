@@ -7,6 +7,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
+from ..services.names import resolve
 from .protocol import ReachReply
 
 SECONDS = 2
@@ -36,10 +37,3 @@ def _knock(endpoint: tuple[str, int]) -> Literal["open", "closed", "unknown"] | 
 
 def _is_loopback(host: str) -> bool:
     return any(ipaddress.ip_address(address).is_loopback for address in resolve(host))
-
-
-def resolve(host: str) -> set[str]:
-    try:
-        return {str(entry[4][0]) for entry in socket.getaddrinfo(host, None)}
-    except (OSError, UnicodeError):
-        return set()

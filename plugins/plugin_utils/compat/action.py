@@ -54,6 +54,11 @@ class Action(ActionBase):
         return bool(self._task.diff)
 
     @property
+    def target_host(self) -> str:
+        """Where the task runs: its delegate, or else its own host."""
+        return self._task.delegate_to or self.variables.host
+
+    @property
     def module_name(self) -> str:
         return str(self._task.action).rpartition(".")[2]
 
@@ -77,12 +82,16 @@ class Action(ActionBase):
         raw = manager.get_vars(play=self.play, host=manager._inventory.get_host(host), task=self._task)
         return AnsibleVariables(raw, self._templar)
 
+    def run_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """As a plain task would, so a silent host is unreachable."""
+        return self._execute_module(f"quorate.cluster.{name}", arguments, task_vars=self.variables.raw)
+
     def call_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any] | Silence:
         """Run a module of this collection on the task's host. Its own failure is a result with `failed`."""
         self._ask_for_keepalive()
         self._aim_at_delegate()
         try:
-            result = self._execute_module(f"quorate.cluster.{name}", arguments, task_vars=self.variables.raw)
+            result = self.run_module(name, arguments)
         except AnsibleError as error:
             self._connection._shell.tmpdir = None  # or Ansible would go back to the silent host to tidy up
             unreachable = isinstance(error, AnsibleConnectionFailure)

@@ -10,6 +10,7 @@ from ...module_utils.errors import InputError
 from ..compat.action import Action
 from ..config.table import HOSTS_GROUP
 from ..config.variables import Variables
+from ..fleet import Keys
 from .connect import LEDGER_OPTIONS, with_options
 
 
@@ -36,7 +37,7 @@ class LedgerAction(Action):
     VARIABLE_OPTIONS: ClassVar[tuple[str, ...]] = LEDGER_OPTIONS  # those that default to a quorate_* variable
 
     @cached_property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> Keys:
         """The options that were given. An unknown one is an error."""
         module = self.module_name
         given = values.keys(self.arguments, module, (*self.OPTIONS, *self.ALIASES, *self.VARIABLE_OPTIONS))

@@ -15,6 +15,7 @@ from ...module_utils.ledger.etcd_gateway import Access
 from ...module_utils.ledger.store import Store
 from ..config import table
 from ..config.variables import Variables
+from ..fleet import Keys
 from .location import Location
 
 DEFAULT_PORT = 2379
@@ -81,7 +82,7 @@ def _access(variables: Variables, tls: bool) -> Access:
     return Access(tls=tls or any(name in settings for name in FILES), **settings)
 
 
-def _settings(variables: Variables) -> dict[str, Any]:
+def _settings(variables: Variables) -> Keys:
     """`quorate_etcd` over the environment, which is how an AWX credential arrives."""
     given = table.ETCD.read(variables)
     if not isinstance(given, (dict, type(None))):  # not shown: it may hold the password

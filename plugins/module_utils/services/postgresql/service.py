@@ -8,9 +8,9 @@ from typing import Any
 
 from ... import values
 from ...errors import InputError, QuorateError, Refusal
-from ...voter.probe import resolve
 from .. import units
 from ..base import Context, Health, Service, wait_for
+from ..names import resolve
 from ..protocol import Details, Keys, Leader, Options
 from . import conninfo, wal
 from .recovery import Recovery

@@ -9,8 +9,7 @@ from ..effort import Effort
 from ..planners.leaving import sort_out
 from ..planners.plan_limits import PlanLimits
 from ..rules import faults
-from ..rules.group_usage import GroupUsage
-from ..rules.guest import Guest, by_name
+from ..rules.guest import GroupUsage, Guest, by_name
 from ..rules.mobility import aim, may_give_way
 from ..rules.preferences import penalty_of_leaving
 from ..steps.goal import Goal, is_hopeless

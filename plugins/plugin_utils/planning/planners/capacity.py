@@ -9,8 +9,7 @@ from ...fleet import Fleet, Instance
 from ..options import Options
 from ..rules import quotas
 from ..rules.allocation import Allocation
-from ..rules.group_usage import GroupUsage, ties
-from ..rules.guest import Guest
+from ..rules.guest import GroupUsage, Guest, ties
 from ..search.bounds import copies
 from ..steps.draft import Draft
 from ..steps.relocation import Relocation

@@ -12,8 +12,7 @@ from ..options import Options
 from ..plan import Plan
 from ..rules import quotas
 from ..rules.allocation import Allocation
-from ..rules.group_usage import ties
-from ..rules.guest import Guest, by_priority, linked, shortfall, tiers
+from ..rules.guest import Guest, by_priority, linked, shortfall, tiers, ties
 from ..rules.mobility import aim, may_give_way, reach, why_fixed
 from ..steps.change import change, fits_in_place
 from ..steps.draft import Draft

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..effort import Effort
-from ..rules.group_usage import ties
-from ..rules.guest import Guest, by_priority, linked
+from ..rules.guest import Guest, by_priority, linked, ties
 from ..steps.draft import Draft
 from .spare import Losses
 

@@ -12,8 +12,7 @@ from ...words import abridged
 from ..plan import UnplacedEntry
 from ..rules.allocation import Allocation
 from ..rules.constraints import Rejection
-from ..rules.group_usage import ties
-from ..rules.guest import NOWHERE, Guest
+from ..rules.guest import NOWHERE, Guest, ties
 from ..rules.mobility import moves_cold, moves_live, why_fixed, why_needed_up, why_waiting
 from ..steps.room import companions
 

@@ -11,8 +11,8 @@ from ...fleet import Fleet, Instance
 from ...fleet.model import RESOURCES, UNLIMITED, Size
 from ..options import Options
 from .eligibility import Eligibility, HostSet
-from .group_usage import Apart, GroupUsage, Scope, Together
-from .guest import NOWHERE, Guest, by_name
+from .guest import NOWHERE, GroupUsage, Guest, Scope, by_name
+from .policies import Apart, Together
 
 
 def holds(room: Size, size: Size) -> bool:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from ...fleet.model import RESOURCES
 from ...words import abridged
 from .allocation import Allocation
-from .group_usage import GroupUsage
-from .guest import Guest, by_name
+from .guest import GroupUsage, Guest, by_name
 
 _UNITS = ("vCPUs", "MiB of memory", "GiB of disk")
 

@@ -9,8 +9,7 @@ from __future__ import annotations
 from itertools import islice
 
 from .allocation import Allocation, holds
-from .group_usage import GroupUsage
-from .guest import Guest
+from .guest import GroupUsage, Guest
 from .mobility import reach
 
 NEAR, AWAY_FROM_HOME, STRAIN, SOFT_GROUP, HARD_GROUP = (10 ** (16 * rank) for rank in range(5))

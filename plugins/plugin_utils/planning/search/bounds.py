@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable
 from ...fleet.model import Size
 from ..rules.allocation import Allocation, holds, total_room
 from ..rules.eligibility import HostSet
-from ..rules.group_usage import GroupUsage
-from ..rules.guest import NOWHERE, Guest, total_size
+from ..rules.guest import NOWHERE, GroupUsage, Guest, total_size
 from .choice import Chooser
 
 NEVER = 10**6

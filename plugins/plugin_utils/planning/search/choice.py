@@ -7,8 +7,7 @@ from heapq import heapify, heappop, heapreplace
 from typing import Any
 
 from ..rules.allocation import Allocation
-from ..rules.group_usage import GroupUsage
-from ..rules.guest import NOWHERE, Guest
+from ..rules.guest import NOWHERE, GroupUsage, Guest
 from ..rules.preferences import group_penalty, penalty
 from .queue import queue_for
 from .strategies import Strategy

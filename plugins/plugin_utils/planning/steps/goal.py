@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 
 from ..effort import Effort
 from ..rules.allocation import Allocation, holds
-from ..rules.group_usage import GroupUsage
-from ..rules.guest import Guest
+from ..rules.guest import GroupUsage, Guest
 from ..rules.mobility import reach
 from ..search.backtracking import backtrack
 from .room import MayMove

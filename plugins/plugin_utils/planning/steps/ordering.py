@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ..effort import Effort
-from ..rules.group_usage import ties
-from ..rules.guest import Guest, by_priority, linked
+from ..rules.guest import Guest, by_priority, linked, ties
 from ..rules.mobility import reach
 from .change import change
 from .draft import Draft

@@ -7,8 +7,7 @@ from functools import partial
 
 from ..effort import Effort
 from ..rules.allocation import Allocation
-from ..rules.group_usage import ties
-from ..rules.guest import NOWHERE, Guest, by_priority, shortfall, tiers
+from ..rules.guest import NOWHERE, Guest, by_priority, shortfall, tiers, ties
 from ..rules.mobility import aim
 from ..search.batch import assign
 from ..search.bounds import beyond_help

@@ -9,8 +9,7 @@ from itertools import islice
 from ...fleet.model import Size
 from ..effort import Effort
 from ..rules.allocation import holds
-from ..rules.group_usage import GroupUsage, ties
-from ..rules.guest import Guest, by_name, total_size
+from ..rules.guest import GroupUsage, Guest, by_name, ties, total_size
 from ..rules.mobility import reach
 from ..rules.preferences import has_preferences, penalty
 from ..search.bounds import fewest

@@ -10,8 +10,7 @@ from collections import Counter
 
 from ..effort import Effort
 from ..rules.allocation import holds
-from ..rules.group_usage import GroupUsage
-from ..rules.guest import Guest, by_name
+from ..rules.guest import GroupUsage, Guest, by_name
 from ..rules.mobility import reach
 from ..rules.preferences import penalty
 from ..search.bounds import NEVER, fewest

@@ -9,8 +9,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 
-from ..rules.group_usage import GroupUsage
-from ..rules.guest import NOWHERE, Guest
+from ..rules.guest import NOWHERE, GroupUsage, Guest
 from ..rules.mobility import moves_cold
 from .draft import Draft, Step
 
