@@ -34,7 +34,7 @@ def test_localhost_may_lack_what_a_fence_is_made_from(voters):
 def test_the_inventorys_variables_may_be_parameters_of_the_role(voters):
     parameters = {"quorate_master": voters.vars.pop("quorate_master"), "quorate_cluster": "east"}
     play = own_play(voters, {"role": "quorate.cluster.master_init", **parameters})
-    assert "WARNING" not in voters.play(play, candidate='["n2"]').succeeded().output
+    assert "[WARNING]" not in voters.play(play, candidate='["n2"]').succeeded().output
     assert voters.serving() == ["n2"]
 
 

@@ -1,7 +1,7 @@
 ---
 galaxy_info:
   author: Quorate maintainers
-  description: The one way through that every job on instances takes
+  description: The one way through that every job takes
   license: GPL-3.0-or-later
   min_ansible_version: "2.16"
   platforms:
