@@ -68,7 +68,7 @@ class Simulation:
         self.fence_works = True
         self.fenced = []
 
-    def play(self, job, check=False, hosts=None, alive=False, **variables):
+    def play(self, job, check=False, hosts=None, alive=False, may_slip=False, **variables):
         """Variables go without their prefix. Unless `alive`, other runs take this one for dead."""
         shared = {f"quorate_{name}": value for name, value in {**self.vars, **variables}.items()}
         play = PlainPlay({"quorate_hosts": hosts or list(self.host_vars)}, shared, self.host_vars)
@@ -77,7 +77,7 @@ class Simulation:
         with self._wired():
             result = finish(with_result(jobs.start, context), self._reply, titled=True)
         text = "\n".join([*play.said, *result.summary])
-        assert "Traceback" not in text, text
+        assert may_slip or "Traceback" not in text, text
         return Result(text, json.loads(json.dumps(result.as_json())), result.reason is None)
 
     def _reply(self, title, call):

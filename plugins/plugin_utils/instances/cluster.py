@@ -70,6 +70,7 @@ class Cluster:
     blockers: dict[str, Blocker] = field(default_factory=dict)
     lacking_pools: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # why, by host and pool
     redefined: set[str] = field(default_factory=set)  # the UUIDs whose definition differed from the kept one
+    unsettled: set[str] = field(default_factory=set)  # the instances whose open step a run that only looks has foreseen
 
     progress: Progress = field(default_factory=Progress)
 

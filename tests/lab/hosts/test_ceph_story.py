@@ -53,9 +53,7 @@ def test_the_life_of_guests_on_ceph(make_lab):
     lab.on("h2", "virsh secret-define /dev/stdin", stdin=f"{secret}</secret>")
     old_root = images_of("db")
     asked["db"]["image"], asked["new"] = "counter.img", small | {"image": "counter.img"}
-    lab.job("place", "--check", confirm="db").failed(
-        "ability:write images to pool ceph", "cannot be rebuilt", "private"
-    )
+    lab.job("place", "--check", confirm="db").failed("cannot write images to pool ceph", "cannot be rebuilt", "private")
 
     keyring = ceph.admin("ceph auth get client.libvirt")
     lab.on("h2", "mkdir -p /etc/ceph; cat >/etc/ceph/ceph.client.libvirt.keyring", stdin=keyring)

@@ -65,8 +65,8 @@ def test_a_reason_to_stay_ends_with_its_cause(placed):
         ({"paused": True}, {}, None),
         ({"paused": True}, {"move": "cold"}, "it is paused"),
         ({"paused": True}, {"on_drain": "stop"}, "it is paused"),
-        ({"live_needs": ["migration_flags:without parallel"]}, {}, "lack migration_flags:without parallel"),
-        ({"space": {"live": {"/images": 9 * GIB}, "cold": {"/images": GIB}}}, {}, "lack space:9.0 GiB free in /images"),
+        ({"live_needs": ["migration_flags:without parallel"]}, {}, "migration_flags without parallel"),
+        ({"space": {"live": {"/images": 9 * GIB}, "cold": {"/images": GIB}}}, {}, "lack 9.0 GiB free in /images"),
         ({"space": {"live": {"/images": 9 * GIB}, "cold": {"/images": GIB}}}, {"move": "cold"}, None),
     ],
 )

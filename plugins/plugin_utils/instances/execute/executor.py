@@ -204,6 +204,7 @@ def _foresee(cluster: Cluster) -> None:
             del cluster.seen[loser].guests[step["uuid"]]
         (journal.close_done if outcome == DONE else journal.close_undone)(cluster, step)
         cluster.progress.changed |= cluster.acts
+        cluster.unsettled.add(step["instance"])
         cluster.progress.note(
             f"A {step['action']} of {step['instance']} is open; the next job that acts settles it first."
         )

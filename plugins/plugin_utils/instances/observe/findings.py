@@ -43,7 +43,9 @@ def of_instances(cluster: Cluster) -> Iterator[Finding]:
         idle = record["state"] == "running" and record["seen"] == "stopped" and not record["waits"]
         if idle and name not in cluster.blockers and view.host_state(cluster, host) == "up":
             yield finding("not_running", name, f"{name} should run, but is stopped on {host}")
-        if record["uuid"] in cluster.redefined and name not in cluster.blockers and not cluster.acts:
+        if record["uuid"] in cluster.redefined and not (
+            name in cluster.blockers or name in cluster.unsettled or cluster.acts
+        ):
             change = f"{name} has another definition on {host} than the kept one, which a restart elsewhere would use"
             yield finding("definition_changed", name, change)
     for name, blocker in cluster.blockers.items():

@@ -36,6 +36,13 @@ class Constraint(NamedTuple):
 
 CONSTRAINTS: list[Constraint] = []
 
+# For the kinds of needs that jobs add, and that no user has written.
+_LACKS = {
+    "ability": "cannot {}",
+    "space": "[lacks|lack] {} (a cold move may take less)",
+    "migration_flags": "[needs|need] quorate_libvirt.migration_flags {}",
+}
+
 
 def constraint(key: str, live_only: bool = False, moves_only: bool = False) -> Callable[[Test], Test]:
     """Register a test of the instance's `key`. It may bind only the target of a live move, or of any move."""
@@ -90,7 +97,10 @@ def reaches_network(network: str, host: Host) -> Rejection | None:
 @constraint("needs")
 def offers_needs(needs: tuple[str, ...], host: Host) -> Rejection | None:
     missing = next((need for need in needs if need not in host.offers), None)
-    return None if missing is None else Rejection(missing, f"[lacks|lack] {missing}")
+    if missing is None:
+        return None
+    kind, __, value = missing.partition(":")
+    return Rejection(missing, _LACKS[kind].format(value) if kind in _LACKS else f"[lacks|lack] {missing}")
 
 
 @constraint("cpu_features", live_only=True)
