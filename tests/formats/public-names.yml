@@ -195,17 +195,17 @@ result keys:
   fit_coordinates: [Coord, Coord.Adjustment, Coord.Error, Coord.Height, Coord.Vec, Node, Segment]
   job place:
     [changed, complete, job, notes, plan, plan.assignments, plan.complete, plan.unplaced, plan.waived, plan.waves,
-     plan.waves.action, plan.waves.instance, plan.waves.source, plan.waves.target, problems]
+     plan.waves.action, plan.waves.instance, plan.waves.source, plan.waves.target, problems, reason, summary]
   job status:
     [changed, complete, findings, findings.kind, findings.mend, findings.message, findings.subject, job, notes,
-     problems, status, status.generationUID, status.lastNodeID, status.memberStateRollup,
+     problems, reason, status, status.generationUID, status.lastNodeID, status.memberStateRollup,
      status.memberStateRollup.configErrors, status.memberStateRollup.membersDown,
      status.memberStateRollup.membersInitializing, status.memberStateRollup.membersNotScheduled,
      status.memberStateRollup.membersRestarting, status.memberStateRollup.membersWaiting,
      status.memberStateRollup.membershipChanging, status.roles, status.roles.id, status.roles.members,
      status.roles.members.groups, status.roles.members.host, status.roles.members.nodeID, status.roles.members.pod,
      status.roles.members.state, status.roles.members.stateDetail,
-     status.roles.members.stateDetail.lastKnownContainerState, status.roles.statefulSet, status.state]
+     status.roles.members.stateDetail.lastKnownContainerState, status.roles.statefulSet, status.state, summary]
   each master:
     [candidate, changed, complete, epoch, master, notes, reason, verdict, verdict.dissenting, verdict.master,
      verdict.outcome, verdict.quorum, verdict.silent, verdict.votes, verdict.votes.count, verdict.votes.master,

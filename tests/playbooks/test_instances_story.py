@@ -1,4 +1,4 @@
-"""The main jobs through ansible-playbook. Their breadth is in tests/unit/jobs, which drives the same engine."""
+"""The main jobs through ansible-playbook. Their breadth is in tests/unit/instances, which drives the same engine."""
 
 import json
 

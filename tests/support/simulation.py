@@ -75,7 +75,7 @@ class Simulation:
         context = play.context(job, check)
         context.pid = os.getpid() if alive else NO_SUCH_PID
         with self._wired():
-            result = finish(with_result(jobs.start, context), self._reply, titled=True)
+            result = finish(with_result(jobs.start, context), lambda title, call: self._reply(title, call), titled=True)
         text = "\n".join([*play.said, *result.summary])
         assert may_slip or "Traceback" not in text, text
         return Result(text, json.loads(json.dumps(result.as_json())), result.reason is None)

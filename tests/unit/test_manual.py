@@ -8,7 +8,7 @@ import yaml
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError
 from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet.coordinate_entries import read_entries
-from ansible_collections.quorate.cluster.plugins.plugin_utils.instances import addresses, declared, options
+from ansible_collections.quorate.cluster.plugins.plugin_utils.instances import declared, options
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.settings import read_masters
 from ansible_collections.quorate.cluster.plugins.plugin_utils.planning import api
 from ansible_collections.quorate.cluster.plugins.plugin_utils.state import connect, etcd
@@ -87,9 +87,7 @@ def check_variables(given, folder):
         (folder / path).parent.mkdir(exist_ok=True)
         (folder / path).touch()
     options.read_options(variables)
-    declared.read_cluster(variables, [variables])
-    declared.read_host(variables)
-    addresses.read_pools(variables.structure("quorate_address_pools"))
+    declared.read_host(variables, declared.read_cluster(variables, [variables]).provider)
     connect.locate(variables)
     etcd._settings(variables)
     read_masters(variables)

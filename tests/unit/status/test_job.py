@@ -100,8 +100,8 @@ def test_a_step_that_a_dead_run_left_open_is_a_finding_once_nobody_holds_the_lea
 def test_a_move_between_two_hosts_answers_raises_no_false_alarm(sim, name, destination):
     reply = sim._reply
 
-    def overtaken(turn, host, errand):
-        answer, sim._reply = reply(turn, host, errand), reply
+    def overtaken(title, call):
+        answer, sim._reply = reply(title, call), reply
         sim.play("migrate", target=name, destination=destination).succeeded(changed=True)
         return answer
 

@@ -4,6 +4,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.errors import Inpu
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet import canonical
 from ansible_collections.quorate.cluster.plugins.plugin_utils.instances.server_groups import GroupRequest, described
 from ansible_collections.quorate.cluster.plugins.plugin_utils.state.records import group_record
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.snapshot import Snapshot
 
 KEYS = canonical.groups({"g": {"policy": "anti-affinity", "scope": "rack"}}, "groups")["g"]
 NEW = {"policy": "affinity"}
@@ -12,9 +13,11 @@ NEW = {"policy": "affinity"}
 def edit(keys, name="g", owner=None, recorded_quota=None, **more):
     """A task of the inventory east, on a ledger that holds the group g."""
     settings = {"id": None, "inventory": "east", "declared": {}, "quotas": {}, "enabled_policies": None} | more
-    quotas = {"default": recorded_quota} if recorded_quota else {}
-    tables = {"groups": {"g": group_record(KEYS, owner)}, "quotas": quotas}
-    return GroupRequest(name=name, keys=keys, **settings).edit(tables)
+    snapshot = Snapshot()
+    snapshot.groups["g"] = group_record(KEYS, owner)
+    if recorded_quota:
+        snapshot.quotas["default"] = recorded_quota
+    return GroupRequest(name=name, keys=keys, **settings).edit(snapshot)
 
 
 def quota(groups, inventory):
