@@ -155,22 +155,13 @@ class OutgoingMove:
             worker.join(0.2)
 
     @contextmanager
-    def _connection(self) -> Iterator[Connection]:
-        target = libvirt.open(self._daemon_uri)
-        try:
-            yield target
-        finally:
-            with suppress(libvirt.libvirtError):
-                target.close()
-
-    @contextmanager
     def _sender(self) -> Iterator[transfer.Sender]:
-        with self._connection() as target:
+        with _opened(self._daemon_uri) as target:
             yield transfer.Sender(target, self._order["uuid"], self._cancelled, self._bandwidth)
 
     def _send_definition(self) -> None:
         """With its passwords, which the controller's copy lacks."""
-        with self._connection() as target:
+        with _opened(self._daemon_uri) as target:
             if not self._cancelled.is_set():
                 target.defineXML(self._for_target(stored(self._domain, secrets=True)))
 
@@ -208,9 +199,12 @@ class OutgoingMove:
         changed = [self._for_target(Definition(text)) for text in texts]
         if changed != [str(Definition(text)) for text in texts]:
             parameters["destination_xml"], parameters["persistent_xml"] = changed
-        if self._cancelled.is_set():
-            raise QuorateError("the move was ended before it began")
-        self._domain.migrateToURI3(self._daemon_uri, parameters, _migration_flags(names))
+        # On a shared connection, other threads' calls often wait until this long one has returned.
+        with _opened(self._context.uri) as own:
+            domain = own.lookupByUUIDString(self._order["uuid"])
+            if self._cancelled.is_set():
+                raise QuorateError("the move was ended before it began")
+            domain.migrateToURI3(self._daemon_uri, parameters, _migration_flags(names))
 
     def _for_target(self, definition: Definition) -> str:
         portable.flatten(definition, self._disk_targets())
@@ -242,6 +236,16 @@ class OutgoingMove:
             return sender.send_file(flat, path)
         finally:
             self._context.remove_listed(uuid)
+
+
+@contextmanager
+def _opened(uri: str) -> Iterator[Connection]:
+    connection = libvirt.open(uri)
+    try:
+        yield connection
+    finally:
+        with suppress(libvirt.libvirtError):
+            connection.close()
 
 
 def _outline(disks_to_copy: list[FileToCopy]) -> set[tuple[str, int | None]]:
