@@ -42,3 +42,16 @@ def test_a_missing_group(cluster):
 def test_a_cluster_wide_variable_that_differs_between_hosts(cluster):
     cluster.host_vars["h2"]["quorate_instances"] = []
     cluster.play("place").failed("quorate_instances: differs between h1 and h2")
+
+
+def test_a_misspelt_variable(cluster):
+    cluster.play("rolling", taget="h1").failed("quorate_taget", "did you mean quorate_target?")
+
+
+def test_variables_that_no_job_reads(cluster):
+    del cluster.vars["quorate_instances"]
+    (cluster.folder / "host_vars").mkdir()
+    (cluster.folder / "host_vars/localhost.json").write_text(json.dumps({"quorate_instances": [instance("a")]}))
+    output = cluster.play("place", "--check", targets_by_rack="{}").succeeded().output
+    assert "No job reads quorate_targets_by_rack" in output
+    assert "No job reads the quorate_instances that is set for localhost" in output

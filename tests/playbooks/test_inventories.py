@@ -1,5 +1,7 @@
 """Several inventories on one ledger."""
 
+import subprocess
+
 from support.cluster import Cluster, instance
 
 
@@ -24,3 +26,20 @@ def test_affinity_holds_against_a_member_that_only_another_inventory_knows(tmp_p
 
         place_from_east(["h1", "h2", "h3"]).succeeded()
         assert cluster.where() == {"a": "h3", "b": "h3"}
+
+
+def test_two_clones_of_a_repository_are_one_inventory(tmp_path):
+    def git(*arguments):
+        who = ["-c", "user.name=A", "-c", "user.email=a@example.org"]
+        subprocess.run(["git", *who, *arguments], cwd=tmp_path, check=True, capture_output=True)
+
+    with Cluster(tmp_path, hosts=2, quorate_instances=[instance("a", home="h1")]) as cluster:
+        git("init", "infra")
+        cluster.inventory("infra/prod")
+        git("-C", "infra", "add", "prod.json")
+        git("-C", "infra", "commit", "-m", "Describe the cluster")
+        git("clone", "infra", "mine")
+        cluster.play("place", inventory=tmp_path / "infra/prod.json").succeeded()
+        assert not cluster.play("place", inventory=tmp_path / "mine/prod.json").succeeded().artifact["changed"]
+        cluster.play("drain", inventory=tmp_path / "mine/prod.json", target="h1").succeeded()
+        assert cluster.where() == {"a": "h2"}
