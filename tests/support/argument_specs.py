@@ -16,7 +16,8 @@ from .checkout import ROOT
 SHARED_ROLE = "quorate"  # it describes the inventory's variables for all jobs on instances
 ROLES = (*table.JOBS, SHARED_ROLE)
 
-_OPTIONS = "    options:"
+_TOP, _OPTIONS = "argument_specs:", "    options:"
+_WITH_ALIASES = "--- # noqa: schema[role-arg-spec]\n# Ansible takes aliases here, but the linter's schema lacks them."
 _JOB = {"description": "The job to run. The role of each job sets it.", "type": "str"}
 # Ansible's own checks of numbers and truth values refuse what a survey leaves empty, so those are `raw`.
 _TYPES = {
@@ -40,14 +41,17 @@ def text_of(role):
     inventory = {one.name: _option(one, role) for one in read if one.scope is not Scope.RUN}
     if role == SHARED_ROLE:
         main = {"quorate_job": _JOB}
-    rest = ""
+    first_line, rest = "---", ""
     if role not in table.INSTANCE_JOBS:
         pointer = "Not a variable itself. Its aliases are described under the entry point C(inventory)."
         main["from_the_inventory"] = {"description": pointer, "type": "raw", "aliases": list(inventory)}
         entry = {"short_description": "The inventory's variables (only a description, with no tasks)"}
+        first_line = _WITH_ALIASES
         rest = _indented({"inventory": {**entry, "options": inventory}}, 2)
-    by_hand = path_of(role).read_text().partition(_OPTIONS)[0]
-    return f"{by_hand}{_OPTIONS}  # from here on written by `make specs`\n{_indented(main, 6)}{rest}"
+    by_hand = path_of(role).read_text().partition(_OPTIONS)[0].partition(_TOP)[2]
+    return (
+        f"{first_line}\n{_TOP}{by_hand}{_OPTIONS}  # from here on written by `make specs`\n{_indented(main, 6)}{rest}"
+    )
 
 
 def _option(variable, role):

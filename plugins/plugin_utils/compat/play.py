@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...module_utils.errors import InputError, Refusal
@@ -58,17 +57,3 @@ def required_members(variables: Variables, group: str) -> list[str]:
     if not members:
         raise InputError("inventory", f"the group {group} is missing or empty; put your hosts in it, and check -i")
     return members
-
-
-def check_alike(hosts: Mapping[str, Variables], names: Iterable[str]) -> None:
-    """A variable that speaks for the whole cluster must not depend on which host reads it."""
-    first, *others = hosts.values()
-    for name in names:
-        written, value = first.raw.get(name), first.get(name)
-        # Hosts share the very object of a group's variable, and only Jinja in it could make it differ.
-        literal = not any(mark in repr(first.as_written(name)) for mark in ("{{", "{%"))
-        for other in others:
-            if not (literal and other.raw.get(name) is written) and other.get(name) != value:
-                raise InputError(
-                    name, f"differs between {first.host} and {other.host}; set it once, for the whole group"
-                )

@@ -54,12 +54,6 @@ def inventory_names(variables: Variables) -> InventoryNames:
     return InventoryNames(name if repository.root or repository.remote else earlier[0], earlier, path, repository)
 
 
-def inventory_name(variables: Variables) -> str:
-    """The name by this clone's folder, for a caller that has no ledger to ask."""
-    names = inventory_names(variables)
-    return names.earlier[0] if names.earlier else names.name
-
-
 def name_on_record(names: InventoryNames, owners: Mapping[str, Collection[str]], declared: Collection[str] = ()) -> str:
     """The name under which a ledger knows this inventory, or else its new one.
 

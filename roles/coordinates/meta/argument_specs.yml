@@ -1,4 +1,5 @@
----
+--- # noqa: schema[role-arg-spec]
+# Ansible takes aliases here, but the linter's schema lacks them.
 argument_specs:
   main:
     short_description: Measure round trips between the hosts, and store their coordinates

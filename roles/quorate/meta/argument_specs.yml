@@ -1,4 +1,5 @@
----
+--- # noqa: schema[role-arg-spec]
+# Ansible takes aliases here, but the linter's schema lacks them.
 argument_specs:
   main:
     short_description: The one way through that every job takes
