@@ -16,10 +16,10 @@ def store_fleet(settings, hosts, instances):
     size = {"vcpus": 2, "memory_mb": 2048}
     with connect(settings) as ledger:
         ledger.swap("hosts", {name: {**new_host(), "observed": size | keys} for name, keys in hosts.items()}, {})
-        records = {
-            name: {**new_instance(f"uuid of {name}", keys["host"], "east"), "keys": keys, "facts": size}
-            for name, keys in instances.items()
-        }
+        records = {}
+        for name, given in instances.items():
+            keys = dict(given)
+            records[name] = {**new_instance(f"uuid of {name}", keys.pop("host"), "east"), "keys": keys, "facts": size}
         ledger.swap("instances", records, {})
 
 
