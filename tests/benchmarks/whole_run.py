@@ -1,9 +1,8 @@
-"""On 100 hosts and 1,000 instances, `place --check` may take twice the time of one ping of the hosts; `drain`, 4 times.
+"""Times `place --check` and `drain` on 100 hosts and 1,000 instances, in units of one ping of the hosts.
 
 The hosts are local, so a ping costs no SSH and the job's own work weighs as much as it can.
 """
 
-import resource
 import statistics
 import subprocess
 import sys
@@ -17,18 +16,13 @@ from support.cluster import Cluster, instance
 from support.playbook import BIN, environment
 
 HOSTS, INSTANCES, GROUP_SIZE, REPEATS = 100, 1000, 5, 3
-LIMITS = {"place --check": 2, "drain": 4}
+LIMITS = {"place --check": 1.2, "drain": 1.4}
 
 
 def timed(act):
-    """Seconds on the clock, and of CPU."""
-
-    def cpu():
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    start, used = time.perf_counter(), cpu()
+    start = time.perf_counter()
     act()
-    return time.perf_counter() - start, cpu() - used
+    return time.perf_counter() - start
 
 
 def measure(cluster):
@@ -61,16 +55,15 @@ def measure(cluster):
 def main():
     with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder), hosts=HOSTS) as cluster:
         rounds = list(measure(cluster))
-    medians = {job: [statistics.median(times[job][kind] for times in rounds) for kind in (0, 1)] for job in rounds[0]}
-    ping, ping_cpu = medians["ping"]
-    print(f"ping: {ping:.1f} s, {ping_cpu:.1f} s of CPU (each figure is the median of {REPEATS})")
+    medians = {job: statistics.median(times[job] for times in rounds) for job in rounds[0]}
+    ping = medians["ping"]
+    print(f"ping: {ping:.1f} s (each figure is the median of {REPEATS})")
     missed = False
     for job, limit in LIMITS.items():
-        seconds, cpu = medians[job]
+        seconds = medians[job]
         met = seconds <= limit * ping
         missed |= not met
-        ratios = f"{seconds / ping:.2f} pings ({cpu / ping_cpu:.2f} in CPU)"
-        print(f"{job}: {seconds:.1f} s, {ratios}, limit {limit}: {'met' if met else 'MISSED'}")
+        print(f"{job}: {seconds:.1f} s, {seconds / ping:.2f} pings, limit {limit}: {'met' if met else 'MISSED'}")
     return int(missed)
 
 
