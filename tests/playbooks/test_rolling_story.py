@@ -40,7 +40,8 @@ def test_a_rolling_run_that_fails_is_finished_by_the_next(tmp_path):
         inventory = tmp_path / "site" / "hosts.ini"
         inventory.parent.mkdir()
         inventory.write_text(INVENTORY.format(hosts="\n".join(hosts), ledger=cluster.ledger), newline="\r\n")
-        (tmp_path / "site" / "maintain.yml").write_text(MAINTAIN)
+        (tmp_path / "site" / "maintain.yml").write_text("- import_tasks: steps.yml")
+        (tmp_path / "site" / "steps.yml").write_text(MAINTAIN)
 
         cluster.play("place", inventory=inventory).succeeded()
         cluster.play("rolling", inventory=inventory).failed("The maintain hook failed", "dpkg was interrupted")

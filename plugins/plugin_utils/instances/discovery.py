@@ -34,6 +34,7 @@ def discover(cluster: Cluster, overtake: Collection[str] = (), needs_a_host: boo
 
 
 def begin(cluster: Cluster) -> None:
+    cluster.save()  # the work of a job that this run has called before; the ledger is about to be read again
     cluster.fenced.clear()
     cluster.redefined.clear()
     cluster.is_discovered = False

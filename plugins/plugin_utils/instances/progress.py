@@ -59,6 +59,7 @@ class Progress:
     problems: list[str] = field(default_factory=list)  # each one fails the job
     shown: list[str] = field(default_factory=list)  # below the summary's headline
     advice: list[str] = field(default_factory=list)  # what to do next
+    drained: list[str] = field(default_factory=list)  # the hosts that it set out to empty
     details: dict[str, object] = field(default_factory=dict)  # keys of the result, bar or in place of `plan`
     asked: dict[str, Keys] = field(default_factory=dict)  # the requests that the job is to meet
     changes: dict[str, Keys] = field(default_factory=dict)  # the parts of them that differ from what is

@@ -131,7 +131,10 @@ def _whereabouts(cluster: Cluster) -> list[str]:
         return []
     on_host = defaultdict(list)
     for name, record in sorted(instances.items()):
-        on_host[record["host"]].append(name if record["seen"] == "running" else f"{name} (stopped)")
+        if name in cluster.snapshot.steps:
+            on_host[record["host"]].append(f"{name} ({cluster.snapshot.steps[name]['action']} unfinished)")
+        else:
+            on_host[record["host"]].append(name if record["seen"] == "running" else f"{name} (stopped)")
     width = max(map(len, hosts))
     return [
         f"{host:<{width}}  {view.host_state(cluster, host):<11}  {', '.join(on_host[host]) or '-'}" for host in hosts
@@ -141,6 +144,9 @@ def _whereabouts(cluster: Cluster) -> list[str]:
 def _advice(cluster: Cluster) -> list[str]:
     progress = cluster.progress
     advice = list(progress.advice)
+    if closed := [host for host in progress.drained if host_records.record_of(cluster, host)["state"] != "up"]:
+        when = "Fix the cause and drain again; or, to give up" if _has_failed(cluster) else "When the work is done"
+        advice.append(f"{when}, run quorate.cluster.restore -e quorate_target={','.join(closed)}")
     if progress.refused and progress.plan and (steps := sum(map(len, progress.plan["waves"]))):
         advice.append(f"To take the {counted(steps, 'step')} that can be taken, add -e quorate_allow_partial=true")
     if any(cause.startswith("group:") for entry in progress.unplaced for cause in entry["rejected"]):

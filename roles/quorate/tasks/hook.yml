@@ -2,13 +2,15 @@
 - name: Run the user's tasks, and tell the job how they went
   block:
     - name: "Hook: {{ __quorate.title }}"
-      ansible.builtin.include_tasks: "{{ __quorate.hooks[inventory_hostname].file }}"
-      loop: "{{ __quorate.hooks[inventory_hostname].instances }}"
+      # For an import in the user's file, Ansible works this path out again, with no variable but the loop's.
+      ansible.builtin.include_tasks: "{{ __quorate_hook[1] }}"
+      loop: "{{ __quorate.hooks[inventory_hostname].instances | product([__quorate.hooks[inventory_hostname].file]) }}"
       loop_control:
-        loop_var: quorate_new_instance
+        loop_var: __quorate_hook
         # Hosts run an include side by side only if its label is the same for all.
-        label: "{{ quorate_new_instance.name | default(__quorate.title) }}"
+        label: "{{ __quorate_hook[0].name | default(__quorate.title) }}"
       vars:
+        quorate_new_instance: "{{ __quorate_hook[0] }}"
         quorate_batch: "{{ __quorate.hooks[inventory_hostname].batch }}"
 
     - name: Note that the hook succeeded

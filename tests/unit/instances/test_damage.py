@@ -93,3 +93,17 @@ def test_a_fault_in_mid_run_still_tells_what_was_done(placed, monkeypatch):
     monkeypatch.setattr(waves, "_take", take_then_slip)
     result = placed.play("drain", target="h1", may_slip=True).failed("drain: not finished", "slip", changed=True)
     assert result.steps == [("migrate", "a"), ("migrate", "b")] and placed.play("status").succeeded()
+
+
+def test_adopt_keeps_the_record_of_a_guest_that_a_dead_host_may_have(placed):
+    uuid = placed.table("instances")["a"]["uuid"]
+    damage(placed, "instances", "a", CUT)
+    placed.power_off("h1")
+    placed.play("evacuate", target="h1").failed("once h1 is back or forgotten")
+    assert "once h1 is back or forgotten" in placed.play("adopt").text
+    placed.play("place").failed("the record of a")
+    placed.play("restore", target="h1").failed("run quorate.cluster.adopt")
+    placed.play("adopt").succeeded(changed=True)
+    placed.play("restore", target="h1").succeeded()
+    placed.play("start").succeeded()
+    assert placed.where()["a"] == "h1" and placed.table("instances")["a"]["uuid"] == uuid

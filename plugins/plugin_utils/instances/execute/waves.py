@@ -83,7 +83,7 @@ def _needing_definitions(cluster: Cluster, plan: Plan) -> Iterator[str]:
 def _why_it_stays(cluster: Cluster, name: str, failure: Failure, planners_reason: str | None) -> str:
     if name in cluster.blockers:
         return f"{failure}; now {cluster.blockers[name].message}"
-    if planners_reason and not failure.final:
+    if planners_reason not in (None, str(failure)) and not failure.final:
         return f"{failure}. With {listed(failure.failed_on)} no longer allowed: {planners_reason}"
     return str(failure)
 

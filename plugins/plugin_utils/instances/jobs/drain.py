@@ -36,8 +36,7 @@ def drain(cluster: Cluster, hosts: Sequence[str]) -> Job[None]:
         waves.plan_or_refuse(cluster, goal)
     close_hosts(cluster, hosts)
     if cluster.writes:
-        names = ",".join(hosts)
-        cluster.progress.advice.append(f"When the work is done, run quorate.cluster.restore -e quorate_target={names}")
+        cluster.progress.drained.extend(hosts)
     yield from waves.carry_out(cluster, goal)
 
 

@@ -119,8 +119,8 @@ def _plan(cluster: Cluster, hosts: Sequence[str]) -> Plan:
         if record["host"] in others
     ]
     left += [
-        unplaced(name, f"no host that answers has it, and {fault.advice}")
-        for name, fault in snapshot.instances.damaged.items()
+        unplaced(name, cluster.blockers[name].message)
+        for name in snapshot.instances.damaged
         if name not in snapshot.instances
     ]
     return with_unplaced(_plan_if_off(cluster, fenced), left)

@@ -9,9 +9,8 @@ from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...planning import api
 from ...planning.plan import Plan
-from ...state.records import (
-    PlainFleet,
-)
+from ...planning.rules.constraints import CONSTRAINTS
+from ...state.records import PlainFleet
 from ...words import listed
 from .. import reopening
 from ..cluster import Cluster
@@ -23,8 +22,8 @@ from ..progress import plan_of, steps_of, with_unplaced
 from ..runner import run_job
 from .targets import target_hosts
 
-# The causes with which an instance's own keys bar a host. It need not return to one that they have come to exclude.
-_OWN_RULES = {"hosts", "zone", "cell", "where"}
+# An instance need not return to a host that its own policy has come to exclude.
+_POLICY = {one.key for one in CONSTRAINTS if one.is_policy}
 
 
 def run(context: Context) -> Job[Result]:
@@ -118,7 +117,7 @@ def _plan_returns(cluster: Cluster, fleet: PlainFleet, hosts: list[str]) -> Plan
     owed, homeward = _returning(cluster, fleet, hosts)
     while owed or homeward:
         plan = api.plan_migration(fleet, sorted({*owed, *homeward}), {**homeward, **owed}, **cluster.options.planner)
-        optional = [one for one in plan["unplaced"] if one["instance"] in homeward or _OWN_RULES & set(one["rejected"])]
+        optional = [one for one in plan["unplaced"] if one["instance"] in homeward or _POLICY & set(one["rejected"])]
         for entry in optional:
             host = homeward.pop(entry["instance"], None) or owed.pop(entry["instance"])
             if entry["instance"] not in cluster.progress.failures:

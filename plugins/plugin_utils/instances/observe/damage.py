@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ...engine.job import Job
-from ...state.records import (
-    new_host,
-)
+from ...state.records import new_host
+from ...state.snapshot import Damage
 from .. import calls
 from ..cluster import Cluster
 from . import rebuilding, reconcile
@@ -43,16 +42,18 @@ def check_definitions(cluster: Cluster, names: Iterable[str]) -> bool:
 
 
 def repair(cluster: Cluster) -> Job[None]:
-    """Every host has answered or is off, so a record that nothing stands in for goes."""
+    """A record that nothing stands in for goes, unless a host that is off may have its guest."""
     snapshot, progress = cluster.snapshot, cluster.progress
     check_definitions(cluster, snapshot.instances)
     for name in snapshot.hosts.damaged.keys() & cluster.seen.keys():
         snapshot.hosts.put(name, {**snapshot.hosts[name], "state": "up"})
     for records in snapshot.tables.values():
         for name, damage in list(records.damaged.items()):
+            if cluster.silent and records is snapshot.instances and name not in records:
+                continue
             records.repaired(name)
             progress.changed = True
-            progress.note(f"{'Written anew' if name in records else 'Dropped, as no host has it'}: {damage}.")
+            progress.note(_told(damage, "written anew" if name in records else "dropped, as no host has it"))
     homes = {snapshot.instances[name]["host"] for name in snapshot.damaged_definitions}
     yield from calls.observe(cluster, "read definitions again", homes & cluster.seen.keys())
     for name, damage in list(snapshot.damaged_definitions.items()):
@@ -61,4 +62,8 @@ def repair(cluster: Cluster) -> Job[None]:
             snapshot.instances.put(name, reconcile.observed(cluster, {**record, "digest": None}, record["host"], guest))
             del snapshot.damaged_definitions[name]
             progress.changed = True
-            progress.note(f"Written anew: {damage}.")
+            progress.note(_told(damage, "written anew"))
+
+
+def _told(damage: Damage, fate: str) -> str:
+    return f"The damaged record of {damage.name} in the ledger's {damage.table} is {fate}."

@@ -13,6 +13,7 @@ from ...state.records import (
     StepRecord,
     facts_of,
 )
+from ...state.snapshot import Damage
 from ...words import listed
 from ..cluster import Blocker, Cluster
 from . import host_records
@@ -36,7 +37,16 @@ def reconcile(cluster: Cluster) -> None:
     _hold_unseen_copies(cluster, names)
     for damage in snapshot.damage():
         if damage.table in ("instances", "steps", "definitions"):
-            cluster.blockers[damage.name] = Blocker("record_damaged", damage.advice)
+            cluster.blockers[damage.name] = Blocker("record_damaged", _way_out(cluster, damage))
+
+
+def _way_out(cluster: Cluster, damage: Damage) -> str:
+    if cluster.silent and damage.name not in cluster.snapshot.instances:
+        return (
+            f"{damage}, and no host that answers has it; once {listed(cluster.silent)} is back or forgotten,"
+            " run quorate.cluster.adopt"
+        )
+    return damage.advice
 
 
 def all_copies(cluster: Cluster) -> dict[str, Copies]:

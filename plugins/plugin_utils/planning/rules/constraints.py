@@ -32,6 +32,7 @@ class Constraint(NamedTuple):
     test: Test
     live_only: bool
     moves_only: bool
+    is_policy: bool  # the user's choice of hosts, and not something that the instance needs to run
 
 
 CONSTRAINTS: list[Constraint] = []
@@ -44,27 +45,27 @@ _LACKS = {
 }
 
 
-def constraint(key: str, live_only: bool = False, moves_only: bool = False) -> Callable[[Test], Test]:
+def constraint(key: str, live_only: bool = False, moves_only: bool = False, is_policy: bool = False) -> Callable[[Test], Test]:
     """Register a test of the instance's `key`. It may bind only the target of a live move, or of any move."""
 
     def register(test: Test) -> Test:
-        CONSTRAINTS.append(Constraint(key, test, live_only, moves_only))
+        CONSTRAINTS.append(Constraint(key, test, live_only, moves_only, is_policy))
         return test
 
     return register
 
 
-@constraint("hosts")
+@constraint("hosts", is_policy=True)
 def is_listed(names: tuple[str, ...], host: Host) -> Rejection | None:
     return None if host.name in names else Rejection("hosts", "[is|are] not among its allowed hosts")
 
 
-@constraint("zone")
+@constraint("zone", is_policy=True)
 def is_in_zone(zone: str, host: Host) -> Rejection | None:
     return None if host.zone == zone else Rejection("zone", f"[is|are] not in zone {zone}")
 
 
-@constraint("cell")
+@constraint("cell", is_policy=True)
 def is_in_cell(cell: str, host: Host) -> Rejection | None:
     return None if host.cell == cell else Rejection("cell", f"[is|are] not in cell {cell}")
 
@@ -74,7 +75,7 @@ def has_arch(arch: str, host: Host) -> Rejection | None:
     return None if host.arch == arch else Rejection("arch", f"[is|are] not of arch {arch}")
 
 
-@constraint("where")
+@constraint("where", is_policy=True)
 def passes_test(expression: str, host: Host) -> Rejection | None:
     if libraries.matches(expression, host.document(), "where"):
         return None
