@@ -55,9 +55,9 @@ class ActionModule(LedgerAction):
         }
 
 
-def _seconds(value: Any, place: str) -> float:
+def _seconds(value: Any, path: str) -> float:
     match = re.fullmatch(r"([\d.]+) ?(ms|s|m)", str(value).strip().lower())
-    seconds = values.number(match[1], place) * _UNITS[match[2]] if match else values.number(value, place)
+    seconds = values.number(match[1], path) * _UNITS[match[2]] if match else values.number(value, path)
     if seconds > MAX_WAIT:
-        raise InputError(place, f"{values.shown(value)} is too long; write at most 10m, and ask again after that")
+        raise InputError(path, f"{values.shown(value)} is too long; write at most 10m, and ask again after that")
     return seconds

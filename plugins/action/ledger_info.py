@@ -29,8 +29,8 @@ class ActionModule(LedgerAction):
     OPTIONS = ("tables",)
 
     def act(self) -> dict[str, Any]:
-        place = "ledger_info.tables"
-        asked = [values.choice(name, place, TABLES) for name in values.entries(self.options.get("tables"), place)]
+        path = "ledger_info.tables"
+        asked = [values.choice(name, path, TABLES) for name in values.entries(self.options.get("tables"), path)]
         location = locate(self.settings)
         with connect(self.settings) as ledger:
             identity, lease = ledger.identity(), ledger.lease()

@@ -12,7 +12,7 @@ from ..module_utils.errors import InputError
 from ..plugin_utils.config import table
 from ..plugin_utils.config.identity import inventory_names
 from ..plugin_utils.fleet import canonical, schema
-from ..plugin_utils.instances.server_groups import PLACE, TABLES, Edit, GroupRequest, described
+from ..plugin_utils.instances.server_groups import PATH, TABLES, Edit, GroupRequest, described
 from ..plugin_utils.state.action import LedgerAction
 from ..plugin_utils.state.connect import LEDGER_OPTIONS, connect
 from ..plugin_utils.state.owners import own_name
@@ -35,7 +35,7 @@ class ActionModule(LedgerAction):
             edit = request.edit(snapshot)
             if edit.changed and not self.check_mode:
                 ledger.create()
-                holder = holder_of(self.settings, PLACE, request.inventory, os.getppid())
+                holder = holder_of(self.settings, PATH, request.inventory, os.getppid())
                 with brief_lease(ledger, holder, wait, self.say) as token:
                     snapshot = Snapshot(ledger, TABLES).sound()
                     edit = request.edit(snapshot)
@@ -46,12 +46,12 @@ class ActionModule(LedgerAction):
     def _request(self, inventory: str) -> GroupRequest:
         options, settings = self.options, self.settings
         if "name" not in options and "id" not in options:
-            raise InputError(PLACE, "name is missing; add it")
-        state = values.choice(options.get("state", "present"), f"{PLACE}.state", ("present", "absent"))
+            raise InputError(PATH, "name is missing; add it")
+        state = values.choice(options.get("state", "present"), f"{PATH}.state", ("present", "absent"))
         keys = {key: options[key] for key in schema.GROUP if key in options and key != "name"}
         return GroupRequest(
-            name=values.name(options["name"], f"{PLACE}.name") if "name" in options else None,
-            id=values.text(options["id"], f"{PLACE}.id") if "id" in options else None,
+            name=values.name(options["name"], f"{PATH}.name") if "name" in options else None,
+            id=values.text(options["id"], f"{PATH}.id") if "id" in options else None,
             keys=keys if state == "present" else None,
             inventory=inventory,
             declared=canonical.groups(table.GROUPS.read(settings), table.GROUPS.name),

@@ -11,7 +11,7 @@ from ..plugin_utils.state.action import LedgerAction
 from ..plugin_utils.state.connect import connect
 from ..plugin_utils.state.snapshot import Snapshot
 
-PLACE = "server_group_info"
+PATH = "server_group_info"
 
 
 class ActionModule(LedgerAction):
@@ -19,12 +19,12 @@ class ActionModule(LedgerAction):
 
     def act(self) -> dict[str, Any]:
         name, group_id, project = (
-            values.name(self.options[key], f"{PLACE}.{key}") if key in self.options else None
+            values.name(self.options[key], f"{PATH}.{key}") if key in self.options else None
             for key in ("name", "id", "project")
         )
-        all_projects = values.flag(self.options.get("all_projects", False), f"{PLACE}.all_projects")
+        all_projects = values.flag(self.options.get("all_projects", False), f"{PATH}.all_projects")
         if all_projects and project:
-            raise InputError(PLACE, "project and all_projects contradict each other; keep one")
+            raise InputError(PATH, "project and all_projects contradict each other; keep one")
         if not (all_projects or name or group_id or project):
             project = "default"
         with connect(self.settings) as ledger:

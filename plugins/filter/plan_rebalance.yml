@@ -1,11 +1,11 @@
 ---
 DOCUMENTATION:
   name: plan_rebalance
-  short_description: Plan to mend broken rules and even the load
+  short_description: Plan to fix broken rules and even the load
   version_added: 1.0.0
   author: Quorate maintainers (!UNKNOWN)
   description:
-    - First mends the audit's C(overcommitted), C(group_broken) and C(misplaced), and empties hosts in C(maintenance),
+    - First fixes the audit's C(overcommitted), C(group_broken) and C(misplaced), and empties hosts in C(maintenance),
       in the fewest moves. Then returns instances C(home) and evens the hosts' use of vCPUs and memory.
     - With no O(max_moves), a rebalance of its own result is empty.
   positional: max_moves, repair_only
@@ -17,7 +17,7 @@ DOCUMENTATION:
       description: The most moves that the whole plan may take. No limit by default.
       type: int
     repair_only:
-      description: Stop after mending.
+      description: Stop after fixing.
       type: bool
       default: false
   seealso:

@@ -12,11 +12,11 @@ class QuorateError(Exception):
 
 
 class InputError(QuorateError):
-    """Bad input: the message names the place, the value and the mend."""
+    """Bad input: the message names where the value is, the value and the fix."""
 
-    def __init__(self, place: str, problem: str) -> None:
-        super().__init__(f"{place}: {problem}")
-        self.place = place
+    def __init__(self, path: str, problem: str) -> None:
+        super().__init__(f"{path}: {problem}")
+        self.path = path
         self.problem = problem
 
 
@@ -25,8 +25,8 @@ class Refusal(QuorateError):
 
 
 class MissingLibrary(QuorateError):
-    def __init__(self, library: str, purpose: str, mend: str) -> None:
-        super().__init__(f"{purpose} needs the Python library {library}, which is missing; {mend}")
+    def __init__(self, library: str, purpose: str, fix: str) -> None:
+        super().__init__(f"{purpose} needs the Python library {library}, which is missing; {fix}")
 
 
 def present(value: _Value | None) -> _Value:

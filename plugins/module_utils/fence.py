@@ -44,21 +44,21 @@ _ON_ACTION = re.compile(r"""<action\s[^>]*\bname=["']on["'][^>]*>""", re.IGNOREC
 _UNFENCES = re.compile(r"""\s(automatic|required|on_target)=["'](1|true|yes|y|on)["']""", re.IGNORECASE)
 
 
-def check_fence(config: Any, place: str) -> dict[str, Any]:
+def check_fence(config: Any, path: str) -> dict[str, Any]:
     """Return `{agent, options, via}`, with options as texts. No error shows a value, as any may be a password."""
     if not isinstance(config, Mapping):
-        raise InputError(place, "is not a mapping; write {agent: fence_ipmilan, options: {ip: ..., username: ...}}")
+        raise InputError(path, "is not a mapping; write {agent: fence_ipmilan, options: {ip: ..., username: ...}}")
     for key in config:
         if key not in _KEYS:
             close = difflib.get_close_matches(str(key).lower(), _KEYS, n=1)
-            mend = f"did you mean {close[0]}?" if close else "the agent's own settings go under options"
-            raise InputError(place, f'unknown key "{_showable(key)}"; {mend}')
-    agent = _word(config.get("agent"), f"{place}.agent", f"a fence agent, such as fence_ipmilan, or {MANUAL}")
+            fix = f"did you mean {close[0]}?" if close else "the agent's own settings go under options"
+            raise InputError(path, f'unknown key "{_showable(key)}"; {fix}')
+    agent = _word(config.get("agent"), f"{path}.agent", f"a fence agent, such as fence_ipmilan, or {MANUAL}")
     via = config.get("via")
     return {
         "agent": MANUAL if agent.lower() == MANUAL else agent,
-        "options": _check_options(config.get("options"), f"{place}.options"),
-        "via": None if via in (None, "") else _word(via, f"{place}.via", "the host that runs the agent"),
+        "options": _check_options(config.get("options"), f"{path}.options"),
+        "via": None if via in (None, "") else _word(via, f"{path}.via", "the host that runs the agent"),
     }
 
 
@@ -116,9 +116,9 @@ def _take_users_word(state: str, confirmed: bool) -> dict[str, Any]:
     return {"state": wanted, "changed": False}
 
 
-def _word(value: Any, place: str, meaning: str) -> str:
+def _word(value: Any, path: str, meaning: str) -> str:
     if not isinstance(value, str) or not value.strip() or _LINE_BREAK.search(value.strip()):
-        raise InputError(place, f"is missing, or is not one line of text; name {meaning}")
+        raise InputError(path, f"is missing, or is not one line of text; name {meaning}")
     return value.strip()
 
 
@@ -130,28 +130,28 @@ def _showable(key: Any) -> str:
     return text if start == text else f"{start}..."
 
 
-def _check_options(options: Any, place: str) -> dict[str, str]:
+def _check_options(options: Any, path: str) -> dict[str, str]:
     if options is None:
         return {}
     if not isinstance(options, Mapping):
-        raise InputError(place, "is not a mapping; write {ip: ..., username: ..., password: ...}")
+        raise InputError(path, "is not a mapping; write {ip: ..., username: ..., password: ...}")
     for name in options:
         if not isinstance(name, str) or not _OPTION_NAME.fullmatch(name):
-            raise InputError(place, f'"{_showable(name)}" is not the name of an option; write name: value')
+            raise InputError(path, f'"{_showable(name)}" is not the name of an option; write name: value')
         if name.lower() in _ACTION_NAMES:
-            raise InputError(f"{place}.{name}", "is not yours to set: a fence is always off, then status; remove it")
-    return {name: _option_text(name, value, f"{place}.{name}") for name, value in options.items()}
+            raise InputError(f"{path}.{name}", "is not yours to set: a fence is always off, then status; remove it")
+    return {name: _option_text(name, value, f"{path}.{name}") for name, value in options.items()}
 
 
-def _option_text(name: str, value: Any, place: str) -> str:
+def _option_text(name: str, value: Any, path: str) -> str:
     if not isinstance(value, (str, int, float)):
-        raise InputError(place, "is empty, or is not a single value; write a text, a number, true or false")
+        raise InputError(path, "is empty, or is not a single value; write a text, a number, true or false")
     if isinstance(value, (bool, float)) and _SECRET_NAME.search(name):
-        raise InputError(place, "was read by YAML as a boolean or a fraction, which loses its spelling; quote it")
+        raise InputError(path, "was read by YAML as a boolean or a fraction, which loses its spelling; quote it")
     text = str(int(value) if isinstance(value, bool) else value)
     if _LINE_BREAK.search(text):
         raise InputError(
-            place, "holds a line break, which would start another option; remove it (a vaulted value may end in one)"
+            path, "holds a line break, which would start another option; remove it (a vaulted value may end in one)"
         )
     return text
 
@@ -167,10 +167,10 @@ def _find_program(agent: str) -> str:
     program = shutil.which(os.path.expanduser(agent), path=path)
     if program:
         return program
-    mend = "install it on the host that runs it (package fence-agents), or give the path of an executable file"
+    fix = "install it on the host that runs it (package fence-agents), or give the path of an executable file"
     if shutil.which(f"fence_{agent}", path=path):
-        mend = f"did you mean fence_{agent}?"
-    raise QuorateError(f'the fence agent "{_showable(agent) if " " in agent else agent}" was not found; {mend}')
+        fix = f"did you mean fence_{agent}?"
+    raise QuorateError(f'the fence agent "{_showable(agent) if " " in agent else agent}" was not found; {fix}')
 
 
 class _Device:
@@ -243,8 +243,8 @@ class _Device:
         scrubbed = _PYTHON_WARNING.sub("", self._scrub(output))
         lines = dict.fromkeys(_LOG_TIME.sub("", line).strip() for line in scrubbed.splitlines() if line.strip())
         said = " / ".join(list(lines)[-_QUOTED_LINES:])[-_QUOTED_CHARACTERS:]
-        mend = "check the device's address and credentials in the fence's options"
-        return QuorateError(f"{self._agent} {what}; {mend}" + (f". It said: {said}" if said else ""))
+        fix = "check the device's address and credentials in the fence's options"
+        return QuorateError(f"{self._agent} {what}; {fix}" + (f". It said: {said}" if said else ""))
 
     def _scrub(self, output: str) -> str:
         masks = {}

@@ -36,48 +36,48 @@ class Peer:
     accept_refusal: bool = False
 
 
-def read_port(value: Any, place: str) -> int:
-    return int(_at_most(values.whole(value, place, least=1), 65535, place))
+def read_port(value: Any, path: str) -> int:
+    return int(_at_most(values.whole(value, path, least=1), 65535, path))
 
 
-def read_peer_count(value: Any, place: str) -> int:
-    return int(_at_most(values.whole(value, place, least=2), MAX_PEERS, place))
+def read_peer_count(value: Any, path: str) -> int:
+    return int(_at_most(values.whole(value, path, least=2), MAX_PEERS, path))
 
 
-def read_count(value: Any, place: str) -> int:
-    return int(_at_most(values.whole(value, place, least=1), MAX_COUNT, place))
+def read_count(value: Any, path: str) -> int:
+    return int(_at_most(values.whole(value, path, least=1), MAX_COUNT, path))
 
 
-def read_deadline(value: Any, place: str) -> float:
-    return _at_most(values.number(value, place, least=0.01), MAX_DEADLINE, place)
+def read_deadline(value: Any, path: str) -> float:
+    return _at_most(values.number(value, path, least=0.01), MAX_DEADLINE, path)
 
 
-def _at_most(number: float, most: int, place: str) -> float:
+def _at_most(number: float, most: int, path: str) -> float:
     if number > most:
-        raise InputError(place, f"{number:g} is too large; write at most {most}")
+        raise InputError(path, f"{number:g} is too large; write at most {most}")
     return number
 
 
-def read_peers(value: Any, place: str) -> list[Peer]:
-    entries = [value] if isinstance(value, Mapping) else values.entries(value, place)
+def read_peers(value: Any, path: str) -> list[Peer]:
+    entries = [value] if isinstance(value, Mapping) else values.entries(value, path)
     if len(entries) > MAX_PEERS:
-        raise InputError(place, f"{len(entries)} peers are more than {MAX_PEERS}; a fit needs only some 16 a host")
-    return list(dict.fromkeys(_read_peer(entry, f"{place}[{index}]") for index, entry in enumerate(entries)))
+        raise InputError(path, f"{len(entries)} peers are more than {MAX_PEERS}; a fit needs only some 16 a host")
+    return list(dict.fromkeys(_read_peer(entry, f"{path}[{index}]") for index, entry in enumerate(entries)))
 
 
-def _read_peer(entry: Any, place: str) -> Peer:
+def _read_peer(entry: Any, path: str) -> Peer:
     if not isinstance(entry, Mapping):
-        name = values.name(entry, place)
+        name = values.name(entry, path)
         match = _WITH_PORT.fullmatch(name)
-        return Peer(name, match[1] or match[2], read_port(match[3], place)) if match else Peer(name)
-    given = values.keys(entry, place, ("name", "address", "port", "accept_refusal"))
+        return Peer(name, match[1] or match[2], read_port(match[3], path)) if match else Peer(name)
+    given = values.keys(entry, path, ("name", "address", "port", "accept_refusal"))
     if "name" not in given and "address" not in given:
-        raise InputError(place, "has neither a name nor an address; give one")
+        raise InputError(path, "has neither a name nor an address; give one")
     return Peer(
-        values.name(given.get("name", given.get("address")), f"{place}.name"),
-        values.name(given["address"], f"{place}.address") if "address" in given else None,
-        read_port(given["port"], f"{place}.port") if "port" in given else None,
-        values.flag(given.get("accept_refusal", False), f"{place}.accept_refusal"),
+        values.name(given.get("name", given.get("address")), f"{path}.name"),
+        values.name(given["address"], f"{path}.address") if "address" in given else None,
+        read_port(given["port"], f"{path}.port") if "port" in given else None,
+        values.flag(given.get("accept_refusal", False), f"{path}.accept_refusal"),
     )
 
 

@@ -52,32 +52,32 @@ def suggestion(word: str, known: Collection[str]) -> str:
     return "known: " + ", ".join(listed[:30]) + (", ..." if len(listed) > 30 else "") if listed else "there is none"
 
 
-def text(value: Any, place: str) -> str:
+def text(value: Any, path: str) -> str:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, int) and not isinstance(value, bool) and abs(value) <= 10**30:
         return str(value)
-    raise InputError(place, f"{shown(value)} is not text; put it in quotes")
+    raise InputError(path, f"{shown(value)} is not text; put it in quotes")
 
 
-def name(value: Any, place: str) -> str:
+def name(value: Any, path: str) -> str:
     """Any printable text that is safe as a file's name, an argument, and an entry of a list typed as text."""
-    found = text(value, place)
+    found = text(value, path)
     if not found:
-        raise InputError(place, "the name is empty; give one")
+        raise InputError(path, "the name is empty; give one")
     if len(found) > MAX_NAME_LENGTH:
-        raise InputError(place, f"{shown(found)} has {len(found)} characters; a name has at most {MAX_NAME_LENGTH}")
+        raise InputError(path, f"{shown(found)} has {len(found)} characters; a name has at most {MAX_NAME_LENGTH}")
     if not found.isprintable():
-        raise InputError(place, f"{shown(found)} holds a line break or another control character; remove it")
+        raise InputError(path, f"{shown(found)} holds a line break or another control character; remove it")
     if found[0] == "-" or "/" in found or "," in found or found in (".", ".."):
-        raise InputError(place, f"{shown(found)} cannot be a name; choose one with no slash, comma or leading dash")
+        raise InputError(path, f"{shown(found)} cannot be a name; choose one with no slash, comma or leading dash")
     return found
 
 
-def entries(value: Any, place: str) -> list[Any]:
+def entries(value: Any, path: str) -> list[Any]:
     """A list, one entry, or comma- or line-separated text. Empty entries are dropped."""
     if isinstance(value, Mapping):
-        raise InputError(place, f"{shown(value)} is a mapping; write a list")
+        raise InputError(path, f"{shown(value)} is a mapping; write a list")
     if isinstance(value, str):
         value = re.split(r"[,\r\n]", value)
     elif not isinstance(value, (list, tuple)):
@@ -85,73 +85,73 @@ def entries(value: Any, place: str) -> list[Any]:
     return [entry for entry in value if not is_empty(entry)]
 
 
-def names(value: Any, place: str) -> list[str]:
+def names(value: Any, path: str) -> list[str]:
     """The names in `entries`, each once, in order."""
-    return list(dict.fromkeys(name(entry, place) for entry in entries(value, place)))
+    return list(dict.fromkeys(name(entry, path) for entry in entries(value, path)))
 
 
-def number(value: Any, place: str, least: float = 0) -> float:
+def number(value: Any, path: str, least: float = 0) -> float:
     found = float(value) if isinstance(value, str) and _NUMBER.fullmatch(value.strip()) else value
     if (
         isinstance(found, bool)
         or not isinstance(found, (int, float))
         or (isinstance(found, float) and math.isnan(found))
     ):
-        raise InputError(place, f"{shown(value)} is not a number; write digits, such as 2")
+        raise InputError(path, f"{shown(value)} is not a number; write digits, such as 2")
     if found < least:
-        raise InputError(place, f"{shown(value)} is too small; write at least {least:g}")
+        raise InputError(path, f"{shown(value)} is too small; write at least {least:g}")
     if found > MAX_NUMBER:
-        raise InputError(place, f"{shown(value)} is too large; write at most {MAX_NUMBER}")
+        raise InputError(path, f"{shown(value)} is too large; write at most {MAX_NUMBER}")
     return found
 
 
-def whole(value: Any, place: str, least: int = 0) -> int:
-    found = number(value, place, least)
+def whole(value: Any, path: str, least: int = 0) -> int:
+    found = number(value, path, least)
     if found != int(found):
-        raise InputError(place, f"{shown(value)} is not a whole number; round it")
+        raise InputError(path, f"{shown(value)} is not a whole number; round it")
     return int(found)
 
 
-def flag(value: Any, place: str) -> bool:
+def flag(value: Any, path: str) -> bool:
     found = _FLAGS.get(str(value).strip().lower()) if isinstance(value, str) or value in (0, 1) else None
     if found is None:
-        raise InputError(place, f"{shown(value)} is neither true nor false; write one of them")
+        raise InputError(path, f"{shown(value)} is neither true nor false; write one of them")
     return found
 
 
-def choice(value: Any, place: str, choices: Collection[str]) -> str:
+def choice(value: Any, path: str, choices: Collection[str]) -> str:
     """One of the keywords, whatever its letter case, and with a dash for an underscore or the reverse."""
     if isinstance(value, str):
         typed = re.sub(r"[_ ]", "-", value.strip().lower())
         for keyword in choices:
             if typed == keyword.lower().replace("_", "-"):
                 return keyword
-    raise InputError(place, f"{shown(value)} is not allowed; write one of {', '.join(choices)}")
+    raise InputError(path, f"{shown(value)} is not allowed; write one of {', '.join(choices)}")
 
 
-def size(value: Any, place: str, unit: int) -> int:
+def size(value: Any, path: str, unit: int) -> int:
     """A size such as `8 GB`, in binary units, as a count of `unit` bytes, rounded up."""
     from fractions import Fraction  # slow to import, and most calls to a host need none
 
     match = _SIZE.fullmatch(value.strip()) if isinstance(value, str) else None
     if not match:
-        raise InputError(place, f"{shown(value)} is not a size; write 8GiB or 8192MiB")
-    return whole(math.ceil(Fraction(match[1]) * _UNIT_BYTES[match[2].lower()] / unit), place)
+        raise InputError(path, f"{shown(value)} is not a size; write 8GiB or 8192MiB")
+    return whole(math.ceil(Fraction(match[1]) * _UNIT_BYTES[match[2].lower()] / unit), path)
 
 
-def mapping(value: Any, place: str) -> dict[Any, Any]:
+def mapping(value: Any, path: str) -> dict[Any, Any]:
     if is_empty(value):
         return {}
     if not isinstance(value, Mapping):
-        raise InputError(place, f"{shown(value)} is not a mapping; write key: value pairs")
+        raise InputError(path, f"{shown(value)} is not a mapping; write key: value pairs")
     return dict(value)
 
 
-def keys(value: Any, place: str, known: Collection[str]) -> dict[str, Any]:
+def keys(value: Any, path: str, known: Collection[str]) -> dict[str, Any]:
     """A mapping that has only known keys, without those left empty."""
-    found = mapping(value, place)
+    found = mapping(value, path)
     for key in found:
         if key not in known:
             word = key if isinstance(key, str) else shown(key)
-            raise InputError(place, f"unknown key {shown(key)}; {suggestion(word, known)}")
+            raise InputError(path, f"unknown key {shown(key)}; {suggestion(word, known)}")
     return {key: entry for key, entry in found.items() if not is_empty(entry)}

@@ -37,7 +37,7 @@ questions:
   - &partial {<<: *switch, variable: quorate_allow_partial, question_name: Do the safe part of an incomplete plan}
   - &to_host {<<: *line, variable: quorate_destination, question_name: Destination host (chosen if empty)}
   - &max_moves {<<: *line, variable: quorate_max_moves, question_name: Most moves (no limit if empty)}
-  - &repair_only {<<: *switch, variable: quorate_repair_only, question_name: Only mend broken rules}
+  - &repair_only {<<: *switch, variable: quorate_repair_only, question_name: Only fix broken rules}
   - &max_batch {<<: *line, variable: quorate_max_batch, question_name: Most hosts in a batch (no limit if empty)}
   - &to_ledger {type: text, variable: quorate_destination, question_name: "Backup, as host:/path", required: true}
   - &candidate {<<: *line, variable: quorate_candidate, question_name: New master (chosen if empty)}
@@ -119,7 +119,7 @@ job_templates:
   - <<: *with_survey
     name: Quorate rebalance
     natural_key: {type: job_template, name: Quorate rebalance, organization: *organization}
-    description: Mend broken rules and even the hosts out
+    description: Fix broken rules and even the hosts out
     playbook: playbooks/rebalance.yml
     related:
       credentials: *credentials

@@ -77,7 +77,7 @@ class Stamp:
             raise Refused(
                 "newer_token",
                 f"{request.name} has seen token {token['number']}, newer than this run's {claim['number']}:"
-                " another run took over, or the ledger is an old copy, which quorate.cluster.adopt mends",
+                " another run took over, or the ledger is an old copy, which quorate.cluster.adopt fixes",
             )
         if token != claim and token not in request.known_tokens and not request.adopt:
             raise Refused(

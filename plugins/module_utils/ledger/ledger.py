@@ -16,18 +16,7 @@ from ..errors import Refusal, present
 from ..memory import no_collection
 from ..tokens import Token
 from .holder import Holder, describe
-from .records import (
-    HEARTBEAT,
-    IDENTITY,
-    LEASE,
-    Head,
-    Identity,
-    LeaseState,
-    Record,
-    decode_all,
-    encode,
-    read_head,
-)
+from .records import HEARTBEAT, IDENTITY, LEASE, Head, Identity, LeaseState, Record, decode_all, encode, read_head
 from .store import Change, Denied, Store, View, missing
 
 LEASE_SECONDS = 40

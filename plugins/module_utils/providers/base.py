@@ -78,13 +78,13 @@ class Provider(ABC):
         return None if action in cls.ABILITIES else f"the {cls.NAME} provider cannot {ACTIONS[action]}"
 
     @staticmethod
-    def check_settings(given: object, place: str) -> Keys:
+    def check_settings(given: object, path: str) -> Keys:
         """The value of its SETTINGS variable in its plain spelling, or an InputError."""
         return {}
 
     @staticmethod
     @abstractmethod
-    def check_spec(instance: Mapping[str, Any], place: str, creating: bool = False) -> Keys:
+    def check_spec(instance: Mapping[str, Any], path: str, creating: bool = False) -> Keys:
         """The instance's `spec` in its plain spelling, or an InputError. With `creating`, it must be complete."""
 
     @staticmethod

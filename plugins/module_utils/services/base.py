@@ -42,7 +42,7 @@ class Service(ABC):
 
     @classmethod
     @abstractmethod
-    def read_options(cls, given: Keys, place: str) -> Options:
+    def read_options(cls, given: Keys, path: str) -> Options:
         """Check the user's keys. It runs on the controller."""
 
     @abstractmethod

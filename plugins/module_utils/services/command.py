@@ -20,14 +20,14 @@ class Command(Service):
     KEYS = ("commands",)
 
     @classmethod
-    def read_options(cls, given: Keys, place: str) -> Options:
-        place = f"{place}.commands"
-        lines = values.keys(given.get("commands"), place, (*_REQUIRED, "position", "follow"))
+    def read_options(cls, given: Keys, path: str) -> Options:
+        path = f"{path}.commands"
+        lines = values.keys(given.get("commands"), path, (*_REQUIRED, "position", "follow"))
         if missing := [key for key in _REQUIRED if key not in lines]:
-            raise InputError(place, f"lacks {', '.join(missing)}; give a shell line each for promote, stop and serving")
+            raise InputError(path, f"lacks {', '.join(missing)}; give a shell line each for promote, stop and serving")
         # YAML reads the programs true and false as booleans.
         lines = {key: str(line).lower() if isinstance(line, bool) else line for key, line in lines.items()}
-        return {key: values.text(line, f"{place}.{key}").replace("\r\n", "\n") for key, line in lines.items()}
+        return {key: values.text(line, f"{path}.{key}").replace("\r\n", "\n") for key, line in lines.items()}
 
     def is_serving(self) -> bool:
         done = self._run("serving", LOOK_SECONDS)

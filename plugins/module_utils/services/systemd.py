@@ -12,10 +12,10 @@ class Systemd(Service):
     KEYS = ("unit",)
 
     @classmethod
-    def read_options(cls, given: Keys, place: str) -> Options:
+    def read_options(cls, given: Keys, path: str) -> Options:
         if "unit" not in given:
-            raise InputError(place, "the service systemd needs the key unit; name the unit that runs on the master")
-        return {"unit": units.read_name(given["unit"], f"{place}.unit")}
+            raise InputError(path, "the service systemd needs the key unit; name the unit that runs on the master")
+        return {"unit": units.read_name(given["unit"], f"{path}.unit")}
 
     def unit(self) -> str:
         return self.options["unit"]

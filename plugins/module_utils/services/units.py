@@ -16,10 +16,10 @@ _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9:_.@\\-]*")
 _OTHER_KINDS = (".socket", ".target", ".timer", ".mount", ".automount", ".path", ".slice", ".scope")
 
 
-def read_name(value: Any, place: str) -> str:
-    name = values.text(value, place)
+def read_name(value: Any, path: str) -> str:
+    name = values.text(value, path)
     if not _NAME.fullmatch(name) or name.endswith(_OTHER_KINDS):
-        raise InputError(place, f"{values.shown(name)} is not a service unit; write a name such as scheduler.service")
+        raise InputError(path, f"{values.shown(name)} is not a service unit; write a name such as scheduler.service")
     return name if name.endswith(".service") else f"{name}.service"
 
 

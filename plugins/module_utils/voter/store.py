@@ -47,8 +47,8 @@ class Store:
         except FileNotFoundError:
             return None
         except OSError as error:
-            mend = "check quorate_state_dir, and that the job runs with become"
-            raise ForeignRecord(f"the record {self._path} cannot be read ({error.strerror}); {mend}") from None
+            fix = "check quorate_state_dir, and that the job runs with become"
+            raise ForeignRecord(f"the record {self._path} cannot be read ({error.strerror}); {fix}") from None
         except DamagedRecord as error:
             raise DamagedRecord(f"the record {self._path} {error}; master_rejoin writes a new one") from None
         except ForeignRecord as error:

@@ -19,27 +19,27 @@ _SCALARS = frozenset((int, float, bool, type(None)))
 _SCALARS_AND_TEXT = _SCALARS | {str}
 
 
-def plain(value: Any, place: str = "the input", render: Callable[[str], Any] | None = None, depth: int = 0) -> Any:
+def plain(value: Any, path: str = "the input", render: Callable[[str], Any] | None = None, depth: int = 0) -> Any:
     """A copy in built-in types, with vaulted values opened. `render` is given each text that looks like Jinja."""
     if isinstance(value, str):
         if render and ("{{" in value or "{%" in value):
-            return plain(render(value), place, None, depth)
+            return plain(render(value), path, None, depth)
         return str.__str__(value)
     if depth > MAX_DEPTH:
-        raise nested_too_deep(place)
+        raise nested_too_deep(path)
     # A call for each number and text would cost as much as planning does.
     kept, depth = _SCALARS if render else _SCALARS_AND_TEXT, depth + 1
     if isinstance(value, (dict, Mapping)):
         return {
             key if key.__class__ is str else _scalar(key): (
-                entry if type(entry) in kept else plain(entry, place, render, depth)
+                entry if type(entry) in kept else plain(entry, path, render, depth)
             )
             for key, entry in value.items()
         }
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
     if isinstance(value, list) or (isinstance(value, Iterable) and not _is_text(value)):
-        return [entry if type(entry) in kept else plain(entry, place, render, depth) for entry in value]
+        return [entry if type(entry) in kept else plain(entry, path, render, depth) for entry in value]
     return _scalar(value)
 
 
@@ -81,5 +81,5 @@ def _check_call(name: str, signature: inspect.Signature, args: tuple[Any, ...], 
     except TypeError as error:
         known = list(signature.parameters)[1:]
         unknown = [option for option in options if option not in known and repr(option) in str(error)]
-        mend = suggestion(unknown[0], known) if unknown else f"see ansible-doc -t filter quorate.cluster.{name}"
-        raise InputError(name, f"{error}; {mend}") from None
+        fix = suggestion(unknown[0], known) if unknown else f"see ansible-doc -t filter quorate.cluster.{name}"
+        raise InputError(name, f"{error}; {fix}") from None

@@ -39,57 +39,57 @@ class Variable(Generic[_Value]):
         given = variables.get(self.name) if self.reader in _NEVER_JSON else variables.structure(self.name)
         if given is None:
             return copy(self.default) if default is None else default
-        return self.reader(given, self.place(variables))
+        return self.reader(given, self.path(variables))
 
     def is_set(self, variables: Variables) -> bool:
         return variables.get(self.name) is not None
 
-    def place(self, variables: Variables) -> str:
+    def path(self, variables: Variables) -> str:
         """What an error calls it."""
         return f"{self.name}[{variables.host}]" if self.scope is Scope.HOST else self.name
 
 
-def structure(value: Any, place: str) -> Any:
+def structure(value: Any, path: str) -> Any:
     """For a list or mapping that its feature checks further."""
     return value
 
 
-def names(value: Any, place: str) -> list[str]:
+def names(value: Any, path: str) -> list[str]:
     if isinstance(value, bool):
-        raise InputError(place, f"{str(value).lower()} names nothing; write the names, such as {place}=one,two")
-    return values.names(value, place)
+        raise InputError(path, f"{str(value).lower()} names nothing; write the names, such as {path}=one,two")
+    return values.names(value, path)
 
 
-def flag_or_names(value: Any, place: str) -> bool | list[str]:
+def flag_or_names(value: Any, path: str) -> bool | list[str]:
     try:
-        return values.flag(value or False, place)
+        return values.flag(value or False, path)
     except InputError:
-        return names(value, place)
+        return names(value, path)
 
 
-def count(value: Any, place: str) -> int:
-    return values.whole(value, place, least=1)
+def count(value: Any, path: str) -> int:
+    return values.whole(value, path, least=1)
 
 
-def timeout(value: Any, place: str) -> float:
-    return values.number(value, place, least=1)
+def timeout(value: Any, path: str) -> float:
+    return values.number(value, path, least=1)
 
 
-def mib_per_second(value: Any, place: str) -> int:
+def mib_per_second(value: Any, path: str) -> int:
     """A whole number, or a size such as `100MiB` or `1 GiB/s`."""
     rate = value.strip().removesuffix("/s") if isinstance(value, str) else value
     if isinstance(rate, str) and rate[-1:].isalpha():
-        rate = values.size(rate, place, values.MIB)
-    return count(rate, place)
+        rate = values.size(rate, path, values.MIB)
+    return count(rate, path)
 
 
 LEDGER_SPELLINGS = "write a file's path, host:/path or etcd://a:2379,b:2379"
 
 
-def ledger_address(value: Any, place: str) -> str:
+def ledger_address(value: Any, path: str) -> str:
     if isinstance(value, (list, dict)):  # not shown: it may hold a password
-        raise InputError(place, f"is not text; {LEDGER_SPELLINGS}")
-    return values.text(value, place)
+        raise InputError(path, f"is not text; {LEDGER_SPELLINGS}")
+    return values.text(value, path)
 
 
 _NEVER_JSON = (values.text, values.name, ledger_address)  # such text may begin with a bracket, as [::1]:/path does

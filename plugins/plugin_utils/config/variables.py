@@ -56,8 +56,8 @@ class Variables:
         return self.as_written(name)
 
 
-def nested_too_deep(place: str) -> InputError:
-    return InputError(place, f"is nested more than {MAX_DEPTH} levels deep, or holds itself; flatten it")
+def nested_too_deep(path: str) -> InputError:
+    return InputError(path, f"is nested more than {MAX_DEPTH} levels deep, or holds itself; flatten it")
 
 
 def _is_deeper(value: object, levels: int) -> bool:

@@ -79,26 +79,26 @@ def links_of(samples: Iterable[Sample]) -> Links:
     )
 
 
-def read_samples(data: Any, place: str = "samples") -> list[Sample]:
-    items = read_list(data, place, "{source, target, rtt_ms}")
+def read_samples(data: Any, path: str = "samples") -> list[Sample]:
+    items = read_list(data, path, "{source, target, rtt_ms}")
     if len(items) > MAX_SAMPLES:
-        raise InputError(place, f"{len(items):,} are more than {MAX_SAMPLES:,}; 16 for each node are enough")
-    return [_read_sample(item, f"{place}[{index}]") for index, item in enumerate(items) if not values.is_empty(item)]
+        raise InputError(path, f"{len(items):,} are more than {MAX_SAMPLES:,}; 16 for each node are enough")
+    return [_read_sample(item, f"{path}[{index}]") for index, item in enumerate(items) if not values.is_empty(item)]
 
 
-def _read_sample(item: Any, place: str) -> Sample:
+def _read_sample(item: Any, path: str) -> Sample:
     if not isinstance(item, Mapping):
-        mend = "pass the list through flatten" if isinstance(item, list) else "write {source, target, rtt_ms}"
-        raise InputError(place, f"{values.shown(item)} is not a sample; {mend}")
+        fix = "pass the list through flatten" if isinstance(item, list) else "write {source, target, rtt_ms}"
+        raise InputError(path, f"{values.shown(item)} is not a sample; {fix}")
     if not _KEY_SET.issuperset(item):
-        values.keys(item, place, _KEYS)
+        values.keys(item, path, _KEYS)
     if "rtt_ms" not in item:
-        raise InputError(place, "has no rtt_ms; give milliseconds, or null for a probe that failed")
-    source, target = (read_name(item.get(key), f"{place}.{key}") for key in ("source", "target"))
-    return Sample(source, target, _read_rtt(item["rtt_ms"], f"{place}.rtt_ms"))
+        raise InputError(path, "has no rtt_ms; give milliseconds, or null for a probe that failed")
+    source, target = (read_name(item.get(key), f"{path}.{key}") for key in ("source", "target"))
+    return Sample(source, target, _read_rtt(item["rtt_ms"], f"{path}.rtt_ms"))
 
 
-def _read_rtt(value: Any, place: str) -> float | None:
+def _read_rtt(value: Any, path: str) -> float | None:
     if values.is_empty(value):
         return None
     try:
@@ -107,7 +107,7 @@ def _read_rtt(value: Any, place: str) -> float | None:
         rtt = math.nan
     if isinstance(value, bool) or not 0 <= rtt <= LONGEST_MS:
         raise InputError(
-            place,
+            path,
             f"{values.shown(value)} is not a round trip; "
             f"write milliseconds from 0 to {LONGEST_MS}, or null for a probe that failed",
         )

@@ -35,10 +35,10 @@ class Update:
         return Stored(kept, stored.zone)
 
 
-def read_updates(data: Any, place: str) -> list[Entry]:
-    entries = read_entries(data, place)
+def read_updates(data: Any, path: str) -> list[Entry]:
+    entries = read_entries(data, path)
     for entry in entries:
-        here = f"{place}[{entry.node}].Coord"
+        here = f"{path}[{entry.node}].Coord"
         if entry.coordinate is None:
             raise InputError(here, "invalid coordinate: it is empty; give one, or remove the node with state: absent")
         if len(entry.coordinate.vec) != DIMENSIONS:

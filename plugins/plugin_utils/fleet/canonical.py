@@ -1,4 +1,4 @@
-"""Input as typed, turned into the plain spelling in JSON types. No hosts are needed; `place` prefixes errors."""
+"""Input as typed, turned into the plain spelling in JSON types. No hosts are needed; `path` prefixes errors."""
 
 from __future__ import annotations
 
@@ -15,13 +15,13 @@ def _listed(record: Keys) -> Keys:
     return {key: list(value) if isinstance(value, tuple) else value for key, value in record.items()}
 
 
-def host_keys(mapping: Any, place: str) -> Keys:
+def host_keys(mapping: Any, path: str) -> Keys:
     """Any of a host's keys but its name."""
-    host = schema.record(mapping, place, {key: read for key, read in schema.HOST.items() if key != "name"})
-    records.check_host(host, place)
+    host = schema.record(mapping, path, {key: read for key, read in schema.HOST.items() if key != "name"})
+    records.check_host(host, path)
     return _listed(host)
 
 
-def requests(data: Any, flavors: Any, place: str) -> Records:
-    found = records.requests(data, records.flavors(flavors, "flavors"), place)
+def requests(data: Any, flavors: Any, path: str) -> Records:
+    found = records.requests(data, records.flavors(flavors, "flavors"), path)
     return {name: _listed(record) for name, record in found.items()}

@@ -64,92 +64,92 @@ class Entry:
         return {**entry, "Unreachable": sorted(self.unreachable)} if self.unreachable else entry
 
 
-def read_list(data: Any, place: str, shape: str) -> Sequence[Any]:
+def read_list(data: Any, path: str, shape: str) -> Sequence[Any]:
     if is_empty(data):
         return ()
     if isinstance(data, str):
         try:
             data = json.loads(data)
         except (ValueError, RecursionError):
-            raise InputError(place, f"{shown(data)} is not JSON; give a list of {shape}") from None
-    return [data] if isinstance(data, Mapping) and data else _items(data, place)
+            raise InputError(path, f"{shown(data)} is not JSON; give a list of {shape}") from None
+    return [data] if isinstance(data, Mapping) and data else _items(data, path)
 
 
-def read_entries(data: Any, place: str) -> list[Entry]:
+def read_entries(data: Any, path: str) -> list[Entry]:
     """Read either of Consul's lists, parsed or as JSON text."""
     entries: list[Entry] = []
-    for index, item in enumerate(read_list(data, place, "{Node, Coord}")):
+    for index, item in enumerate(read_list(data, path, "{Node, Coord}")):
         if isinstance(item, Mapping) and "Coordinates" in item:
-            entries.extend(_read_datacenter(item, f"{place}[{index}]"))
+            entries.extend(_read_datacenter(item, f"{path}[{index}]"))
         elif not is_empty(item):
-            entries.append(read_entry(item, place, index))
+            entries.append(read_entry(item, path, index))
     return entries
 
 
-def read_entry(item: Any, place: str, index: int = 0) -> Entry:
+def read_entry(item: Any, path: str, index: int = 0) -> Entry:
     """Keys beside the known ones pass, because Consul adds some from release to release."""
     if not isinstance(item, Mapping) or "Node" not in item or "Coord" not in item:
-        raise InputError(f"{place}[{index}]", f"{shown(item)} is not a node's entry; write {{Node, Coord}}")
-    node = read_name(item["Node"], f"{place}[{index}].Node")
-    place = f"{place}[{node}]"
-    cut_off = _items(item.get("Unreachable"), f"{place}.Unreachable")
+        raise InputError(f"{path}[{index}]", f"{shown(item)} is not a node's entry; write {{Node, Coord}}")
+    node = read_name(item["Node"], f"{path}[{index}].Node")
+    path = f"{path}[{node}]"
+    cut_off = _items(item.get("Unreachable"), f"{path}.Unreachable")
     return Entry(
         node=node,
-        segment=optional_name(item.get("Segment"), f"{place}.Segment"),
-        coordinate=None if item["Coord"] is None else _read_coordinate(item["Coord"], f"{place}.Coord"),
-        unreachable=frozenset(read_name(name, f"{place}.Unreachable") for name in cut_off),
+        segment=optional_name(item.get("Segment"), f"{path}.Segment"),
+        coordinate=None if item["Coord"] is None else _read_coordinate(item["Coord"], f"{path}.Coord"),
+        unreachable=frozenset(read_name(name, f"{path}.Unreachable") for name in cut_off),
     )
 
 
-def read_name(value: Any, place: str) -> str:
+def read_name(value: Any, path: str) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).strip():
-        raise InputError(place, f"{shown(value)} is not a name; write a text")
+        raise InputError(path, f"{shown(value)} is not a name; write a text")
     return str(value).strip()
 
 
-def optional_name(value: Any, place: str) -> str:
-    return "" if value in (None, "") else read_name(value, place)
+def optional_name(value: Any, path: str) -> str:
+    return "" if value in (None, "") else read_name(value, path)
 
 
-def _items(value: Any, place: str) -> Sequence[Any]:
+def _items(value: Any, path: str) -> Sequence[Any]:
     if value is None:  # Go writes an empty list as null
         return ()
     if isinstance(value, str | bytes) or not isinstance(value, Sequence):
-        raise InputError(place, f"{shown(value)} is not a list; write one in square brackets")
+        raise InputError(path, f"{shown(value)} is not a list; write one in square brackets")
     return value
 
 
-def _read_datacenter(item: Mapping[str, Any], place: str) -> Iterator[Entry]:
-    datacenter = read_name(item.get("Datacenter"), f"{place}.Datacenter")
-    area = optional_name(item.get("AreaID"), f"{place}.AreaID")
-    for index, member in enumerate(_items(item["Coordinates"], f"{place}.Coordinates")):
-        entry = read_entry(member, f"{place}.Coordinates", index)
+def _read_datacenter(item: Mapping[str, Any], path: str) -> Iterator[Entry]:
+    datacenter = read_name(item.get("Datacenter"), f"{path}.Datacenter")
+    area = optional_name(item.get("AreaID"), f"{path}.AreaID")
+    for index, member in enumerate(_items(item["Coordinates"], f"{path}.Coordinates")):
+        entry = read_entry(member, f"{path}.Coordinates", index)
         yield replace(entry, node=entry.node.removesuffix(f".{datacenter}"), segment=area, datacenter=datacenter)
 
 
-def _read_coordinate(coord: Any, place: str) -> Coordinate:
+def _read_coordinate(coord: Any, path: str) -> Coordinate:
     if not isinstance(coord, Mapping):
-        raise _invalid(place, f"{shown(coord)} is not a mapping; write {{Vec, Error, Adjustment, Height}}")
+        raise _invalid(path, f"{shown(coord)} is not a mapping; write {{Vec, Error, Adjustment, Height}}")
     for key in coord:
         if key not in _COORD_KEYS:
             nearest = difflib.get_close_matches(str(key).capitalize(), _COORD_KEYS, n=1, cutoff=0)[0]
-            raise _invalid(place, f'unknown key "{key}"; did you mean {nearest}?')
+            raise _invalid(path, f'unknown key "{key}"; did you mean {nearest}?')
     vec = coord.get("Vec")
     if isinstance(vec, str | bytes) or not isinstance(vec, Sequence) or not vec:
-        raise _invalid(f"{place}.Vec", f"{shown(vec)} is not a vector; write a list of numbers")
-    error, adjustment, height = (_finite(coord.get(key, 0), place, key) for key in _SCALARS)
-    return Coordinate(tuple(_finite(value, place, "Vec") for value in vec), error, adjustment, height)
+        raise _invalid(f"{path}.Vec", f"{shown(vec)} is not a vector; write a list of numbers")
+    error, adjustment, height = (_finite(coord.get(key, 0), path, key) for key in _SCALARS)
+    return Coordinate(tuple(_finite(value, path, "Vec") for value in vec), error, adjustment, height)
 
 
-def _finite(value: Any, place: str, key: str) -> float:
+def _finite(value: Any, path: str, key: str) -> float:
     try:
         number = math.nan if isinstance(value, bool) else float(value)
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not math.isfinite(number):
-        raise _invalid(f"{place}.{key}", f"{shown(value)} is not a finite number; measure the node again")
+        raise _invalid(f"{path}.{key}", f"{shown(value)} is not a finite number; measure the node again")
     return number
 
 
-def _invalid(place: str, problem: str) -> InputError:
-    return InputError(place, f"invalid coordinate: {problem}")
+def _invalid(path: str, problem: str) -> InputError:
+    return InputError(path, f"invalid coordinate: {problem}")

@@ -40,12 +40,12 @@ class _Node:
 
 
 class Map:
-    """The nodes of one of Consul's lists. Bad entries raise InputError, with `place` as its prefix."""
+    """The nodes of one of Consul's lists. Bad entries raise InputError, with `path` as its prefix."""
 
-    def __init__(self, entries: Any, place: str = "coordinates") -> None:
+    def __init__(self, entries: Any, path: str = "coordinates") -> None:
         self._nodes: dict[str, _Node] = {}
         self._by_spelling: dict[str, list[_Node]] = {}
-        for entry in read_entries(entries, place):
+        for entry in read_entries(entries, path):
             self._add(entry)
 
     def __len__(self) -> int:
@@ -65,7 +65,7 @@ class Map:
         """What `consul rtt` prints, even from a node to itself. Raises NoDistance."""
         first, second = self._find(a), self._find(b)
         if first.missed(second) or second.missed(first):
-            raise NoDistance(f"{a} and {b} could not reach each other; mend the link, then measure again")
+            raise NoDistance(f"{a} and {b} could not reach each other; fix the link, then measure again")
         segment = _common_segment(first, second)
         here, there = first.by_segment[segment], second.by_segment[segment]
         if len(here.vec) != len(there.vec):

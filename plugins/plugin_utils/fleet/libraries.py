@@ -33,17 +33,17 @@ def network(text: str) -> Any:
     return _parsed("IPNetwork", text)
 
 
-def cidr(text: str, place: str) -> str:
+def cidr(text: str, path: str) -> str:
     network = _parsed("IPNetwork", text) if "/" in text else None
     if network is None:
-        raise InputError(place, f"{shown(text)} is not a network; write a CIDR, such as 192.0.2.0/24")
+        raise InputError(path, f"{shown(text)} is not a network; write a CIDR, such as 192.0.2.0/24")
     return str(network.cidr)
 
 
-def ip_address(text: str, place: str) -> str:
+def ip_address(text: str, path: str) -> str:
     address = None if "/" in text else _parsed("IPAddress", text)
     if address is None:
-        raise InputError(place, f"{shown(text)} is not an address; write one with no prefix, such as 192.0.2.7")
+        raise InputError(path, f"{shown(text)} is not an address; write one with no prefix, such as 192.0.2.7")
     return str(address)
 
 
@@ -53,7 +53,7 @@ def within(inner: str, outer: str) -> bool:
     return _parsed("IPNetwork", inner) in _parsed("IPNetwork", outer)
 
 
-def matches(expression: str, document: Keys, place: str) -> bool:
+def matches(expression: str, document: Keys, path: str) -> bool:
     """Whether a JMESPath expression is true of a document. One that meets a value of the wrong type is not."""
     jmespath = _library("jmespath", "The key `where`")
     try:
@@ -63,6 +63,6 @@ def matches(expression: str, document: Keys, place: str) -> bool:
     except (ValueError, RecursionError) as error:
         problem = str(error).partition("\n")[0].removesuffix(", for expression:").rstrip(":")[:120]
         raise InputError(
-            place, f"{shown(expression)} is not a JMESPath test ({problem}); write one like labels.disk == 'ssd'"
+            path, f"{shown(expression)} is not a JMESPath test ({problem}); write one like labels.disk == 'ssd'"
         ) from None
     return found is not False and found not in (None, "", [], {})

@@ -13,6 +13,6 @@ MAX_SPEC_VALUES = 100_000
 MAX_TEXT_LENGTH = 4096
 
 
-def check(found: int, limit: int, place: str, what: str) -> None:
+def check(found: int, limit: int, path: str, what: str) -> None:
     if found > limit:
-        raise InputError(place, f"{found} {what} are more than the limit of {limit}; give fewer")
+        raise InputError(path, f"{found} {what} are more than the limit of {limit}; give fewer")

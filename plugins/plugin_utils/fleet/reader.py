@@ -48,38 +48,38 @@ def _instances(data: Any, flavors: Records, hosts: dict[str, Host]) -> dict[str,
     return {name: Instance(name, **found[name]) for name in sorted(found)}
 
 
-def read_requests(data: Any, fleet: Fleet, place: str = "requests") -> Records:
+def read_requests(data: Any, fleet: Fleet, path: str = "requests") -> Records:
     """The keys that each request gives, in the order of the names."""
-    found = records.requests(data, fleet.flavors, place)
+    found = records.requests(data, fleet.flavors, path)
     for name, request in found.items():
         if request.get("state") != "absent":
-            _check_request(request, fleet.instances.get(name), fleet, f"{place}[{name}]")
+            _check_request(request, fleet.instances.get(name), fleet, f"{path}[{name}]")
     return {name: found[name] for name in sorted(found)}
 
 
-def read_request(data: Any, fleet: Fleet, place: str = "request") -> Instance:
+def read_request(data: Any, fleet: Fleet, path: str = "request") -> Instance:
     """One request, which needs no name. A known instance keeps the keys that it leaves out."""
-    given = {key: value for key, value in values.mapping(data, place).items() if not values.is_empty(value)}
+    given = {key: value for key, value in values.mapping(data, path).items() if not values.is_empty(value)}
     if "count" in given:
-        raise InputError(f"{place}.count", "this is a question about one instance; remove it")
+        raise InputError(f"{path}.count", "this is a question about one instance; remove it")
     unnamed = next(name for number in itertools.count() if (name := f"new{number or ''}") not in fleet.instances)
-    [(name, request)] = read_requests([{"name": unnamed, **given}], fleet, place).items()
+    [(name, request)] = read_requests([{"name": unnamed, **given}], fleet, path).items()
     if request.get("state") == "absent":
-        raise InputError(f"{place}.state", "an absent instance needs no host; remove it")
+        raise InputError(f"{path}.state", "an absent instance needs no host; remove it")
     return replace(fleet.instances[name], **request) if name in fleet.instances else Instance(name, **request)
 
 
-def _check_request(request: Keys, present: Instance | None, fleet: Fleet, place: str) -> None:
+def _check_request(request: Keys, present: Instance | None, fleet: Fleet, path: str) -> None:
     if present is None and not ("vcpus" in request and "memory_mb" in request):
         missing = "memory_mb" if "vcpus" in request else "vcpus"
-        raise InputError(place, f"{missing} is missing; a new instance needs vcpus and memory_mb, or a flavor")
+        raise InputError(path, f"{missing} is missing; a new instance needs vcpus and memory_mb, or a flavor")
     for group in request.get("groups", ()):
-        records.known(group, f"{place}.groups", "group", fleet.groups)
+        records.known(group, f"{path}.groups", "group", fleet.groups)
     near = request.get("near")
     if near and near not in fleet.hosts and near != (present and present.near) and not fleet.coordinates.knows(near):
-        records.known(near, f"{place}.near", "host", fleet.hosts)
+        records.known(near, f"{path}.near", "host", fleet.hosts)
     for key in ("hosts", "home"):
         for host in request.get(key, ()):
             # A host that was retired may live on in the keys of the instances that named it.
             if present is None or host not in getattr(present, key):
-                records.known(host, f"{place}.{key}", "host", fleet.hosts)
+                records.known(host, f"{path}.{key}", "host", fleet.hosts)

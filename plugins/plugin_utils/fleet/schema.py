@@ -25,31 +25,31 @@ class Alias(NamedTuple):
 Schema = dict[str, "Reader | Alias"]
 
 
-def record(data: Any, place: str, schema: Schema) -> Keys:
+def record(data: Any, path: str, schema: Schema) -> Keys:
     """The keys that were given, in the plain spelling. Lists come as tuples."""
     found: Keys = {}
-    for key, value in (data if data.__class__ is dict else values.mapping(data, place)).items():
+    for key, value in (data if data.__class__ is dict else values.mapping(data, path)).items():
         read = schema.get(key)
         if read is None:
             raise InputError(
-                place,
+                path,
                 f"unknown key {values.shown(key)}; {values.suggestion(key if isinstance(key, str) else '', schema)}",
             )
         if value is None or (value.__class__ is str and not value.strip()):
             continue
         if not isinstance(read, Alias):
-            found[key] = read(value, f"{place}.{key}")
+            found[key] = read(value, f"{path}.{key}")
         elif values.is_empty(data.get(read.key)):
-            found[read.key] = read.read(value, f"{place}.{key}")
+            found[read.key] = read.read(value, f"{path}.{key}")
         else:
-            raise InputError(place, f"{key} and {read.key} say the same thing; keep one")
+            raise InputError(path, f"{key} and {read.key} say the same thing; keep one")
     return found
 
 
 def _whole_from(least: int) -> Reader:
-    def read(value: Any, place: str) -> int:
+    def read(value: Any, path: str) -> int:
         plain = value.__class__ is int and least <= value <= values.MAX_NUMBER
-        return value if plain else values.whole(value, place, least)
+        return value if plain else values.whole(value, path, least)
 
     return read
 
@@ -57,130 +57,130 @@ def _whole_from(least: int) -> Reader:
 def _in_unit(least: int, key_with_unit: str) -> Reader:
     """For a key whose name holds its unit."""
 
-    def read(value: Any, place: str) -> int:
+    def read(value: Any, path: str) -> int:
         if value.__class__ is int and least <= value <= values.MAX_NUMBER:
             return value
         if isinstance(value, str) and value.strip()[0].isdigit() and value.strip()[-1].isalpha():
             raise InputError(
-                place,
+                path,
                 f"{values.shown(value)} is not a number; write digits, or give a size under the key {key_with_unit}",
             )
-        return values.whole(value, place, least)
+        return values.whole(value, path, least)
 
     return read
 
 
 def _one_of(*choices: str) -> Reader:
-    return lambda value, place: value if value in choices else values.choice(value, place, choices)
+    return lambda value, path: value if value in choices else values.choice(value, path, choices)
 
 
 def _set_of(read: Reader) -> Reader:
-    def read_all(value: Any, place: str) -> tuple[str, ...]:
-        return tuple(sorted({read(entry, place) for entry in values.entries(value, place)})) if value != [] else ()
+    def read_all(value: Any, path: str) -> tuple[str, ...]:
+        return tuple(sorted({read(entry, path) for entry in values.entries(value, path)})) if value != [] else ()
 
     return read_all
 
 
-def _line(value: Any, place: str) -> str:
-    found = values.text(value, place)
-    limits.check(len(found), limits.MAX_TEXT_LENGTH, place, "characters")
+def _line(value: Any, path: str) -> str:
+    found = values.text(value, path)
+    limits.check(len(found), limits.MAX_TEXT_LENGTH, path, "characters")
     if not found.isprintable():
-        raise InputError(place, f"{values.shown(found)} holds a line break or another control character; remove it")
+        raise InputError(path, f"{values.shown(found)} holds a line break or another control character; remove it")
     return found
 
 
-def _lower(value: Any, place: str) -> str:
-    return _line(value, place).lower()
+def _lower(value: Any, path: str) -> str:
+    return _line(value, path).lower()
 
 
 def _keyword_or_line(*keywords: str) -> Reader:
-    def read(value: Any, place: str) -> str:
-        found = _line(value, place)
+    def read(value: Any, path: str) -> str:
+        found = _line(value, path)
         return found.lower() if found.lower() in keywords else found
 
     return read
 
 
-def _memory(value: Any, place: str) -> int:
-    return values.whole(values.size(value, place, values.MIB), place, least=1)
+def _memory(value: Any, path: str) -> int:
+    return values.whole(values.size(value, path, values.MIB), path, least=1)
 
 
-def _ratio(value: Any, place: str) -> float:
-    found = values.number(value, place, least=0.001)
+def _ratio(value: Any, path: str) -> float:
+    found = values.number(value, path, least=0.001)
     if found > 1000:
-        raise InputError(place, f"{values.shown(value)} is too large; write at most 1000")
+        raise InputError(path, f"{values.shown(value)} is too large; write at most 1000")
     return found
 
 
-def _network(value: Any, place: str) -> str:
-    return libraries.cidr(_line(value, place), place)
+def _network(value: Any, path: str) -> str:
+    return libraries.cidr(_line(value, path), path)
 
 
-def _address(value: Any, place: str) -> str:
-    return libraries.ip_address(_line(value, place), place)
+def _address(value: Any, path: str) -> str:
+    return libraries.ip_address(_line(value, path), path)
 
 
-def _where(value: Any, place: str) -> str:
-    expression = values.text(value, place)
-    limits.check(len(expression), limits.MAX_TEXT_LENGTH, place, "characters")
-    libraries.matches(expression, {}, place)
+def _where(value: Any, path: str) -> str:
+    expression = values.text(value, path)
+    limits.check(len(expression), limits.MAX_TEXT_LENGTH, path, "characters")
+    libraries.matches(expression, {}, path)
     return expression
 
 
-def _need(value: Any, place: str) -> str:
-    found = values.text(value, place)
+def _need(value: Any, path: str) -> str:
+    found = values.text(value, path)
     if not all(found.partition(":")):
-        raise InputError(place, f"{values.shown(found)} is not kind:value; write one like bridge:br0")
+        raise InputError(path, f"{values.shown(found)} is not kind:value; write one like bridge:br0")
     return found
 
 
-def _labels(value: Any, place: str) -> Keys:
-    labels = {_line(key, place): label for key, label in values.mapping(value, place).items()}
-    _check_tree(labels, place)
+def _labels(value: Any, path: str) -> Keys:
+    labels = {_line(key, path): label for key, label in values.mapping(value, path).items()}
+    _check_tree(labels, path)
     return {key: labels[key] for key in sorted(labels) if not values.is_empty(labels[key])}
 
 
-def _spec(value: Any, place: str) -> Keys:
+def _spec(value: Any, path: str) -> Keys:
     """What is inside is for the provider to check."""
-    spec = values.mapping(value, place)
-    _check_tree(spec, place)
+    spec = values.mapping(value, path)
+    _check_tree(spec, path)
     return spec
 
 
-def _check_tree(tree: Keys, place: str) -> None:
+def _check_tree(tree: Keys, path: str) -> None:
     level: list[Any] = [tree]
     seen = 0
     for _depth in range(limits.MAX_NESTING + 1):
         if any(isinstance(node, float) and not math.isfinite(node) for node in level):
-            raise InputError(place, "holds a number that is not finite; put it in quotes")
+            raise InputError(path, "holds a number that is not finite; put it in quotes")
         branches = [node for node in level if isinstance(node, (dict, list))]
         if not branches:
             return
         seen += sum(map(len, branches))
-        limits.check(seen, limits.MAX_SPEC_VALUES, place, "values")
+        limits.check(seen, limits.MAX_SPEC_VALUES, path, "values")
         level = [child for node in branches for child in (node.values() if isinstance(node, dict) else node)]
-    raise InputError(place, f"is nested more than {limits.MAX_NESTING} levels deep; flatten it")
+    raise InputError(path, f"is nested more than {limits.MAX_NESTING} levels deep; flatten it")
 
 
-def _count(value: Any, place: str) -> int:
-    found = values.whole(value, place)
-    limits.check(found, limits.MAX_COUNT, place, "instances")
+def _count(value: Any, path: str) -> int:
+    found = values.whole(value, path)
+    limits.check(found, limits.MAX_COUNT, path, "instances")
     return found
 
 
-def _host_in_request(value: Any, place: str) -> None:
-    raise InputError(place, f"a request cannot say where an instance is; to choose, write hosts: {values.shown(value)}")
+def _host_in_request(value: Any, path: str) -> None:
+    raise InputError(path, f"a request cannot say where an instance is; to choose, write hosts: {values.shown(value)}")
 
 
-def _only_policy(value: Any, place: str) -> str:
-    listed = values.entries(value, place)
+def _only_policy(value: Any, path: str) -> str:
+    listed = values.entries(value, path)
     if len(listed) != 1:
-        raise InputError(place, f"{values.shown(value)} has {len(listed)} policies; a group has exactly one")
-    return values.choice(listed[0], place, POLICIES)
+        raise InputError(path, f"{values.shown(value)} has {len(listed)} policies; a group has exactly one")
+    return values.choice(listed[0], path, POLICIES)
 
 
-def _rules(value: Any, place: str) -> int | None:
-    return record(value, place, {"max_server_per_host": _positive}).get("max_server_per_host")
+def _rules(value: Any, path: str) -> int | None:
+    return record(value, path, {"max_server_per_host": _positive}).get("max_server_per_host")
 
 
 _natural, _positive, _quota = _whole_from(0), _whole_from(1), _whole_from(-1)

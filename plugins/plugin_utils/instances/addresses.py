@@ -11,7 +11,7 @@ from ...module_utils.errors import InputError
 from ...module_utils.host.protocol import Keys
 from ..fleet import libraries
 
-PLACE = "quorate_address_pools"
+PATH = "quorate_address_pools"
 _KEYS = ("name", "network", "range", "first", "last", "exclude", "gateway", "dns")
 
 Span = tuple[int, int]
@@ -30,8 +30,8 @@ def read_pools(data: Any) -> list[Pool]:
     """A list of networks or of mappings, or a mapping from each network to its range or its keys."""
     if isinstance(data, Mapping) and "network" not in data:
         data = [_keyed(str(key), entry) for key, entry in data.items()]
-    entries = [data] if isinstance(data, Mapping) else values.entries(data, PLACE)
-    return [_pool(entry, f"{PLACE}[{index}]") for index, entry in enumerate(entries)]
+    entries = [data] if isinstance(data, Mapping) else values.entries(data, PATH)
+    return [_pool(entry, f"{PATH}[{index}]") for index, entry in enumerate(entries)]
 
 
 def _keyed(key: str, entry: Any) -> Keys:
@@ -40,38 +40,38 @@ def _keyed(key: str, entry: Any) -> Keys:
     return {"network": key, **(entry if isinstance(entry, Mapping) else {"range": entry})}
 
 
-def _pool(entry: Any, place: str) -> Pool:
-    given = values.keys(entry if isinstance(entry, Mapping) else {"network": entry}, place, _KEYS)
+def _pool(entry: Any, path: str) -> Pool:
+    given = values.keys(entry if isinstance(entry, Mapping) else {"network": entry}, path, _KEYS)
     if "network" not in given:
-        raise InputError(place, "network is missing; add it, such as network: 192.0.2.0/24")
-    network = libraries.cidr(values.text(given["network"], f"{place}.network"), f"{place}.network")
-    first, last = _span(given["range"], network, f"{place}.range") if "range" in given else _usable(network)
-    first = _span(given["first"], network, f"{place}.first")[0] if "first" in given else first
-    last = _span(given["last"], network, f"{place}.last")[1] if "last" in given else last
+        raise InputError(path, "network is missing; add it, such as network: 192.0.2.0/24")
+    network = libraries.cidr(values.text(given["network"], f"{path}.network"), f"{path}.network")
+    first, last = _span(given["range"], network, f"{path}.range") if "range" in given else _usable(network)
+    first = _span(given["first"], network, f"{path}.first")[0] if "first" in given else first
+    last = _span(given["last"], network, f"{path}.last")[1] if "last" in given else last
     if first > last:
-        raise InputError(place, "its first address lies after its last; swap them")
-    gateway = values.text(given["gateway"], f"{place}.gateway") if "gateway" in given else None
-    excluded = [_span(some, network, f"{place}.exclude") for some in values.entries(given.get("exclude"), place)]
-    dns = values.entries(given.get("dns"), f"{place}.dns")
+        raise InputError(path, "its first address lies after its last; swap them")
+    gateway = values.text(given["gateway"], f"{path}.gateway") if "gateway" in given else None
+    excluded = [_span(some, network, f"{path}.exclude") for some in values.entries(given.get("exclude"), path)]
+    dns = values.entries(given.get("dns"), f"{path}.dns")
     return Pool(
         network,
         (first, last),
         tuple(excluded),
-        gateway and libraries.ip_address(gateway, f"{place}.gateway"),
-        tuple(libraries.ip_address(values.text(server, f"{place}.dns"), f"{place}.dns") for server in dns),
+        gateway and libraries.ip_address(gateway, f"{path}.gateway"),
+        tuple(libraries.ip_address(values.text(server, f"{path}.dns"), f"{path}.dns") for server in dns),
     )
 
 
-def _span(value: Any, network: str, place: str) -> Span:
+def _span(value: Any, network: str, path: str) -> Span:
     """An address, a CIDR, or two addresses, as a list or joined by a dash."""
-    ends = value if isinstance(value, list) else values.text(value, place).split("-")
-    parts = [values.text(end, place) for end in ends]
+    ends = value if isinstance(value, list) else values.text(value, path).split("-")
+    parts = [values.text(end, path) for end in ends]
     if len(parts) not in (1, 2):
-        raise InputError(place, f"{values.shown(value)} is not a range; write one like 192.0.2.10-192.0.2.99")
-    parts = [(libraries.cidr if "/" in part else libraries.ip_address)(part, place) for part in parts]
+        raise InputError(path, f"{values.shown(value)} is not a range; write one like 192.0.2.10-192.0.2.99")
+    parts = [(libraries.cidr if "/" in part else libraries.ip_address)(part, path) for part in parts]
     for part in parts:
         if not libraries.within(part, network):
-            raise InputError(place, f"{part} is not in the pool's network {network}; change one")
+            raise InputError(path, f"{part} is not in the pool's network {network}; change one")
     return libraries.network(parts[0]).first, libraries.network(parts[-1]).last
 
 

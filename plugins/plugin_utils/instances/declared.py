@@ -72,11 +72,11 @@ def instance_of(variables: Variables) -> Keys | None:
     return {**request, "name": request.get("name") or variables.host}
 
 
-def _requests(data: Structure, flavors: Structure, provider: str, place: str) -> dict[str, Keys]:
-    requests = canonical.requests(data, flavors, place)
+def _requests(data: Structure, flavors: Structure, provider: str, path: str) -> dict[str, Keys]:
+    requests = canonical.requests(data, flavors, path)
     for name, request in requests.items():
         if "spec" in request:
-            request["spec"] = provider_class(provider).check_spec(request, f"{place}[{name}]")
+            request["spec"] = provider_class(provider).check_spec(request, f"{path}[{name}]")
     return requests
 
 
@@ -84,9 +84,9 @@ def read_host(variables: Variables, provider: type[Provider]) -> DeclaredHost:
     values.name(variables.host, table.HOSTS_GROUP)
     own, address = table.of_provider(provider.SETTINGS), variables.get("ansible_host")
     return DeclaredHost(
-        keys=canonical.host_keys(table.HOST.read(variables), table.HOST.place(variables)),
+        keys=canonical.host_keys(table.HOST.read(variables), table.HOST.path(variables)),
         state_dir=table.STATE_DIR.read(variables),
-        settings=provider.check_settings(own.read(variables), own.place(variables)) if own else {},
+        settings=provider.check_settings(own.read(variables), own.path(variables)) if own else {},
         address=None if address is None else str(address),
         fence=table.FENCE.read(variables),
     )

@@ -6,11 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from ...module_utils.errors import Refusal
-from ...module_utils.host.protocol import (
-    Guest,
-    Order,
-    OrderResult,
-)
+from ...module_utils.host.protocol import Guest, Order, OrderResult
 from ..engine.job import Job
 from ..planning.plan import Plan
 from ..words import listed

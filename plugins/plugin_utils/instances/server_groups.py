@@ -17,7 +17,7 @@ TABLES = ("groups", "instances", "quotas")
 KEYS = ("policy", "scope", "project", "max_per_scope", "max_moving", "max_unavailable")
 # These decided where the members are, and whose quota they use.
 FIXED = KEYS[:4]
-PLACE = "server_group"
+PATH = "server_group"
 
 
 def described(groups: Mapping[str, GroupRecord], instances: Mapping[str, InstanceRecord]) -> list[Keys]:
@@ -71,13 +71,13 @@ class GroupRequest:
             return Edit(name, before, None)
         if before is None and self.id:
             named = f" and the name {values.shown(name)}" if name else ""
-            raise InputError(f"{PLACE}.id", f"no group has the id {values.shown(self.id)}{named}; leave the id out")
-        given = schema.record(self.keys, f"{PLACE}[{name}]", schema.GROUP)
+            raise InputError(f"{PATH}.id", f"no group has the id {values.shown(self.id)}{named}; leave the id out")
+        given = schema.record(self.keys, f"{PATH}[{name}]", schema.GROUP)
         given = {key: value for key, value in given.items() if value is not None}
         return Edit(name, before, self._changed(name, given, before) if before else self._new(name, given, snapshot))
 
     def _new(self, name: str, given: Keys, snapshot: Snapshot) -> GroupRecord:
-        keys = canonical.groups([{"name": name, **given}], PLACE, self.enabled_policies)[name]
+        keys = canonical.groups([{"name": name, **given}], PATH, self.enabled_policies)[name]
         if self.declared.get(name, keys) != keys:
             raise Refusal(f"The group {name} is declared otherwise in quorate_groups; change it there")
         self._check_quota(name, keys["project"], snapshot)
@@ -92,7 +92,7 @@ class GroupRequest:
                     f"The group {name} exists with {key} {earlier[key]}, which cannot be changed to {given[key]}; "
                     "delete the group and create it again, or choose another name"
                 )
-        keys = canonical.groups([{"name": name, **earlier, **given}], PLACE)[name]
+        keys = canonical.groups([{"name": name, **earlier, **given}], PATH)[name]
         if keys != earlier:
             self._check_owner(name, before)
         return before | {"keys": keys}

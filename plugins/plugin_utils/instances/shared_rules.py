@@ -6,14 +6,8 @@ import json
 from collections import Counter
 
 from ...module_utils.errors import Refusal, present
-from ...module_utils.host.protocol import (
-    GroupRecord,
-    Keys,
-)
-from ..state.records import (
-    QuotaRecord,
-    group_record,
-)
+from ...module_utils.host.protocol import GroupRecord, Keys
+from ..state.records import QuotaRecord, group_record
 from ..words import listed
 from .cluster import Cluster
 

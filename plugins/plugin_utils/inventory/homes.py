@@ -18,10 +18,10 @@ HOMELESS = ("place", "skip", "error")
 def declared_hosts(hosts: Iterable[Variables], defaults: Keys) -> dict[str, Keys]:
     found = {}
     for variables in hosts:
-        place = table.HOST.place(variables)
-        keys = found[variables.host] = defaults | canonical.host_keys(table.HOST.read(variables), place)
+        path = table.HOST.path(variables)
+        keys = found[variables.host] = defaults | canonical.host_keys(table.HOST.read(variables), path)
         if missing := [key for key in ("vcpus", "memory_mb") if key not in keys]:
-            raise InputError(place, f"{missing[0]} is missing, and the lookup asks no host; add it, or host_defaults")
+            raise InputError(path, f"{missing[0]} is missing, and the lookup asks no host; add it, or host_defaults")
     return found
 
 

@@ -119,7 +119,7 @@ def _read_hosts(variables: Variables, variable: Variable[list[str]], voters: Map
 
 def read_fence(variables: Variables) -> table.Fence:
     if (fence := table.FENCE.read(variables)) is None:
-        raise InputError(table.FENCE.place(variables), "is not set")
+        raise InputError(table.FENCE.path(variables), "is not set")
     return fence
 
 

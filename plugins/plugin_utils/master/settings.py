@@ -48,24 +48,24 @@ class Voter(NamedTuple):
 
 
 def read_voter(variables: Variables) -> Voter:
-    host, place = variables.host, f"quorate_voter of {variables.host}"
-    keys = values.keys(table.VOTER.read(variables), place, ("priority", "witness", "address", "ask"))
+    host, path = variables.host, f"quorate_voter of {variables.host}"
+    keys = values.keys(table.VOTER.read(variables), path, ("priority", "witness", "address", "ask"))
     local = variables.get("ansible_connection") in ("local", "ansible.builtin.local")
     port = variables.get("ansible_port", variables.get("ansible_ssh_port", 22))
     address = variables.get("ansible_host", variables.get("ansible_ssh_host", host))
     return Voter(
         host=host,
-        address=values.text(keys.get("address", address), f"{place}.address"),
-        priority=values.whole(keys.get("priority", 0), f"{place}.priority", least=-values.MAX_NUMBER),
-        witness=values.flag(keys.get("witness", False), f"{place}.witness"),
+        address=values.text(keys.get("address", address), f"{path}.address"),
+        priority=values.whole(keys.get("priority", 0), f"{path}.priority", least=-values.MAX_NUMBER),
+        witness=values.flag(keys.get("witness", False), f"{path}.witness"),
         state_dir=table.STATE_DIR.read(variables),
         ssh_port=None if local else values.whole(port, f"ansible_port of {host}"),
-        ask=values.text(keys["ask"], f"{place}.ask") if "ask" in keys else None,
+        ask=values.text(keys["ask"], f"{path}.ask") if "ask" in keys else None,
     )
 
 
 def declared_names(variables: Variables) -> list[str]:
-    return [_read_name(entry, place) for place, entry in _entries(variables).items()]
+    return [_read_name(entry, path) for path, entry in _entries(variables).items()]
 
 
 def _entries(variables: Variables) -> dict[str, Keys]:
@@ -76,14 +76,14 @@ def _entries(variables: Variables) -> dict[str, Keys]:
     if not isinstance(given, list) or len(given) > MAX_MASTERS:
         raise InputError("quorate_master", f"write {{name: db, service: postgresql}}, or a list of up to {MAX_MASTERS}")
     places = {f"quorate_master[{index}]": entry for index, entry in enumerate(given) if not values.is_empty(entry)}
-    return {place: values.mapping(entry, place) for place, entry in places.items()}
+    return {path: values.mapping(entry, path) for path, entry in places.items()}
 
 
-def _read_name(entry: Keys, place: str) -> str:
-    place = f"{place}.name"
-    name = DEFAULT_NAME if values.is_empty(entry.get("name")) else values.text(entry["name"], place)
+def _read_name(entry: Keys, path: str) -> str:
+    path = f"{path}.name"
+    name = DEFAULT_NAME if values.is_empty(entry.get("name")) else values.text(entry["name"], path)
     if not _NAME.fullmatch(name):
-        raise InputError(place, f"{values.shown(name)} cannot name a master; use letters, digits, dots and dashes")
+        raise InputError(path, f"{values.shown(name)} cannot name a master; use letters, digits, dots and dashes")
     return name
 
 
@@ -91,28 +91,28 @@ def read_masters(variables: Variables) -> dict[str, Settings]:
     """By name, the settings that this host's voter works with. Empty if the host declares no master."""
     voter = read_voter(variables)
     masters: dict[str, Settings] = {}
-    for place, entry in _entries(variables).items():
-        master = _read_master(entry, place, voter, variables)
+    for path, entry in _entries(variables).items():
+        master = _read_master(entry, path, voter, variables)
         for other in masters.values():
             for key in _UNIQUE_KEYS:
                 if master[key] and master[key] == other[key]:
-                    raise InputError(f"{place}.{key}", f"{master[key]} is given twice; give each master its own")
+                    raise InputError(f"{path}.{key}", f"{master[key]} is given twice; give each master its own")
         masters[master["name"]] = master
     return masters
 
 
-def _read_master(entry: Keys, place: str, voter: Voter, variables: Variables) -> Settings:
+def _read_master(entry: Keys, path: str, voter: Voter, variables: Variables) -> Settings:
     if values.is_empty(entry.get("service")):
-        values.keys(entry, place, [*_COMMON_KEYS, *(key for kind in SERVICES.values() for key in kind.KEYS)])
-        raise InputError(place, f"lacks the key service; write one of {', '.join(SERVICES)}")
-    service = values.choice(entry["service"], f"{place}.service", SERVICES)
-    keys = values.keys(entry, place, (*_COMMON_KEYS, *SERVICES[service].KEYS))
+        values.keys(entry, path, [*_COMMON_KEYS, *(key for kind in SERVICES.values() for key in kind.KEYS)])
+        raise InputError(path, f"lacks the key service; write one of {', '.join(SERVICES)}")
+    service = values.choice(entry["service"], f"{path}.service", SERVICES)
+    keys = values.keys(entry, path, (*_COMMON_KEYS, *SERVICES[service].KEYS))
     return {
-        "name": _read_name(keys, place),
+        "name": _read_name(keys, path),
         "service": service,
-        "address": _read_address(keys["address"], f"{place}.address") if "address" in keys else None,
-        "guard": values.choice(keys.get("guard", "systemd"), f"{place}.guard", ("systemd", "manual")),
-        "options": SERVICES[service].read_options(keys, place),
+        "address": _read_address(keys["address"], f"{path}.address") if "address" in keys else None,
+        "guard": values.choice(keys.get("guard", "systemd"), f"{path}.guard", ("systemd", "manual")),
+        "options": SERVICES[service].read_options(keys, path),
         "cluster": table.CLUSTER.read(variables),
         "host": voter.host,
         "state_dir": voter.state_dir,
@@ -122,12 +122,12 @@ def _read_master(entry: Keys, place: str, voter: Voter, variables: Variables) ->
     }
 
 
-def _read_address(value: Any, place: str) -> str:
-    text = values.text(value, place)
+def _read_address(value: Any, path: str) -> str:
+    text = values.text(value, path)
     if "/" not in text:
-        raise InputError(place, f"{values.shown(text)} has no prefix; write a CIDR, such as 192.0.2.50/24")
-    network, _slash, prefix = cidr(text, place).partition("/")
-    address = ip_address(text.partition("/")[0], place)
+        raise InputError(path, f"{values.shown(text)} has no prefix; write a CIDR, such as 192.0.2.50/24")
+    network, _slash, prefix = cidr(text, path).partition("/")
+    address = ip_address(text.partition("/")[0], path)
     if address == network and int(prefix) < (127 if ":" in address else 31):
-        raise InputError(place, f"{values.shown(text)} is a network; write an address in it, such as 192.0.2.50/24")
+        raise InputError(path, f"{values.shown(text)} is a network; write an address in it, such as 192.0.2.50/24")
     return f"{address}/{prefix}"

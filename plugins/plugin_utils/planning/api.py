@@ -64,12 +64,12 @@ def audit_fleet(fleet: Any, /) -> Audit:
     return audit.audit(read(fleet))
 
 
-def _limit(given: Any, place: str, least: int) -> int | None:
-    return None if values.is_empty(given) else values.whole(given, place, least)
+def _limit(given: Any, path: str, least: int) -> int | None:
+    return None if values.is_empty(given) else values.whole(given, path, least)
 
 
-def _names(given: Any, place: str, what: str, there: Collection[str]) -> list[str]:
-    return sorted(known(name, place, what, there) for name in values.names(given, place))
+def _names(given: Any, path: str, what: str, there: Collection[str]) -> list[str]:
+    return sorted(known(name, path, what, there) for name in values.names(given, path))
 
 
 def _destinations(fleet: Fleet, names: list[str], to: Any) -> dict[str, list[str] | None]:

@@ -45,26 +45,26 @@ def with_options(
     return _Overridden(variables, given)
 
 
-def locate(variables: Variables, place: str = table.LEDGER.name) -> Location:
-    """Read the address in the variable `place`."""
+def locate(variables: Variables, path: str = table.LEDGER.name) -> Location:
+    """Read the address in the variable `path`."""
     cluster = table.CLUSTER.read(variables)
-    address = _ADDRESSES[place].read(variables) or default_path(cluster)
-    found = (kind.parse(address, cluster, place) for kind in KINDS if address.isprintable())
+    address = _ADDRESSES[path].read(variables) or default_path(cluster)
+    found = (kind.parse(address, cluster, path) for kind in KINDS if address.isprintable())
     location = next(filter(None, found), None)
     if location is None:
         without_login = "...@" + address.rpartition("@")[2] if "@" in address else address
-        raise InputError(place, f"{values.shown(without_login)} names no ledger; {LEDGER_SPELLINGS}")
+        raise InputError(path, f"{values.shown(without_login)} names no ledger; {LEDGER_SPELLINGS}")
     if awx_job(variables) and location.on_controller(variables):
         raise Refusal(
             f"The ledger {location} is on the controller's own disk, which AWX throws away after each job; "
-            f"set {place} to host:/path or etcd://a:2379,b:2379"
+            f"set {path} to host:/path or etcd://a:2379,b:2379"
         )
     return location
 
 
-def connect(variables: Variables | Mapping[str, Any], place: str = table.LEDGER.name) -> Ledger:
+def connect(variables: Variables | Mapping[str, Any], path: str = table.LEDGER.name) -> Ledger:
     """A plain mapping serves too: `quorate_*` keys, and `hostvars` or `ansible_*` keys for a ledger over SSH."""
     if not isinstance(variables, Variables):
         variables = Variables(variables)
-    location = locate(variables, place)
+    location = locate(variables, path)
     return Ledger(location.open(variables), location.cluster)

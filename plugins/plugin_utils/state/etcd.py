@@ -35,17 +35,17 @@ class EtcdLocation(Location):
     tls: bool
 
     @classmethod
-    def parse(cls, address: str, cluster: str, place: str) -> Location | None:
+    def parse(cls, address: str, cluster: str, path: str) -> Location | None:
         if not _SCHEME.match(address):
             return None
         if "@" in address:
-            raise InputError(place, "holds a user or a password, which logs would show; move them to quorate_etcd")
+            raise InputError(path, "holds a user or a password, which logs would show; move them to quorate_etcd")
         members, __, root = _SCHEME.sub("", address).partition("/")
-        endpoints = tuple(_endpoint(member.strip(), place) for member in values.entries(members, place))
+        endpoints = tuple(_endpoint(member.strip(), path) for member in values.entries(members, path))
         if not endpoints:
-            raise InputError(place, f"{values.shown(address)} names no member; write etcd://a:2379,b:2379")
+            raise InputError(path, f"{values.shown(address)} names no member; write etcd://a:2379,b:2379")
         if not re.fullmatch(r"[\w./-]*", root):
-            raise InputError(place, f"{values.shown(root)} is not a key prefix; write etcd://a:2379,b:2379/prefix")
+            raise InputError(path, f"{values.shown(root)} is not a key prefix; write etcd://a:2379,b:2379/prefix")
         tls = "etcds" in map(str.lower, _SCHEME.findall(address))
         return cls(cluster, endpoints, root.strip("/") or DEFAULT_ROOT, tls)
 
@@ -58,10 +58,10 @@ class EtcdLocation(Location):
         return f"{'etcds' if self.tls else 'etcd'}://{members}{'' if self.root == DEFAULT_ROOT else '/' + self.root}"
 
 
-def _endpoint(member: str, place: str) -> tuple[str, int]:
+def _endpoint(member: str, path: str) -> tuple[str, int]:
     match = _ENDPOINT.fullmatch(member)
     if not match or not 0 < int(match[3] or DEFAULT_PORT) < 65536:
-        raise InputError(place, f"{values.shown(member)} is not a host and a port; write etcd://a:2379,b:2379")
+        raise InputError(path, f"{values.shown(member)} is not a host and a port; write etcd://a:2379,b:2379")
     return match[1] or match[2], int(match[3] or DEFAULT_PORT)
 
 
@@ -91,10 +91,10 @@ def _settings(variables: Variables) -> Keys:
     return inherited | values.keys(given, "quorate_etcd", SETTINGS)
 
 
-def _file(value: Any, place: str) -> str:
-    path = os.path.expanduser(values.text(value, place))
-    if "-----BEGIN" in path:
-        raise InputError(place, "holds a certificate or a key; put it in a file, and give that file's path")
-    if not os.path.isfile(path):
-        raise InputError(place, f"{values.shown(path)} is not a file on the controller; correct the path")
-    return path
+def _file(value: Any, path: str) -> str:
+    file = os.path.expanduser(values.text(value, path))
+    if "-----BEGIN" in file:
+        raise InputError(path, "holds a certificate or a key; put it in a file, and give that file's path")
+    if not os.path.isfile(file):
+        raise InputError(path, f"{values.shown(file)} is not a file on the controller; correct the path")
+    return file

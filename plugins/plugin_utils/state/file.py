@@ -21,7 +21,7 @@ class FileLocation(Location):
     path: str
 
     @classmethod
-    def parse(cls, address: str, cluster: str, place: str) -> Location | None:
+    def parse(cls, address: str, cluster: str, path: str) -> Location | None:
         if ":" in address.partition("/")[0]:
             return None
         return cls(cluster, os.path.abspath(os.path.expanduser(address)))

@@ -19,7 +19,7 @@ class Location(ABC):
 
     @classmethod
     @abstractmethod
-    def parse(cls, address: str, cluster: str, place: str) -> Location | None:
+    def parse(cls, address: str, cluster: str, path: str) -> Location | None:
         """None if the address is of another kind."""
 
     @abstractmethod

@@ -40,7 +40,7 @@ class SshLocation(Location):
     path: str
 
     @classmethod
-    def parse(cls, address: str, cluster: str, place: str) -> Location | None:
+    def parse(cls, address: str, cluster: str, path: str) -> Location | None:
         match = _ADDRESS.fullmatch(address)
         return cls(cluster, match[1], match[2], match[3]) if match else None
 

@@ -1,4 +1,4 @@
-"""The kinds of findings, gravest first, each with its title and its mend."""
+"""The kinds of findings, gravest first, each with its title and its fix."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from .figures import natural
 
 
 class ShownFinding(Finding):
-    mend: str
+    mend: str  # the fix; the key is public
 
 
 class Kind(NamedTuple):
     title: str
     about: str  # what the subject is: host, group, instance or master
-    mend: str
+    fix: str
 
 
 KINDS = {
@@ -107,5 +107,5 @@ def by_kind(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     return {name: some for name, some in found.items() if some}
 
 
-def with_mends(findings: Iterable[Finding]) -> list[ShownFinding]:
-    return [{**one, "mend": kind_of(name).mend} for name, some in by_kind(findings).items() for one in some]
+def with_fixes(findings: Iterable[Finding]) -> list[ShownFinding]:
+    return [{**one, "mend": kind_of(name).fix} for name, some in by_kind(findings).items() for one in some]

@@ -25,8 +25,8 @@ class Layout:
     def status_in(self, document: Any) -> Document:
         """The document itself, or the status of a whole resource. Its `spec` has roles too, which are left alone."""
         if not isinstance(document, dict):
-            mend = "read it with from_json or from_yaml first" if isinstance(document, str) else "give one status"
-            raise InputError("status", f"{values.shown(document)} is not a mapping; {mend}")
+            fix = "read it with from_json or from_yaml first" if isinstance(document, str) else "give one status"
+            raise InputError("status", f"{values.shown(document)} is not a mapping; {fix}")
         status = document.get("status")
         if status is None or self.roles.find(document) is not None:
             return document

@@ -59,16 +59,16 @@ class Pointer:
             raise Fault(holder, f".{self.text}", "builds new values; write an expression that only points at some")
 
 
-def compile_query(expression: str, place: str) -> Callable[[Any], Any]:
+def compile_query(expression: str, path: str) -> Callable[[Any], Any]:
     try:
         import jmespath
         from jmespath.exceptions import JMESPathError
     except ImportError:
-        raise MissingLibrary("jmespath", place, "run pip install jmespath where Ansible is installed") from None
+        raise MissingLibrary("jmespath", path, "run pip install jmespath where Ansible is installed") from None
 
     def refusal(problem: str, error: Exception) -> InputError:
         cause = str(error).splitlines()[0].rstrip(":")[:200]
-        return InputError(place, f"{values.shown(expression)} {problem} ({cause}); see jmespath.org for the language")
+        return InputError(path, f"{values.shown(expression)} {problem} ({cause}); see jmespath.org for the language")
 
     def search(document: Any) -> Any:
         try:

@@ -47,8 +47,8 @@ class Drawing:
         racks: dict[tuple[str, ...], list[Load]] = defaultdict(list)
         for load in loads:
             racks[_place_of(load.host)].append(load)
-        order = sorted(racks, key=lambda place: [(not part, natural(part)) for part in place])
-        return [self._rack(place, racks[place], alone=len(racks) == 1) for place in order]
+        order = sorted(racks, key=lambda path: [(not part, natural(part)) for part in path])
+        return [self._rack(path, racks[path], alone=len(racks) == 1) for path in order]
 
     def _rack(self, place: tuple[str, ...], loads: list[Load], alone: bool) -> View:
         parts = [f"{label} {name}" for label, name in zip(("cell", "zone", "rack"), place, strict=True) if name]

@@ -75,7 +75,7 @@ def _findings(findings: Sequence[Finding]) -> Iterator[str]:
         kind = kind_of(name)
         yield f"{kind.title} ({name})"
         yield from _listed([finding["message"] for finding in some])
-        yield f"  Mend: {kind.mend}"
+        yield f"  Fix: {kind.fix}"
 
 
 def _listed(lines: list[str]) -> Iterator[str]:

@@ -80,7 +80,7 @@ def _kind(name: str, findings: list[Finding], drawing: Drawing) -> View:
     kind = kind_of(name)
     anchors = drawing.anchors.get(kind.about, {})
     lines = [_line(finding["subject"], finding["message"], anchors) for finding in findings]
-    return {"title": kind.title, "mend": _TYPED.split(kind.mend), "findings": lines}
+    return {"title": kind.title, "fix": _TYPED.split(kind.fix), "findings": lines}
 
 
 def _line(subject: str, message: str, anchors: Mapping[str, str]) -> View:

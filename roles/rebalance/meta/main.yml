@@ -1,7 +1,7 @@
 ---
 galaxy_info:
   author: Quorate maintainers
-  description: Mend broken rules, and even the load
+  description: Fix broken rules, and even the load
   license: GPL-3.0-or-later
   min_ansible_version: "2.16"
   platforms:

@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Show where everything is, and what is wrong
     description:
-      - Prints a table of hosts and the findings, each with its mend. It takes no lease, and works beside dead hosts.
+      - Prints a table of hosts and the findings, each with its fix. It takes no lease, and works beside dead hosts.
       - Run it on C(quorate_hosts:localhost), and on C(quorate_voters) if there are any, as the playbook
         C(quorate.cluster.status) does.
       - The inventory's variables are described with the role C(quorate.cluster.quorate).

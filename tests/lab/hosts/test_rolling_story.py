@@ -7,11 +7,11 @@ def test_a_round_of_reboots_that_fails_halfway_is_finished_by_a_rerun(lab):
     guests = [lab.guest("db1", "h1", shared=False), lab.guest("db2", "h2", shared=False), lab.guest("web", "h3")]
     for host in lab.hosts:
         lab.host_vars[host]["quorate_libvirt"]["shutdown_timeout"] = 0  # these guests ignore the power button
-    rebooted, mended = lab.folder / "rebooted", lab.folder / "mended"
+    rebooted, fixed = lab.folder / "rebooted", lab.folder / "fixed"
     rebooted.touch()
     cycle = f"{lab.power_cycle_command('{{ inventory_hostname }}')}; echo {{{{ inventory_hostname }}}} >>{rebooted}"
     maintain = [
-        {"name": "Fail in the second batch", "shell": f"test ! -s {rebooted} || test -e {mended}"},
+        {"name": "Fail in the second batch", "shell": f"test ! -s {rebooted} || test -e {fixed}"},
         {"name": "Reboot", "shell": cycle, "delegate_to": "localhost"},
         {"meta": "reset_connection"},
     ]
@@ -30,7 +30,7 @@ def test_a_round_of_reboots_that_fails_halfway_is_finished_by_a_rerun(lab):
     lab.play("rolling").failed("maintain", "quorate.cluster.rolling again")
     assert len(rebooted.read_text().split()) == 2  # side by side, or the later one would have failed
 
-    mended.touch()
+    fixed.touch()
     lab.play("rolling").succeeded()
     assert sorted(rebooted.read_text().split()) == lab.hosts and not boots() & before
     assert min(map(int, census.read_text().split())) == 1

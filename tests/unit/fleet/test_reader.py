@@ -74,7 +74,7 @@ def nested(depth):
         ({"image": "x" * 5000}, "5000 characters are more than the limit of 4096"),
     ],
 )
-def test_a_bad_request_names_the_place_the_value_and_the_mend(keys, message):
+def test_a_bad_request_names_the_place_the_value_and_the_fix(keys, message):
     with pytest.raises(InputError) as caught:
         api.plan_placement({"hosts": [HOST]}, [{**REQUEST, **keys}])
     assert message in str(caught.value)

@@ -66,9 +66,9 @@ class Story:
         if kind == "failing":
             machine.failing.update(dict.fromkeys(self.random.sample(OPERATIONS, 3), "it is out of order"))
 
-    def mend(self, host=None):
+    def fix(self, host=None):
         host = host or self.random.choice(self.silent() or self.hosts)
-        print("mend", host)
+        print("fix", host)
         self.sim.world.power_on(host)
         self.sim.machines[host].cut = False
         self.sim.machines[host].failing.clear()
@@ -138,14 +138,14 @@ class Story:
         return not (self.silent() or self.sim.table("steps") or any(one.failing for one in self.sim.machines.values()))
 
     def tell(self):
-        turns = [self.add, self.edit, self.edit, self.fault, self.mend, self.mend, self.job, self.checked_job]
+        turns = [self.add, self.edit, self.edit, self.fault, self.fix, self.fix, self.job, self.checked_job]
         for _ in range(TURNS):
             self.random.choice([*turns, self.lose_ledger, *[self.paused_job] * 2, *[self.troubled_job] * 7])()
             self.sim.check()
 
     def heal(self):
         for host in self.hosts:
-            self.mend(host)
+            self.fix(host)
         self.sim.check()
         self.play("restore", target=self.hosts, allow_partial=True)
         self.play("place").succeeded()

@@ -83,7 +83,7 @@ def test_near_guides_a_move():
     assert evacuate(given, ["h1"])["assignments"] == migrate(given, ["a"])["assignments"] == {"a": "h3"}
 
 
-def test_one_move_mends_a_host_and_a_group_at_once():
+def test_one_move_fixes_a_host_and_a_group_at_once():
     guests = on("h1", "a", 1, "g"), on("h1", "b", 3, "g"), on("h1", "c", 6)
     assert told(rebalance(fleet(hosts(2), group("g", "anti-affinity"), *guests), repair_only=True)) == ["migrate b h2"]
 
@@ -95,7 +95,7 @@ def test_a_rebalance_names_the_faults_that_remain():
     assert reasons(rebalance(given, max_moves=0)) == {
         **dict.fromkeys("ab", f"{fault}. It is sticky, so it moves only when it is named"),
         "c": "Instance c is on h1, which is not among its allowed hosts. "
-        "Mending that takes more moves than max_moves (0) allows",
+        "Fixing that takes more moves than max_moves (0) allows",
     }
 
 
@@ -168,7 +168,7 @@ def test_a_reason_says_why_an_affinity_group_cannot_go_whole(gib, other_group, k
     assert "name b too" in reasons(migrate(given, ["a"]))["a"]
 
 
-def test_mending_moves_the_instance_whose_wishes_lose_least():
+def test_fixing_moves_the_instance_whose_wishes_lose_least():
     pair = on("h1", "a", 1, "g", home="h1"), on("h1", "b", 2, "g", home="h3")
     assert told(rebalance(fleet(hosts(3), group("g", "anti-affinity"), *pair), repair_only=True)) == ["migrate b h3"]
     crowd = on("h1", "a", 2, "g"), on("h1", "b", 2, "g"), on("h1", "c", 5)

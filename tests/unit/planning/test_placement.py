@@ -146,7 +146,7 @@ def test_each_cause_has_its_words(keys, cause, words):
         ),
     ],
 )
-def test_what_no_host_could_mend_is_refused(state, keys, asked, reason):
+def test_what_no_host_could_fix_is_refused(state, keys, asked, reason):
     plan = place(fleet([host("h1", state=state), host("h2")], on("h1", "a", **keys)), [{"name": "a", **asked}])
     assert (reasons(plan), plan["waves"]) == ({"a": reason}, [])
 

@@ -49,7 +49,7 @@ def tiny_fleet(seed, sloppy):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_mending_takes_the_fewest_moves(seed):
+def test_fixing_takes_the_fewest_moves(seed):
     given, names = tiny_fleet(seed, sloppy=0.3)
     plan = api.plan_rebalance(given, repair_only=True)
     most = Referee(given).play(plan).moves() - 1 if plan["complete"] else 3

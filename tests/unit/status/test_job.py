@@ -71,7 +71,7 @@ def test_a_fenced_host_is_not_silent_and_its_copies_are_stale_once_it_is_back(si
     assert found(sim.play("status")) == []
 
 
-def test_a_guest_that_crashed_is_a_finding_until_start_mends_it(sim):
+def test_a_guest_that_crashed_is_a_finding_until_start_fixes_it(sim):
     sim.guest("db")["running"] = False
     assert found(sim.play("status")) == [("not_running", "db")]
     sim.play("start").succeeded()

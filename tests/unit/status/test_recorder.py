@@ -158,7 +158,7 @@ FLEETS = st.dictionaries(st.sampled_from("uvwxyz"), st.lists(st.sampled_from("gh
 
 
 @given(st.lists(st.tuples(FLEETS, st.integers(0, 8)), max_size=5), FLEETS)
-def test_writes_that_are_cut_short_leave_a_readable_status_which_the_next_job_mends(killed, last):
+def test_writes_that_are_cut_short_leave_a_readable_status_which_the_next_job_fixes(killed, last):
     stored = {}
     for some, written in [*killed, (last, None)]:
         changes = shards.changes(stored, own.updated(shards.join(stored), some, own.Outcome()), "g")

@@ -6,7 +6,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet import read
-from ansible_collections.quorate.cluster.plugins.plugin_utils.status.findings import KINDS, with_mends
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.findings import KINDS, with_fixes
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.metrics import metrics_text
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.output import publish
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.table import WIDTH, status_text
@@ -42,11 +42,11 @@ def test_the_table_shows_assigned_sizes_over_what_is_usable():
     assert text.endswith("No findings.")
 
 
-def test_findings_come_gravest_first_and_each_with_a_mend():
-    mended = with_mends([finding("newly_invented", "x"), *FINDINGS])
-    assert [one["subject"] for one in mended] == ["kvm10", "g9", "g10", "x"]
-    text = status_text(FLEET, mended, {}, [])
-    assert all(one["message"] in text and one["mend"] in text for one in mended)
+def test_findings_come_gravest_first_and_each_with_a_fix():
+    fixed = with_fixes([finding("newly_invented", "x"), *FINDINGS])
+    assert [one["subject"] for one in fixed] == ["kvm10", "g9", "g10", "x"]
+    text = status_text(FLEET, fixed, {}, [])
+    assert all(one["message"] in text and one["mend"] in text for one in fixed)
 
 
 def test_the_table_of_a_large_fleet_is_short_and_starts_with_what_needs_a_look():

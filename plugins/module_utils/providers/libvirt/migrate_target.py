@@ -76,9 +76,7 @@ def _check_paths_are_free(context: HostContext, name: str, disks_to_copy: list[F
                 " same file there, name its folder in quorate_libvirt.pools, else move it away"
             )
         if context.pools.sharing(path):
-            raise QuorateError(
-                f"{path} is shared on {context.name} but local at the source; mend quorate_libvirt.pools"
-            )
+            raise QuorateError(f"{path} is shared on {context.name} but local at the source; fix quorate_libvirt.pools")
 
 
 def _check_space(context: HostContext, disks_to_copy: list[FileToCopy], live: bool) -> None:

@@ -20,8 +20,8 @@ class LibvirtProvider(Provider):
     needs = staticmethod(spec.needs)
 
     @staticmethod
-    def check_settings(given: object, place: str) -> Keys:
-        return dict(settings.read_settings(given, place))
+    def check_settings(given: object, path: str) -> Keys:
+        return dict(settings.read_settings(given, path))
 
     @cached_property
     def _context(self) -> HostContext:

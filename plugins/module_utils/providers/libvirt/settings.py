@@ -44,7 +44,7 @@ class Settings(TypedDict, total=False):
     shutdown_timeout: float
 
 
-def read_settings(given: object, place: str) -> Settings:
+def read_settings(given: object, path: str) -> Settings:
     readers: dict[str, Callable[[Any, str], Any]] = {
         "uri": _uri,
         "migration_uri": _migration_uri,
@@ -53,45 +53,45 @@ def read_settings(given: object, place: str) -> Settings:
         "local_pool": values.name,
         "shutdown_timeout": values.number,
     }
-    known = values.keys(given, place, readers)
-    return cast(Settings, {key: readers[key](value, f"{place}.{key}") for key, value in known.items()})
+    known = values.keys(given, path, readers)
+    return cast(Settings, {key: readers[key](value, f"{path}.{key}") for key, value in known.items()})
 
 
-def absolute_path(value: Any, place: str) -> str:
-    path = values.text(value, place)
-    if not path.startswith("/") or not path.isprintable():
-        raise InputError(place, f"{values.shown(path)} is not an absolute path; write one, such as /srv/images")
-    return posixpath.normpath(path)
+def absolute_path(value: Any, path: str) -> str:
+    text = values.text(value, path)
+    if not text.startswith("/") or not text.isprintable():
+        raise InputError(path, f"{values.shown(text)} is not an absolute path; write one, such as /srv/images")
+    return posixpath.normpath(text)
 
 
-def _uri(value: Any, place: str) -> str:
-    uri = values.text(value, place)
+def _uri(value: Any, path: str) -> str:
+    uri = values.text(value, path)
     try:
         sound = "://" in uri and uri.isprintable() and urlsplit(uri).scheme
     except ValueError:
         sound = False
     if not sound:
-        raise InputError(place, f"{values.shown(uri)} is not a URI; write one such as qemu+ssh://kvm1/system")
+        raise InputError(path, f"{values.shown(uri)} is not a URI; write one such as qemu+ssh://kvm1/system")
     return uri
 
 
-def _migration_uri(value: Any, place: str) -> str:
-    uri = _uri(value, place)
+def _migration_uri(value: Any, path: str) -> str:
+    uri = _uri(value, path)
     if not uri.startswith(("qemu", "tcp:", "rdma:")):
-        raise InputError(place, f"{values.shown(uri)} is neither libvirt's URI, qemu+ssh://kvm1/system, nor tcp://kvm1")
+        raise InputError(path, f"{values.shown(uri)} is neither libvirt's URI, qemu+ssh://kvm1/system, nor tcp://kvm1")
     return uri
 
 
-def _flags(value: Any, place: str) -> list[str]:
-    typed = [word for entry in values.entries(value, place) for word in values.text(entry, place).split()]
-    return sorted({values.choice(word.lstrip("-"), place, MIGRATION_FLAGS) for word in typed})
+def _flags(value: Any, path: str) -> list[str]:
+    typed = [word for entry in values.entries(value, path) for word in values.text(entry, path).split()]
+    return sorted({values.choice(word.lstrip("-"), path, MIGRATION_FLAGS) for word in typed})
 
 
-def _pools(value: Any, place: str) -> dict[str, str]:
-    pools = {values.name(name, place): folder for name, folder in values.mapping(value, place).items()}
+def _pools(value: Any, path: str) -> dict[str, str]:
+    pools = {values.name(name, path): folder for name, folder in values.mapping(value, path).items()}
     if "local" in pools:
-        raise InputError(place, '"local" stands for the disks that no other host reaches; give the pool another name')
-    return {name: absolute_path(folder, f"{place}.{name}") for name, folder in pools.items()}
+        raise InputError(path, '"local" stands for the disks that no other host reaches; give the pool another name')
+    return {name: absolute_path(folder, f"{path}.{name}") for name, folder in pools.items()}
 
 
 def excluded_flags(flags: Collection[str], copies_disks: bool) -> dict[str, str]:

@@ -26,7 +26,7 @@ _RESERVED_OPTIONS = (
 )
 
 
-def check(instance: Mapping[str, Any], place: str, creating: bool = False) -> Keys:
+def check(instance: Mapping[str, Any], path: str, creating: bool = False) -> Keys:
     readers: dict[str, Callable[[Any, str], Any]] = {
         "disks": lambda value, at: _devices(value, at, _disk),
         "nics": lambda value, at: _devices(value, at, _nic),
@@ -36,30 +36,30 @@ def check(instance: Mapping[str, Any], place: str, creating: bool = False) -> Ke
         "max_vcpus": lambda value, at: values.whole(value, at, least=1),
         "virt_install_args": _virt_install_args,
     }
-    given = values.keys(instance.get("spec"), f"{place}.spec", readers)
-    spec = {key: readers[key](value, f"{place}.spec.{key}") for key, value in given.items()}
+    given = values.keys(instance.get("spec"), f"{path}.spec", readers)
+    spec = {key: readers[key](value, f"{path}.spec.{key}") for key, value in given.items()}
     if creating:
-        _check_complete(instance, spec, place)
+        _check_complete(instance, spec, path)
     return spec
 
 
-def _check_complete(instance: Mapping[str, Any], spec: Mapping[str, Any], place: str) -> None:
+def _check_complete(instance: Mapping[str, Any], spec: Mapping[str, Any], path: str) -> None:
     image, total = instance.get("image") or "", instance.get("disk_gb")
     if "/" in image and not image.startswith("/"):
         raise InputError(
-            f"{place}.image",
+            f"{path}.image",
             f"{values.shown(image)} is not on the hosts; put it there, and give its path or its name in a pool",
         )
     if not (image or total or spec.get("disks") or spec.get("virt_install_args")):
-        raise InputError(place, "there is nothing to boot from; give an image, or disk_gb for an empty disk")
+        raise InputError(path, "there is nothing to boot from; give an image, or disk_gb for an empty disk")
     if total and total <= further_gb(spec):
         raise InputError(
-            f"{place}.disk_gb",
+            f"{path}.disk_gb",
             f"{total} counts all disks, and spec.disks take {further_gb(spec)}, leaving no root disk; raise it",
         )
     for key in ("vcpus", "memory_mb"):
         if spec.get(f"max_{key}", values.MAX_NUMBER) < instance.get(key, 0):
-            raise InputError(f"{place}.spec.max_{key}", f"{spec[f'max_{key}']} is less than {key}; raise it")
+            raise InputError(f"{path}.spec.max_{key}", f"{spec[f'max_{key}']} is less than {key}; raise it")
 
 
 def further_gb(spec: Mapping[str, Any]) -> int:
@@ -67,21 +67,21 @@ def further_gb(spec: Mapping[str, Any]) -> int:
     return sum(disk.get("size_gb", 0) for disk in spec.get("disks", ()))
 
 
-def _devices(value: Any, place: str, read: Callable[[Any, str], Keys]) -> list[Keys]:
-    listed = [value] if isinstance(value, Mapping) else values.entries(value, place)
+def _devices(value: Any, path: str, read: Callable[[Any, str], Keys]) -> list[Keys]:
+    listed = [value] if isinstance(value, Mapping) else values.entries(value, path)
     if len(listed) > MAX_DEVICES:
-        raise InputError(place, f"{len(listed)} are too many; give at most {MAX_DEVICES}")
-    return [read(entry, f"{place}[{index}]") for index, entry in enumerate(listed)]
+        raise InputError(path, f"{len(listed)} are too many; give at most {MAX_DEVICES}")
+    return [read(entry, f"{path}[{index}]") for index, entry in enumerate(listed)]
 
 
-def _disk(value: Any, place: str) -> Keys:
+def _disk(value: Any, path: str) -> Keys:
     entry = value if isinstance(value, Mapping) else {"size": value}
-    disk = values.keys(entry, place, ("size", "size_gb", "disk_gb", "path", "format", "shareable"))
+    disk = values.keys(entry, path, ("size", "size_gb", "disk_gb", "path", "format", "shareable"))
     if sum(key in disk for key in ("size", "size_gb", "disk_gb", "path")) != 1:
-        raise InputError(place, "give either a size, such as 20GiB, or the path of a disk that exists")
+        raise InputError(path, "give either a size, such as 20GiB, or the path of a disk that exists")
     clean: Keys = {}
     for key, given in disk.items():
-        at = f"{place}.{key}"
+        at = f"{path}.{key}"
         if key == "path":
             clean[key] = absolute_path(given, at)
         elif key == "format":
@@ -91,50 +91,50 @@ def _disk(value: Any, place: str) -> Keys:
         else:
             clean["size_gb"] = values.whole(values.size(given, at, values.GIB) if key == "size" else given, at, least=1)
     if clean.get("shareable") and clean.setdefault("format", "raw") != "raw":
-        raise InputError(place, "only a raw disk can be shareable; write format: raw")
+        raise InputError(path, "only a raw disk can be shareable; write format: raw")
     return clean
 
 
-def _nic(value: Any, place: str) -> Keys:
+def _nic(value: Any, path: str) -> Keys:
     entry = value if isinstance(value, Mapping) else {"bridge": value}
-    given = values.keys(entry, place, ("bridge", "network", "mac", "model"))
+    given = values.keys(entry, path, ("bridge", "network", "mac", "model"))
     if ("bridge" in given) == ("network" in given):
-        raise InputError(place, "give either a bridge or a libvirt network")
-    nic = {key: values.name(name, f"{place}.{key}") for key, name in given.items()}
+        raise InputError(path, "give either a bridge or a libvirt network")
+    nic = {key: values.name(name, f"{path}.{key}") for key, name in given.items()}
     if "mac" in nic:
         nic["mac"] = nic["mac"].lower().replace("-", ":")
         if not _MAC.fullmatch(nic["mac"]):
             problem = (
                 f'{values.shown(given["mac"])} is no unicast MAC; write one in quotes, such as "52:54:00:12:34:56"'
             )
-            raise InputError(f"{place}.mac", problem)
+            raise InputError(f"{path}.mac", problem)
     return nic
 
 
-def _cloud_init(value: Any, place: str) -> Keys | bool:
+def _cloud_init(value: Any, path: str) -> Keys | bool:
     """The parts of a seed, or false for none. No error quotes the value, which may hold secrets."""
     if not isinstance(value, Mapping):
         try:
-            return {} if values.flag(value, place) else False
+            return {} if values.flag(value, path) else False
         except InputError:
             value = {"user_data": value}
     parts = dict(value) if set(value) & set(_SEED_PARTS) or not value else {"user_data": dict(value)}
-    parts = values.keys(parts, place, _SEED_PARTS)
+    parts = values.keys(parts, path, _SEED_PARTS)
     for key, part in parts.items():
         if not isinstance(part, Mapping) and (key == "meta_data" or not isinstance(part, str)):
-            raise InputError(f"{place}.{key}", "it is not a mapping; write key: value pairs")
+            raise InputError(f"{path}.{key}", "it is not a mapping; write key: value pairs")
     return json.loads(json.dumps(parts, default=str))
 
 
-def _virt_install_args(value: Any, place: str) -> list[str]:
+def _virt_install_args(value: Any, path: str) -> list[str]:
     arguments: list[str] = []
-    for word in words(value, place):
-        arguments += words(word, place) if re.match(r"--?[\w-]+\s", word) else [word]
+    for word in words(value, path):
+        arguments += words(word, path) if re.match(r"--?[\w-]+\s", word) else [word]
     if any(map(_PASSWORD.search, arguments)):
-        raise InputError(place, "they hold a password, and the ledger keeps them; set it afterwards, with virt-xml")
+        raise InputError(path, "they hold a password, and the ledger keeps them; set it afterwards, with virt-xml")
     for option in options_in(arguments):
         if option in _RESERVED_OPTIONS:
-            raise InputError(place, f"{option} cannot be given here; use the instance's own keys, or a create hook")
+            raise InputError(path, f"{option} cannot be given here; use the instance's own keys, or a create hook")
     return arguments
 
 

@@ -51,12 +51,12 @@ class ProcessProvider(Provider):
     ABILITIES = frozenset(ACTIONS)
 
     @staticmethod
-    def check_spec(instance: Mapping[str, Any], place: str, creating: bool = False) -> Keys:
-        spec = keys(instance.get("spec"), f"{place}.spec", ["command"])
-        command = words(spec.get("command", []), f"{place}.spec.command")
+    def check_spec(instance: Mapping[str, Any], path: str, creating: bool = False) -> Keys:
+        spec = keys(instance.get("spec"), f"{path}.spec", ["command"])
+        command = words(spec.get("command", []), f"{path}.spec.command")
         if creating and not command:
             raise InputError(
-                f"{place}.spec.command", "the process provider needs one; write a list, such as [sleep, 1d]"
+                f"{path}.spec.command", "the process provider needs one; write a list, such as [sleep, 1d]"
             )
         return {"command": command} if command else {}
 

@@ -36,18 +36,18 @@ class PostgreSQL(Service):
         self.server = Server(options, context)
 
     @classmethod
-    def read_options(cls, given: Keys, place: str) -> Options:
+    def read_options(cls, given: Keys, path: str) -> Options:
         options: Options = {}
         for key in ("data_dir", "bin_dir", "log_file"):
             if key in given:
-                options[key] = values.text(given[key], f"{place}.{key}")
+                options[key] = values.text(given[key], f"{path}.{key}")
                 if not os.path.isabs(options[key]):
-                    raise InputError(f"{place}.{key}", f"{values.shown(given[key])} is relative; write a whole path")
+                    raise InputError(f"{path}.{key}", f"{values.shown(given[key])} is relative; write a whole path")
         if "unit" in given:
-            options["unit"] = units.read_name(given["unit"], f"{place}.unit")
+            options["unit"] = units.read_name(given["unit"], f"{path}.unit")
         if "user" in given:
-            options["user"] = values.name(given["user"], f"{place}.user")
-        return {**options, "conninfo": _read_conninfo(given.get("conninfo", ""), f"{place}.conninfo")}
+            options["user"] = values.name(given["user"], f"{path}.user")
+        return {**options, "conninfo": _read_conninfo(given.get("conninfo", ""), f"{path}.conninfo")}
 
     def unit(self) -> str | None:
         return self.server.unit
@@ -189,7 +189,7 @@ class PostgreSQL(Service):
         try:
             return conninfo.parse(self.server.setting("primary_conninfo"))
         except ValueError:
-            raise QuorateError("its primary_conninfo is not a connection string; mend it") from None
+            raise QuorateError("its primary_conninfo is not a connection string; fix it") from None
 
     def _source_for(self, leader: Leader) -> dict[str, str]:
         """Its own way of logging in; if it has never followed, that of the master or of another follower."""
@@ -238,7 +238,7 @@ def _upstream(source: dict[str, str]) -> str | None:
     return f"{host} {source.get('port') or 5432}" if host else None
 
 
-def _read_conninfo(value: Any, place: str) -> dict[str, str]:
+def _read_conninfo(value: Any, path: str) -> dict[str, str]:
     """No error shows the value, which may hold a password."""
     try:
         if isinstance(value, dict):
@@ -247,4 +247,4 @@ def _read_conninfo(value: Any, place: str) -> dict[str, str]:
             return conninfo.parse(value)
     except ValueError:
         pass
-    raise InputError(place, "is not a connection string; write one such as user=replicator sslmode=require")
+    raise InputError(path, "is not a connection string; write one such as user=replicator sslmode=require")

@@ -13,9 +13,9 @@ from ...engine.job import Transport
 
 
 def zone_of(host: Variables) -> str | None:
-    place = f"quorate_host of {host.host}"
-    zone = values.mapping(table.HOST.read(host), place).get("zone")
-    return None if values.is_empty(zone) else values.text(zone, f"{place}.zone")
+    path = f"quorate_host of {host.host}"
+    zone = values.mapping(table.HOST.read(host), path).get("zone")
+    return None if values.is_empty(zone) else values.text(zone, f"{path}.zone")
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,14 @@ class Endpoint:
 
 def endpoint_of(host: Variables, transport: Transport) -> Endpoint:
     """quorate_probe, or else where Ansible connects to."""
-    place = f"quorate_probe of {host.host}"
-    given = values.keys(table.PROBE.read(host), place, ("address", "port"))
+    path = f"quorate_probe of {host.host}"
+    given = values.keys(table.PROBE.read(host), path, ("address", "port"))
     address = given.get("address", host.get("ansible_ssh_host", host.get("ansible_host")))
     port = host.get("ansible_ssh_port", host.get("ansible_port", transport.port))
     return Endpoint(
         name=host.host,
-        address=None if address is None else values.name(address, f"{place}.address"),
-        port=read_port(given.get("port", port or DEFAULT_PORT), f"{place}.port"),
+        address=None if address is None else values.name(address, f"{path}.address"),
+        port=read_port(given.get("port", port or DEFAULT_PORT), f"{path}.port"),
         local=str(host.get("ansible_connection", transport.connection)).rpartition(".")[2] == "local",
         stated=bool(given),
     )

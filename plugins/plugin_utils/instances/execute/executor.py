@@ -7,16 +7,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from itertools import zip_longest
 
-from ....module_utils.host.protocol import (
-    Order,
-    OrderResult,
-)
+from ....module_utils.host.protocol import Order, OrderResult
 from ...engine.job import Job
-from ...state.records import (
-    StepRecord,
-    facts_of,
-    is_restartable,
-)
+from ...state.records import StepRecord, facts_of, is_restartable
 from ...words import abridged, listed
 from .. import calls
 from ..cluster import Cluster

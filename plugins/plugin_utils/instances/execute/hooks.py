@@ -7,10 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from ....module_utils.errors import Refusal
 from ...engine.job import Hook, Job, Silence, ask
-from ...state.records import (
-    StepRecord,
-    instance_entry,
-)
+from ...state.records import StepRecord, instance_entry
 from .. import calls, lease
 from ..cluster import Cluster
 from .journal import host_of

@@ -7,17 +7,9 @@ import uuid
 from collections.abc import Callable
 
 from ....module_utils.errors import present
-from ....module_utils.host.protocol import (
-    Guest,
-)
+from ....module_utils.host.protocol import Guest
 from ...planning.plan import PlannedStep
-from ...state.records import (
-    InstanceRecord,
-    StepRecord,
-    is_recreated,
-    is_restartable,
-    new_instance,
-)
+from ...state.records import InstanceRecord, StepRecord, is_recreated, is_restartable, new_instance
 from ...state.waiting import has_ended
 from ..cluster import Cluster
 from ..observe import host_records, reconcile

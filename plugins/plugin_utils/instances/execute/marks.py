@@ -6,18 +6,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from ....module_utils.errors import present
-from ....module_utils.host.protocol import (
-    GroupRecord,
-    Guest,
-    Mark,
-    MarkContent,
-    Order,
-)
+from ....module_utils.host.protocol import GroupRecord, Guest, Mark, MarkContent, Order
 from ...engine.job import Job
-from ...state.records import (
-    InstanceRecord,
-    is_restartable,
-)
+from ...state.records import InstanceRecord, is_restartable
 from ...words import listed
 from .. import calls
 from ..cluster import Cluster

@@ -5,15 +5,8 @@ from __future__ import annotations
 from typing import cast
 
 from ....module_utils.errors import present
-from ....module_utils.host.protocol import (
-    Keys,
-    Operation,
-    Order,
-    Route,
-)
-from ...state.records import (
-    StepRecord,
-)
+from ....module_utils.host.protocol import Keys, Operation, Order, Route
+from ...state.records import StepRecord
 from .. import addresses
 from ..cluster import Cluster
 from .journal import host_of

@@ -9,10 +9,7 @@ from dataclasses import dataclass
 from ....module_utils.errors import Refusal, present
 from ...engine.job import Job
 from ...planning.plan import Plan, PlannedStep
-from ...state.records import (
-    InstanceRecord,
-    is_recreated,
-)
+from ...state.records import InstanceRecord, is_recreated
 from ...words import counted, listed
 from ..cluster import Cluster
 from ..observe import damage, reconcile

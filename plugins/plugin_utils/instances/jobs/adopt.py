@@ -7,20 +7,12 @@ from collections.abc import Mapping
 
 from ....module_utils import values
 from ....module_utils.errors import InputError, Refusal
-from ....module_utils.host.protocol import (
-    Guest,
-)
+from ....module_utils.host.protocol import Guest
 from ... import fleet as fleets
 from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...planning.plan import Plan, PlannedStep, UnplacedEntry
-from ...state.records import (
-    MEASURED,
-    InstanceRecord,
-    facts_of,
-    new_instance,
-    policy_of,
-)
+from ...state.records import MEASURED, InstanceRecord, facts_of, new_instance, policy_of
 from ...words import counted, listed
 from .. import discovery, lease, shared_rules
 from ..cluster import Cluster
@@ -128,7 +120,7 @@ def _note_differences(cluster: Cluster, guests: Mapping[str, Mapping[str, object
         for key in MEASURED:
             if request.get(key, guest[key]) != guest[key]:
                 cluster.progress.note(
-                    f"{name} has {key} {guest[key]}, but the inventory asks for {request[key]}; mend the inventory"
+                    f"{name} has {key} {guest[key]}, but the inventory asks for {request[key]}; fix the inventory"
                     " before you run place, unless you mean that change."
                 )
 

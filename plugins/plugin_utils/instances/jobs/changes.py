@@ -6,16 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ....module_utils.errors import InputError
-from ....module_utils.host.protocol import (
-    Guest,
-    Keys,
-)
+from ....module_utils.host.protocol import Guest, Keys
 from ...fleet import libraries
 from ...planning.plan import UnplacedEntry
-from ...state.records import (
-    MEASURED,
-    InstanceRecord,
-)
+from ...state.records import MEASURED, InstanceRecord
 from .. import addresses
 from ..cluster import Cluster
 from ..observe import view
@@ -102,14 +96,14 @@ def _beyond_its_storage(cluster: Cluster, change: Keys, record: InstanceRecord) 
 def _needs_confirming(cluster: Cluster, name: str, change: Keys, record: InstanceRecord) -> str | None:
     if name in cluster.options.confirm:
         return None
-    mend = f"run again with quorate_confirm={name}"
+    fix = f"run again with quorate_confirm={name}"
     if change.get("state") == "absent":
-        return f"deleting it destroys its disks; {mend}"
+        return f"deleting it destroys its disks; {fix}"
     if "image" in change:
-        return f"its image has changed from {record['keys']['image']}, and a rebuild replaces its disk; {mend}"
+        return f"its image has changed from {record['keys']['image']}, and a rebuild replaces its disk; {fix}"
     guest = cluster.guest(record["host"], record["uuid"])
     if guest and guest["state"] == "running" and needs_restart(guest, change):
-        return f"this resize cannot be done while it runs, and so needs a restart; {mend}"
+        return f"this resize cannot be done while it runs, and so needs a restart; {fix}"
     return None
 
 

@@ -7,16 +7,12 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from ....module_utils.errors import InputError, Refusal, present
-from ....module_utils.host.protocol import (
-    Order,
-)
+from ....module_utils.host.protocol import Order
 from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...planning import api
 from ...planning.plan import Plan
-from ...state.records import (
-    is_recreated,
-)
+from ...state.records import is_recreated
 from ...words import listed
 from .. import calls
 from ..cluster import Cluster

@@ -10,9 +10,7 @@ from ....module_utils.errors import Refusal
 from ...coordinates.measuring.table import forget_coordinates
 from ...engine.job import Context, Job
 from ...engine.result import Result
-from ...state.records import (
-    InstanceRecord,
-)
+from ...state.records import InstanceRecord
 from ...words import listed
 from .. import calls
 from ..cluster import Cluster

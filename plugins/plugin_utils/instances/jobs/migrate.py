@@ -10,9 +10,7 @@ from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...planning import api
 from ...planning.plan import Plan, PlannedStep
-from ...state.records import (
-    InstanceRecord,
-)
+from ...state.records import InstanceRecord
 from ..cluster import Cluster
 from ..discovery import discover
 from ..execute import waves

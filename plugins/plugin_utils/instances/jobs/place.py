@@ -5,19 +5,12 @@ from __future__ import annotations
 from typing import cast
 
 from ....module_utils.errors import InputError
-from ....module_utils.host.protocol import (
-    Keys,
-)
+from ....module_utils.host.protocol import Keys
 from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...planning import api
 from ...planning.plan import Plan, PlannedStep
-from ...state.records import (
-    MEASURED,
-    Facts,
-    InstanceRecord,
-    policy_of,
-)
+from ...state.records import MEASURED, Facts, InstanceRecord, policy_of
 from ...words import listed
 from .. import shared_rules
 from ..cluster import Cluster
@@ -71,7 +64,7 @@ class _Placement:
         try:
             plan = api.plan_placement(view.for_planning(cluster), self._changes.differences, **cluster.options.planner)
         except InputError as error:
-            raise InputError(error.place.replace("requests", "quorate_instances", 1), error.problem) from None
+            raise InputError(error.path.replace("requests", "quorate_instances", 1), error.problem) from None
         self._resized = {step["instance"] for step in steps_of(plan) if step["action"] == "resize"}
         _report_dropouts(cluster)
         return self._with_updates(with_unplaced(plan, self._changes.refused))

@@ -14,9 +14,7 @@ from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...planning import api
 from ...planning.plan import Batch, Plan, RollingPlan
-from ...state.records import (
-    RollingRecord,
-)
+from ...state.records import RollingRecord
 from ...words import listed
 from .. import reopening
 from ..cluster import Cluster

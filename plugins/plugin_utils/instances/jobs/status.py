@@ -12,11 +12,9 @@ from ...engine.result import Result
 from ...master import status_votes
 from ...master.status_votes import Votes
 from ...planning import api
-from ...state.records import (
-    PlainFleet,
-)
+from ...state.records import PlainFleet
 from ...status import metrics, own
-from ...status.findings import KINDS, Finding, ShownFinding, of_masters, with_mends
+from ...status.findings import KINDS, Finding, ShownFinding, of_masters, with_fixes
 from ...status.reporting import output, page, recorder
 from ...status.table import status_text
 from ...words import counted, listed
@@ -37,7 +35,7 @@ def status(cluster: Cluster) -> Job[None]:
     fleet, progress = view.as_it_is(cluster), cluster.progress
     audit = api.audit_fleet(fleet)["findings"]
     of_hosts = [*findings.of_hosts(cluster), *findings.of_records(cluster)]
-    found = with_mends([*audit, *of_instances, *of_hosts, *of_masters(votes.verdicts)])
+    found = with_fixes([*audit, *of_instances, *of_hosts, *of_masters(votes.verdicts)])
     for note in votes.notes:
         progress.note(note)
     progress.problems += votes.errors

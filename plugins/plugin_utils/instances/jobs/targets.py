@@ -7,9 +7,7 @@ from collections.abc import Collection
 from ....module_utils import values
 from ....module_utils.errors import InputError
 from ...planning.plan import PlannedStep
-from ...state.records import (
-    InstanceRecord,
-)
+from ...state.records import InstanceRecord
 from ..cluster import Cluster
 from ..observe import host_records, view
 
@@ -20,10 +18,10 @@ def require_target(cluster: Cluster, what: str) -> list[str]:
     return cluster.options.target
 
 
-def known(names: Collection[str], place: str, what: str, among: Collection[str]) -> None:
+def known(names: Collection[str], path: str, what: str, among: Collection[str]) -> None:
     for name in names:
         if name not in among:
-            raise InputError(place, f"there is no {what} {values.shown(name)}; {values.suggestion(name, among)}")
+            raise InputError(path, f"there is no {what} {values.shown(name)}; {values.suggestion(name, among)}")
 
 
 def target_hosts(cluster: Cluster, what: str) -> list[str]:

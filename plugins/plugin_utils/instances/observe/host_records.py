@@ -5,17 +5,10 @@ from __future__ import annotations
 from typing import cast
 
 from ....module_utils.errors import present
-from ....module_utils.host.protocol import (
-    HostFacts,
-    StampRecord,
-)
+from ....module_utils.host.protocol import HostFacts, StampRecord
 from ....module_utils.tokens import Token
 from ...fleet import records as fleet_records
-from ...state.records import (
-    HostRecord,
-    declared_keys,
-    new_host,
-)
+from ...state.records import HostRecord, declared_keys, new_host
 from ..cluster import Cluster
 from . import pools, renames
 

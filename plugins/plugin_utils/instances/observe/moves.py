@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from ....module_utils.host.protocol import (
-    Guest,
-)
+from ....module_utils.host.protocol import Guest
 from ....module_utils.values import GIB
-from ...state.records import (
-    Entry,
-    PlainFleet,
-)
+from ...state.records import Entry, PlainFleet
 from ..cluster import Cluster
 
 

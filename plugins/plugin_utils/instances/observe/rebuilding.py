@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-from ....module_utils.host.protocol import (
-    Mark,
-)
-from ...state.records import (
-    InstanceRecord,
-    new_instance,
-)
+from ....module_utils.host.protocol import Mark
+from ...state.records import InstanceRecord, new_instance
 from ...words import counted, listed
 from ..cluster import Cluster
 from . import reconcile

@@ -4,15 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from ....module_utils.host.protocol import (
-    Guest,
-    HostFacts,
-)
-from ...state.records import (
-    InstanceRecord,
-    StepRecord,
-    facts_of,
-)
+from ....module_utils.host.protocol import Guest, HostFacts
+from ...state.records import InstanceRecord, StepRecord, facts_of
 from ...state.snapshot import Damage
 from ...words import listed
 from ..cluster import Blocker, Cluster

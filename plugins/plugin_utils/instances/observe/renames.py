@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ....module_utils.errors import InputError
-from ...state.records import (
-    InstanceRecord,
-)
+from ...state.records import InstanceRecord
 from ..cluster import Cluster
 
 

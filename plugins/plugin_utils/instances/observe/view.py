@@ -4,20 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from ....module_utils.host.protocol import (
-    Keys,
-)
+from ....module_utils.host.protocol import Keys
 from ....module_utils.values import MAX_NAME_LENGTH
 from ...coordinates.measuring.table import stored_coordinates
-from ...state.records import (
-    Entry,
-    InstanceRecord,
-    PlainFleet,
-    host_entry,
-    instance_entry,
-    is_recreated,
-    is_restartable,
-)
+from ...state.records import Entry, InstanceRecord, PlainFleet, host_entry, instance_entry, is_recreated, is_restartable
 from .. import shared_rules
 from ..cluster import Cluster
 from . import host_records, moves

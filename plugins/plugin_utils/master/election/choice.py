@@ -73,7 +73,7 @@ def ranked(run: Run, hosts: list[str]) -> tuple[str, str]:
     eligible = [host for host in hosts if not obstacle(run, host)]
     if not eligible:
         causes = "; ".join(filter(None, (obstacle(run, host) for host in hosts))) or "there is no other voter"
-        raise Refusal(f"No candidate can be promoted: {causes}. Mend one of them, and run again")
+        raise Refusal(f"No candidate can be promoted: {causes}. Fix one of them, and run again")
     best, *others = sorted(_rank(run, host) for host in eligible)
     if not others:
         return best[-1], "it is the only eligible voter"
@@ -97,7 +97,7 @@ def choose(run: Run) -> tuple[str, str]:
 
 def require_eligible(run: Run, host: str) -> str:
     if cause := obstacle(run, host):
-        raise Refusal(f"The candidate cannot be promoted: {cause}. Mend that, or name another in quorate_candidate")
+        raise Refusal(f"The candidate cannot be promoted: {cause}. Fix that, or name another in quorate_candidate")
     return host
 
 
@@ -107,7 +107,7 @@ def _way_out(run: Run, candidate: str) -> str:
         host for host in run.statuses if host != candidate and run.statuses[host].position and not behind(run, host)
     ]
     causes = [cause for host in fresher if (cause := obstacle(run, host))]
-    first = f"Name {listed(sound[:1])} instead, or" if sound else f"Mend this: {causes[0]}. Or" if causes else "You may"
+    first = f"Name {listed(sound[:1])} instead, or" if sound else f"Fix this: {causes[0]}. Or" if causes else "You may"
     return f"{first} accept the loss with -e quorate_accept_loss=true"
 
 

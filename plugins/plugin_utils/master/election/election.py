@@ -65,7 +65,7 @@ def enrol(run: Run, term: Term, hosts: Iterable[str]) -> Steps[None]:
     replies = yield from run.ask(f"Writing a new record on {listed(pending)}", dict.fromkeys(pending, order))
     for host in pending:
         if cause := run.why_not(host, replies):
-            raise Refusal(f"{host} got no new record: {cause}; mend that, and run again")
+            raise Refusal(f"{host} got no new record: {cause}; fix that, and run again")
         run.changed = True
         run.actions.append(f"Wrote a new record on {host}.")
 
@@ -165,8 +165,8 @@ def stop_rivals(run: Run, term: Term, look: bool = False) -> Steps[dict[str, Vot
 def require_answers(run: Run, hosts: Iterable[str]) -> None:
     for host in hosts:
         if host not in run.answering():
-            mend = "bring it back and run again" + (", or run master_failover" if run.standing.master else "")
-            raise Refusal(f"{run.absence(host)}, and this job fences nobody; {mend}")
+            fix = "bring it back and run again" + (", or run master_failover" if run.standing.master else "")
+            raise Refusal(f"{run.absence(host)}, and this job fences nobody; {fix}")
 
 
 def promote(run: Run, term: Term) -> Steps[None]:
@@ -179,7 +179,7 @@ def promote(run: Run, term: Term) -> Steps[None]:
     replies = yield from run.ask(title, {candidate: order})
     if cause := run.why_not(candidate, replies):
         raise Failure(
-            f"{candidate} could not be promoted: {cause}. Mend that and run master_failover, "
+            f"{candidate} could not be promoted: {cause}. Fix that and run master_failover, "
             "or name another in quorate_candidate"
         )
     if not status.serving:
@@ -187,7 +187,7 @@ def promote(run: Run, term: Term) -> Steps[None]:
     if fault := replies[candidate].get("address_fault"):
         run.faults.append(
             f"{candidate} serves, but the address {address} did not move to it: {fault}. "
-            "Mend that, and run master_failover"
+            "Fix that, and run master_failover"
         )
     elif address and not status.has_address:
         run.actions.append(f"Put {address} on {candidate}, and announced it.")
@@ -216,8 +216,8 @@ def settle(run: Run, term: Term, followers: Collection[str], rejoin: bool = Fals
         run.faults.append(f"{master} serves, but too few voters have recorded that; run master_failover again")
     for host in sorted(followers):
         if cause := run.why_not(host, replies) or replies[host].get("follow_fault"):
-            mend = "" if rejoin else f". Run master_rejoin -e quorate_target={host}"
-            run.faults.append(f"{master} serves, but {host} does not follow it: {cause}{mend}")
+            fix = "" if rejoin else f". Run master_rejoin -e quorate_target={host}"
+            run.faults.append(f"{master} serves, but {host} does not follow it: {cause}{fix}")
         elif run.statuses[host].replicates or run.statuses[host].unfit:
             run.statuses[host] = run.statuses[host]._replace(
                 follows=master, replicates=True, running=True, connected=True, unfit=None
@@ -237,4 +237,4 @@ def _details(run: Run, master: str) -> list[Details]:
 
 
 def _by_hand(victims: str) -> str:
-    return f"Mend the fence; or switch the power off by hand, and add -e quorate_confirm_fenced={victims}"
+    return f"Fix the fence; or switch the power off by hand, and add -e quorate_confirm_fenced={victims}"

@@ -19,7 +19,7 @@ def install_guards(run: Run, hosts: Collection[str]) -> Steps[None]:
     installed = {}
     for host in outdated:
         if cause := run.why_not(host, replies):
-            run.faults.append(f"The guard was not installed on {host}: {cause}; mend that, and run master_init")
+            run.faults.append(f"The guard was not installed on {host}: {cause}; fix that, and run master_init")
             continue
         run.changed = True
         if not run.request.member(host).witness:

@@ -106,7 +106,7 @@ def _first_master(run: Run) -> str:
     if run.request.members[candidate].witness:
         raise Refusal(f"{candidate} is a witness, and never serves; name another in quorate_candidate")
     if cause := choice.address_obstacle(run, candidate):
-        raise Refusal(f"The master cannot take its address: {cause}. Mend that, or quorate_master.address")
+        raise Refusal(f"The master cannot take its address: {cause}. Fix that, or quorate_master.address")
     stale = not serving and run.statuses[candidate].position and choice.behind(run, candidate)
     if stale and not run.request.accept_loss:
         raise Refusal(f"A stale candidate: {stale}. Name that one, or accept the loss with -e quorate_accept_loss=true")
@@ -162,7 +162,7 @@ def _admit(run: Run, hosts: list[str], record: Record) -> Steps[None]:
     replies = yield from run.ask(f"Enrolling {listed(hosts)}", dict.fromkeys(hosts, order))
     for host in hosts:
         if cause := run.why_not(host, replies):
-            raise Refusal(f"{host} could not be enrolled: {cause}; mend that, and run again")
+            raise Refusal(f"{host} could not be enrolled: {cause}; fix that, and run again")
         run.changed = True
 
 

@@ -15,8 +15,8 @@ def require_master(run: Run) -> str:
     """The recorded master, if enough voters answer."""
     if not run.records:
         causes = "; ".join(run.absence(host) for host in sorted(run.request.members))
-        mend = "Bring the voters back" if run.silent else "Run master_init, or check quorate_master.name"
-        raise Refusal(f"No majority: no voter has a vote for this master: {causes}. {mend}")
+        fix = "Bring the voters back" if run.silent else "Run master_init, or check quorate_master.name"
+        raise Refusal(f"No majority: no voter has a vote for this master: {causes}. {fix}")
     require_quorum(run, run.standing, run.voting())
     if not run.standing.master:
         raise Refusal("No master is recorded, because master_init did not finish; run it again")
@@ -32,16 +32,16 @@ def require_quorum(run: Run, standing: Standing, present: Collection[str]) -> li
     if can_override and run.request.override_quorum:
         return missing
     voters = next(voters for voters in standing.lists if 2 * len(set(voters) & set(present)) <= len(voters))
-    mend = "Bring more voters back"
+    fix = "Bring more voters back"
     if can_override:
-        mend += f", or add -e quorate_override_quorum=true, which fences {listed(missing)}"
+        fix += f", or add -e quorate_override_quorum=true, which fences {listed(missing)}"
     elif run.request.override_quorum:
-        mend += "; even an override needs half of them, and the others silent"
+        fix += "; even an override needs half of them, and the others silent"
     if not set(missing) & set(run.silent):
-        mend = "With most records lost, remove the rest, and take the master over again with master_init"
+        fix = "With most records lost, remove the rest, and take the master over again with master_init"
     raise Refusal(
         f"No majority: {len(set(voters) & set(present))} of the {len(voters)} recorded voters can vote, and "
-        f"{len(voters) // 2 + 1} are needed: {'; '.join(map(run.absence, missing))}. {mend}"
+        f"{len(voters) // 2 + 1} are needed: {'; '.join(map(run.absence, missing))}. {fix}"
     )
 
 
@@ -91,7 +91,7 @@ def require_unreached(run: Run) -> Steps[None]:
         evidence = ", ".join(f"{host} at {found[0]}" for host, found in sorted(reached.items()))
         raise Refusal(
             f"The master {listed(lost)} is silent to the controller, but its peers still reach it ({evidence}). "
-            "Mend the controller's way to it; or, if it must go, switch it off and run again"
+            "Fix the controller's way to it; or, if it must go, switch it off and run again"
         )
     for host, reply in sorted(replies.items()):
         if reply.get("unknown"):

@@ -70,7 +70,7 @@ def _require_catching_up(run: Run, candidate: str, source: str) -> Steps[None]:
 
 
 def _stale(lag: str) -> str:
-    return f"A stale candidate: {lag}. Mend its replication, or name another in quorate_candidate"
+    return f"A stale candidate: {lag}. Fix its replication, or name another in quorate_candidate"
 
 
 def _catch_up(run: Run, candidate: str, source: str) -> Steps[str | None]:
@@ -104,7 +104,7 @@ def _hand_over(run: Run, term: Term, source: str) -> Steps[bool]:
         if not proven and not run.request.accept_loss:
             raise Failure(
                 f"The position of {source} cannot be read once it is stopped ({_why_unread(at_rest)}), so {candidate} "
-                "may lack its last writes. Mend that, or accept the loss with -e quorate_accept_loss=true"
+                "may lack its last writes. Fix that, or accept the loss with -e quorate_accept_loss=true"
             )
         run.learn(source, at_rest)
         if lag := (yield from _catch_up(run, candidate, source)):

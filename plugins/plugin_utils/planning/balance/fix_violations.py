@@ -72,7 +72,7 @@ class _Fixer:
         return Relocation(self.draft, self.bystander).run([guest for guest in guests if guest.host == guest.origin])
 
     def _ratchet(self, mark: int) -> None:
-        """What the steps since the mark have mended stays mended."""
+        """What the steps since the mark have fixed stays fixed."""
         for step in self.draft.steps(mark):
             for usage in step.guest.usages:
                 usage.allowance = min(usage.allowance, usage.excess)

@@ -82,5 +82,5 @@ def _explain(limits: PlanLimits, explainer: Explainer, guest: Guest, fault: str,
         return refused(guest.name, f"{fault}. {why}")
     entry = explainer.unplaced(guest)
     if limits.max_moves is not None and "order" in entry.rejected:
-        return refused(guest.name, f"{fault}. Mending that takes more moves than max_moves ({limits.max_moves}) allows")
+        return refused(guest.name, f"{fault}. Fixing that takes more moves than max_moves ({limits.max_moves}) allows")
     return entry._replace(reason=f"{fault}. {entry.reason}")

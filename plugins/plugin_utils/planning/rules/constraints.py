@@ -45,7 +45,9 @@ _LACKS = {
 }
 
 
-def constraint(key: str, live_only: bool = False, moves_only: bool = False, is_policy: bool = False) -> Callable[[Test], Test]:
+def constraint(
+    key: str, live_only: bool = False, moves_only: bool = False, is_policy: bool = False
+) -> Callable[[Test], Test]:
     """Register a test of the instance's `key`. It may bind only the target of a live move, or of any move."""
 
     def register(test: Test) -> Test:

@@ -30,7 +30,7 @@ def penalty(allocation: Allocation, guest: Guest, host: int) -> int:
 
 
 def group_penalty(usage: GroupUsage, guest: Guest, host: int) -> int:
-    """A hard group has a say too: when it is waived, or was found broken, it is mended where that is free."""
+    """A hard group has a say too: when it is waived, or was found broken, it is fixed where that is free."""
     worsens = usage.worsens(guest, host)
     if usage.binds:
         return HARD_GROUP if worsens else 0
