@@ -10,6 +10,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 
 from ...module_utils.errors import QuorateError
+from ...module_utils.memory import no_collection
 from ..config.variables import Variables
 from ..engine.job import Silence, Transport
 from . import output
@@ -84,7 +85,8 @@ class Action(ActionBase):
 
     def run_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """As a plain task would, so a silent host is unreachable."""
-        return self._execute_module(f"quorate.cluster.{name}", arguments, task_vars=self.variables.raw)
+        with no_collection():  # the collector would take over a third of the time in which Ansible packs the module
+            return self._execute_module(f"quorate.cluster.{name}", arguments, task_vars=self.variables.raw)
 
     def call_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any] | Silence:
         """Run a module of this collection on the task's host. Its own failure is a result with `failed`."""
