@@ -45,7 +45,7 @@ def text_of(role):
     if role not in table.INSTANCE_JOBS:
         pointer = "Not a variable itself. Its aliases are described under the entry point C(inventory)."
         main["from_the_inventory"] = {"description": pointer, "type": "raw", "aliases": list(inventory)}
-        entry = {"short_description": "The inventory's variables (only a description, with no tasks)"}
+        entry = {"short_description": "The inventory's variables", "description": "Only a description, with no tasks."}
         first_line = _WITH_ALIASES
         rest = _indented({"inventory": {**entry, "options": inventory}}, 2)
     by_hand = path_of(role).read_text().partition(_OPTIONS)[0].partition(_TOP)[2]

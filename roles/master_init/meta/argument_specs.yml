@@ -35,7 +35,8 @@ argument_specs:
           - quorate_master
           - quorate_voter
   inventory:
-    short_description: The inventory's variables (only a description, with no tasks)
+    short_description: The inventory's variables
+    description: Only a description, with no tasks.
     options:
       quorate_cluster:
         description: The cluster's name.
