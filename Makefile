@@ -66,7 +66,7 @@ sanity: $(CHECKERS)/ready
 	LC_ALL=C.UTF-8 $(CHECKERS)/bin/python tests/sanity/run.py all
 
 test: setup $(VENV)/has-wheels $(CORE_READY)
-	$(ACTIVATE) pytest -n 2 --dist worksteal tests/unit tests/playbooks tests/release
+	$(ACTIVATE) pytest -n 3 --dist worksteal tests/playbooks tests/release tests/unit
 
 # The lab mostly waits, so it runs three files at once.
 test-lab: setup $(CORE_READY)

@@ -105,6 +105,7 @@ def leaves_nothing(stalled):
 
 @pytest.mark.parametrize(("kill", "number"), [(os.kill, signal.SIGKILL), (os.killpg, signal.SIGINT)])
 def test_nothing_outlives_a_playbook_that_is_ended(stalled, kill, number):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job inherits it as ignored
     run = start(stalled)
     stalled.await_step()
     kill(run.process.pid, number)
