@@ -37,6 +37,12 @@ options:
     description: Add no C(no_spare_capacity) finding to the audit of the fleet.
     type: bool
     default: false
+  spare_for:
+    description:
+      - The loss that O(keep_spare) keeps room for, as in P(quorate.cluster.audit_fleet#filter). It is V(host), V(rack),
+        V(zone), V(cell) or a label's key.
+    type: str
+    default: host
   cross_cell:
     description: Let a move leave its cell.
     type: bool

@@ -1,7 +1,7 @@
 ---
 DOCUMENTATION:
   name: audit_fleet
-  short_description: Find broken rules, and hosts that could not be lost
+  short_description: Find broken rules, and hosts or racks that could not be lost
   version_added: 1.0.0
   author: Quorate maintainers (!UNKNOWN)
   description:
@@ -9,6 +9,14 @@ DOCUMENTATION:
       fragmentation.
   extends_documentation_fragment:
     - quorate.cluster.planning
+  options:
+    spare_for:
+      description:
+        - What is lost at once. It is V(host), V(rack), V(zone), V(cell) or a label's key.
+        - A host that lacks the key is lost alone. A key that no host has is an error.
+        - With V(cell), instances may restart in another cell, as with the planners' C(cross_cell).
+      type: str
+      default: host
   seealso:
     - plugin: quorate.cluster.plan_rebalance
       plugin_type: filter
@@ -42,5 +50,6 @@ RETURN:
           - Each as C({kind, subject, message}).
           - The subject of C(overcommitted) and C(no_spare_capacity) is a host, that of C(group_broken) and
             C(group_unknown) a group, and that of C(misplaced) an instance.
+          - With O(spare_for), the subject of C(no_spare_capacity) is the rack, or whatever else would be lost.
         type: list
         elements: dict

@@ -2,7 +2,7 @@
 # Every public name. Add to it freely; removing or changing one breaks users.
 filter:
   audit_fleet:
-    options: []
+    options: [spare_for]
   compact_status:
     options: [member_marker, members, role_marker, roles]
   fit_coordinates:
@@ -12,21 +12,21 @@ filter:
   nearest:
     options: [origin]
   plan_evacuation:
-    options: [avoid, cross_cell, hosts, keep_spare, strategy, waive]
+    options: [avoid, cross_cell, hosts, keep_spare, spare_for, strategy, waive]
   plan_migration:
-    options: [avoid, cross_cell, keep_spare, names, strategy, to, waive]
+    options: [avoid, cross_cell, keep_spare, names, spare_for, strategy, to, waive]
   plan_placement:
-    options: [avoid, cross_cell, keep_spare, requests, strategy, waive]
+    options: [avoid, cross_cell, keep_spare, requests, spare_for, strategy, waive]
   plan_rebalance:
-    options: [avoid, cross_cell, keep_spare, max_moves, repair_only, strategy, waive]
+    options: [avoid, cross_cell, keep_spare, max_moves, repair_only, spare_for, strategy, waive]
   plan_rolling:
-    options: [avoid, cross_cell, hosts, keep_spare, max_batch, strategy, waive]
+    options: [avoid, cross_cell, hosts, keep_spare, max_batch, spare_for, strategy, waive]
   rtt:
     options: [a, b]
   select_hosts:
-    options: [avoid, cross_cell, keep_spare, request, strategy, waive]
+    options: [avoid, cross_cell, keep_spare, request, spare_for, strategy, waive]
   spare_capacity:
-    options: [avoid, cross_cell, keep_spare, request, strategy, waive]
+    options: [avoid, cross_cell, keep_spare, request, spare_for, strategy, waive]
   status_rollup:
     options: [members, roles]
 module:
@@ -85,12 +85,12 @@ role:
      quorate_probe_deadline, quorate_probe_peers]
   drain:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
-     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report,
+     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_spare_for,
      quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
   evacuate:
     [quorate_allow_partial, quorate_avoid, quorate_confirm_fenced, quorate_cross_cell, quorate_keep_spare,
-     quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_step_timeout, quorate_strategy, quorate_target,
-     quorate_waive]
+     quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_spare_for, quorate_step_timeout,
+     quorate_strategy, quorate_target, quorate_waive]
   forget: [quorate_all_inventories, quorate_confirm, quorate_lease_wait, quorate_step_timeout, quorate_target]
   ledger_copy:
     [quorate_cluster, quorate_destination, quorate_etcd, quorate_lease_wait, quorate_ledger, quorate_move,
@@ -113,11 +113,11 @@ role:
   migrate:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
      quorate_destination, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report,
-     quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+     quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
   place:
     [quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_confirm, quorate_cross_cell, quorate_hooks,
-     quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_step_timeout,
-     quorate_strategy, quorate_target, quorate_waive]
+     quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_spare_for,
+     quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
   quorate:
     [quorate_address_pools, quorate_cluster, quorate_enabled_policies, quorate_etcd, quorate_fence, quorate_flavors,
      quorate_groups, quorate_host, quorate_instance, quorate_instances, quorate_inventory, quorate_job,
@@ -125,17 +125,17 @@ role:
   rebalance:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
      quorate_keep_spare, quorate_lease_wait, quorate_max_moves, quorate_max_parallel, quorate_repair_only,
-     quorate_report, quorate_step_timeout, quorate_strategy, quorate_waive]
+     quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_waive]
   restore:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
-     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report,
+     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_spare_for,
      quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
   rolling:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
      quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_batch, quorate_max_parallel, quorate_report,
-     quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+     quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
   start: [quorate_all_inventories, quorate_allow_partial, quorate_lease_wait, quorate_step_timeout, quorate_target]
-  status: [quorate_fail_on_findings, quorate_metrics, quorate_report]
+  status: [quorate_fail_on_findings, quorate_metrics, quorate_report, quorate_spare_for]
 playbook:
   [adopt, coordinates, drain, evacuate, forget, ledger_copy, master_check, master_failover, master_init,
    master_rejoin, master_switchover, migrate, place, rebalance, restore, rolling, start, status]
@@ -149,8 +149,8 @@ variables:
    quorate_ledger, quorate_libvirt, quorate_master, quorate_master_name, quorate_max_batch, quorate_max_moves,
    quorate_max_parallel, quorate_metrics, quorate_move, quorate_new_instance, quorate_override_quorum,
    quorate_overwrite, quorate_probe, quorate_probe_count, quorate_probe_deadline, quorate_probe_peers,
-   quorate_provider, quorate_quotas, quorate_repair_only, quorate_report, quorate_source, quorate_state_dir,
-   quorate_step_timeout, quorate_strategy, quorate_target, quorate_voter, quorate_waive]
+   quorate_provider, quorate_quotas, quorate_repair_only, quorate_report, quorate_source, quorate_spare_for,
+   quorate_state_dir, quorate_step_timeout, quorate_strategy, quorate_target, quorate_voter, quorate_waive]
 input keys:
   host:
     [arch, cell, cpu_features, cpu_ratio, disk, disk_gb, labels, memory, memory_mb, memory_ratio, name, networks,

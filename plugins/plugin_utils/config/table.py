@@ -128,7 +128,16 @@ KEEP_SPARE: Variable[bool] = Variable(
     False,
     Scope.RUN,
     _PLANNING,
-    "Use no room that is needed to survive the loss of a host.",
+    "Use no room that is needed to survive the loss of a host, or of what O(quorate_spare_for) names.",
+)
+SPARE_FOR: Variable[str] = Variable(
+    "quorate_spare_for",
+    values.text,
+    "host",
+    Scope.RUN,
+    (*_PLANNING, "status"),
+    "The loss that O(quorate_keep_spare) keeps room for; V(host), V(rack), V(zone), V(cell) or a label's key.",
+    {"status": "The loss to look for spare room for; V(host), V(rack), V(zone), V(cell) or a label's key."},
 )
 CROSS_CELL: Variable[bool] = Variable(
     "quorate_cross_cell", values.flag, False, Scope.RUN, _PLANNING, "Let a move leave its cell."

@@ -101,6 +101,9 @@ def _keyword_or_line(*keywords: str) -> Reader:
     return read
 
 
+scope = _keyword_or_line("host", *TOPOLOGY)
+
+
 def _memory(value: Any, path: str) -> int:
     return values.whole(values.size(value, path, values.MIB), path, least=1)
 
@@ -217,7 +220,7 @@ GROUP: Schema = {
     "name": values.name,
     "policy": _one_of(*POLICIES),
     "policies": Alias("policy", _only_policy),
-    "scope": _keyword_or_line("host", *TOPOLOGY),
+    "scope": scope,
     "max_per_scope": _positive,
     "rules": Alias("max_per_scope", _rules),
     "max_moving": _positive,

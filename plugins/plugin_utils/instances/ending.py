@@ -64,11 +64,12 @@ def _record(cluster: Cluster) -> None:
 
 def _draw_plan(cluster: Cluster, path: str) -> None:
     fleet, progress = view.as_it_is(cluster), cluster.progress
+    audit = api.audit_fleet(fleet, cluster.options.planner["spare_for"])["findings"]
     page.write_page(
         path,
         cluster=cluster.ledger.cluster,
         fleet=fleet,
-        findings=[*api.audit_fleet(fleet)["findings"], *findings.of_hosts(cluster), *findings.of_instances(cluster)],
+        findings=[*audit, *findings.of_hosts(cluster), *findings.of_instances(cluster)],
         history=recorder.read_recorded(cluster.ledger).history(),
         plan=progress.batches or progress.plan or plan_of([], []),
         requests=progress.changes,

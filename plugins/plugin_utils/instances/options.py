@@ -31,7 +31,7 @@ class Options:
 
 
 def read_options(variables: Variables) -> Options:
-    planner = (table.STRATEGY, table.WAIVE, table.AVOID, table.KEEP_SPARE, table.CROSS_CELL)
+    planner = (table.STRATEGY, table.WAIVE, table.AVOID, table.KEEP_SPARE, table.SPARE_FOR, table.CROSS_CELL)
     return Options(
         target=table.TARGET.read(variables),
         confirm=frozenset(table.CONFIRM.read(variables)),

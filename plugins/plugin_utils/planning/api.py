@@ -60,8 +60,9 @@ def spare_capacity(fleet: Any, /, request: Any, **options: Any) -> int:
     return capacity.spare(model, read_request(request, model), read_options(options, model))
 
 
-def audit_fleet(fleet: Any, /) -> Audit:
-    return audit.audit(read(fleet))
+def audit_fleet(fleet: Any, /, spare_for: Any = None) -> Audit:
+    model = read(fleet)
+    return audit.audit(model, read_options({"spare_for": spare_for}, model).spare_for)
 
 
 def _limit(given: Any, path: str, least: int) -> int | None:

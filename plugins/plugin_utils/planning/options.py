@@ -8,7 +8,9 @@ from functools import partial
 from typing import Any
 
 from ...module_utils import values
-from ..fleet import Fleet, Keys
+from ...module_utils.errors import InputError
+from ..fleet import Fleet, Keys, schema
+from ..fleet.model import TOPOLOGY
 from ..fleet.records import known
 
 _READERS: dict[str, Callable[[Any, str], Any]] = {
@@ -16,6 +18,7 @@ _READERS: dict[str, Callable[[Any, str], Any]] = {
     "waive": values.names,
     "avoid": values.names,
     "keep_spare": values.flag,
+    "spare_for": schema.scope,
     "cross_cell": values.flag,
 }
 
@@ -26,6 +29,7 @@ class Options:
     waive: Sequence[str] = ()
     avoid: Sequence[str] = ()
     keep_spare: bool = False
+    spare_for: str = "host"
     cross_cell: bool = False
 
 
@@ -41,4 +45,15 @@ def read_options(options: Any, fleet: Fleet) -> Options:
         known(group, "waive", "group", fleet.groups)
     for host in found.avoid:
         known(host, "avoid", "host", fleet.hosts)
+    _check_spare_for(found.spare_for, fleet)
     return found
+
+
+def _check_spare_for(key: str, fleet: Fleet) -> None:
+    """With a key that no host has, each host would be lost alone, and a misspelt one would pass for a yes."""
+    hosts = fleet.hosts.values()
+    if hosts and all(host.domain(key) is None for host in hosts):
+        keys = {"host", *TOPOLOGY, *(label for host in hosts for label in host.labels)}
+        in_use = sorted(name for name in keys if any(host.domain(name) is not None for host in hosts))
+        hint = values.suggestion(key, in_use)
+        raise InputError("spare_for", f"no host has {values.shown(key)}; set it on the hosts, or name another ({hint})")

@@ -34,9 +34,15 @@ argument_specs:
         type: list
         elements: str
       quorate_keep_spare:
-        description: Use no room that is needed to survive the loss of a host.
+        description: Use no room that is needed to survive the loss of a host, or of what O(quorate_spare_for)
+          names.
         type: raw
         default: false
+      quorate_spare_for:
+        description: The loss that O(quorate_keep_spare) keeps room for; V(host), V(rack), V(zone), V(cell)
+          or a label's key.
+        type: raw
+        default: host
       quorate_cross_cell:
         description: Let a move leave its cell.
         type: raw

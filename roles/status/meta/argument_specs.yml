@@ -9,6 +9,10 @@ argument_specs:
       - The inventory's variables are described with the role C(quorate.cluster.quorate).
     author: Quorate maintainers
     options:  # from here on written by `make specs`
+      quorate_spare_for:
+        description: The loss to look for spare room for; V(host), V(rack), V(zone), V(cell) or a label's key.
+        type: raw
+        default: host
       quorate_report:
         description: Where on the controller to write the HTML page.
         type: str

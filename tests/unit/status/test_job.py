@@ -42,6 +42,18 @@ def test_it_names_the_host_that_cannot_be_lost(sim):
     assert found(sim.play("status")) == [("no_spare_capacity", "h2")]
 
 
+def test_it_names_the_rack_that_cannot_be_lost_and_jobs_keep_room_for_a_rack(sim):
+    for host, rack, memory in (("h1", "r1", 2048), ("h2", "r1", 2048), ("h3", "r2", 1024)):
+        sim.host_vars[host]["quorate_host"] = {"rack": rack, "memory_mb": memory}
+    assert found(sim.play("status")) == []
+    assert found(sim.play("status", spare_for="Rack")) == [("no_spare_capacity", "r1")]
+    assert 'no host has "racks"' in sim.play("status", spare_for="racks").text
+    sim.host_vars["h3"]["quorate_host"]["memory_mb"] = 2048
+    grown = [vm("db", home="h1"), vm("web", home="h2"), vm("mail")]
+    assert "to lose a rack" in sim.play("place", instances=grown, keep_spare=True, spare_for="rack").text
+    sim.play("place", instances=grown, keep_spare=True).succeeded()
+
+
 def test_a_guest_that_runs_twice_is_shown_on_both_hosts(sim):
     guests_on(sim, "h3").update(copy.deepcopy(guests_on(sim, "h1")))
     sim.check = lambda: None

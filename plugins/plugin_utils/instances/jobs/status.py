@@ -33,7 +33,7 @@ def status(cluster: Cluster) -> Job[None]:
     of_instances = yield from _faults_of_instances(cluster)
     votes = yield from status_votes.collect(cluster.context)
     fleet, progress = view.as_it_is(cluster), cluster.progress
-    audit = api.audit_fleet(fleet)["findings"]
+    audit = api.audit_fleet(fleet, cluster.options.planner["spare_for"])["findings"]
     of_hosts = [*findings.of_hosts(cluster), *findings.of_records(cluster)]
     found = with_fixes([*audit, *of_instances, *of_hosts, *of_masters(votes.verdicts)])
     for note in votes.notes:

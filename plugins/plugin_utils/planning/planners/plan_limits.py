@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..effort import Effort
 from ..rules.guest import Guest, by_priority, linked, ties
 from ..steps.draft import Draft
-from .spare import Losses
+from .spare import FailureDomain, Losses, failure_domains
 
 Act = Callable[[list[Guest]], list[Guest]]
 
@@ -24,9 +24,10 @@ class PlanLimits:
         self.keeps_spare = self.allocation.options.keep_spare
         self.vetoes: dict[Guest, set[int]] = {}
         self._effort = Effort(max(_EFFORT, 2 * _LOOKS_AT_LEAST * len(self.allocation.guests)))
-        self._suspects = list(range(len(self.allocation.hosts)))
-        self._before = Losses(self.allocation.as_fleet()) if self.keeps_spare else None
-        self._short_before: dict[int, bool] = {}
+        self._scope = self.allocation.options.spare_for
+        self._suspects = failure_domains(self.allocation.hosts, self._scope) if self.keeps_spare else []
+        self._before = Losses(self.allocation.as_fleet(), self._scope) if self.keeps_spare else None
+        self._short_before: dict[FailureDomain, bool] = {}
 
     def moves_left(self) -> int:
         return 10**9 if self.max_moves is None else self.max_moves - self.draft.moves()
@@ -92,18 +93,20 @@ class PlanLimits:
 
     def _spare_is_kept(self) -> bool:
         fleet = self.allocation.as_fleet()
-        losses = Losses(fleet)
+        losses = Losses(fleet, self._scope)
         self._effort.spend(len(fleet.instances) + len(fleet.hosts))
-        for position, host in enumerate(self._suspects):
-            self._effort.spend(len(self.allocation.residents[host]))
-            if not self._short_before.get(host) and losses.stranded(host, salvage=False) and not self._was_short(host):
-                # The host that failed once is the likeliest to fail again.
+        for position, domain in enumerate(self._suspects):
+            self._effort.spend(sum(len(self.allocation.residents[host]) for host in domain.hosts))
+            if self._short_before.get(domain):
+                continue
+            if losses.stranded(domain, salvage=False) and not self._was_short(domain):
+                # The one that failed once is the likeliest to fail again.
                 self._suspects.insert(0, self._suspects.pop(position))
                 self._effort.spend(_EFFORT_OF_A_PROOF if losses.proven else _EFFORT_OF_A_SEARCH)
                 return False
         return True
 
-    def _was_short(self, host: int) -> bool:
-        if host not in self._short_before:
-            self._short_before[host] = bool(self._before and self._before.stranded(host, salvage=False))
-        return self._short_before[host]
+    def _was_short(self, domain: FailureDomain) -> bool:
+        if domain not in self._short_before:
+            self._short_before[domain] = bool(self._before and self._before.stranded(domain, salvage=False))
+        return self._short_before[domain]

@@ -29,7 +29,6 @@ _EMPTIED = Rejection("source", "[is|are] being emptied")
 _AVOIDED = Rejection("avoid", "[is|are] to be avoided")
 _NOT_NAMED = Rejection("to", "[is|are] not the destination asked for")
 NO_ORDER = Rejection("order", "would hold it, but no safe order of steps that leads there was found")
-NO_SPARE = Rejection("keep_spare", "would leave too little spare capacity to lose a host (keep_spare)")
 NOT_CHECKED = Rejection("keep_spare", "[was|were] not shown to keep spare capacity (keep_spare)")
 
 
@@ -170,7 +169,7 @@ class Explainer:
             if not usage.admits(stand_in, host):
                 return usage.rejection()
         if guest in self.vetoes:
-            return NO_SPARE if host in self.vetoes[guest] else NOT_CHECKED
+            return _no_spare(self.allocation.options.spare_for) if host in self.vetoes[guest] else NOT_CHECKED
         return self._on_the_way(guest, host, source) if guest.becomes and host != source else NO_ORDER
 
     def _on_the_way(self, guest: Guest, host: int, source: int) -> Rejection:
@@ -183,6 +182,10 @@ class Explainer:
         if not causes:
             return NO_ORDER
         return causes[0]._replace(phrase=causes[0].phrase + " until the change is made (ask for it in two steps)")
+
+
+def _no_spare(scope: str) -> Rejection:
+    return Rejection("keep_spare", f"would leave too little spare capacity to lose a {scope} (keep_spare)")
 
 
 def _why_not_together(allocation: Allocation, company: list[Guest], asked: Container[str] | None) -> str | None:

@@ -1,37 +1,65 @@
-"""Can this host be lost? The evacuation planner itself answers, for the audit and for keep_spare alike."""
+"""Can this host or rack be lost? The evacuation planner itself answers, for the audit and for keep_spare alike."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import NamedTuple
 
-from ...fleet import Fleet
+from ...fleet import Fleet, Host
 from ..options import Options
 from ..rules.allocation import Allocation
-from ..rules.guest import Guest
+from ..rules.guest import Guest, Scope, by_name
 from ..rules.mobility import aim, may_give_way
 from ..steps.draft import Draft
 from ..steps.relocation import Relocation
 
 
-class Losses:
-    def __init__(self, fleet: Fleet) -> None:
-        self.draft = Draft(fleet, Options())
-        self.proven = False  # that the last host cannot be lost; else a whole search was spent on it
+class FailureDomain(NamedTuple):
+    """Hosts that are lost together."""
 
-    def stranded(self, host: int, salvage: bool = True) -> list[str]:
-        """The restartable instances that would find no room if that host were down; more, without `salvage`."""
+    scope: str  # host, rack, zone, cell or a label's key
+    name: str
+    hosts: tuple[int, ...]
+
+
+def failure_domains(hosts: list[Host], scope: str) -> list[FailureDomain]:
+    """A host that lacks the key is lost alone."""
+    hosts_in = Scope(scope, hosts).hosts_in
+    alone = [FailureDomain("host", hosts[host].name, (host,)) for host in hosts_in.pop(None, ())]
+    return sorted(FailureDomain(scope, str(name), tuple(some)) for name, some in hosts_in.items()) + alone
+
+
+class Losses:
+    def __init__(self, fleet: Fleet, spare_for: str) -> None:
+        # The guests of a lost cell have nowhere to go but another cell.
+        self.draft = Draft(fleet, Options(cross_cell=spare_for == "cell"))
+        self.proven = False  # that the last domain cannot be lost; else a whole search was spent on it
+
+    def stranded(self, domain: FailureDomain, salvage: bool = True) -> list[Guest]:
+        """The restartable instances that would find no room if these hosts were down; more, without `salvage`."""
         allocation = self.draft.allocation
-        if not any(map(_needs_room, allocation.residents[host])):
+        guests = [guest for host in domain.hosts for guest in allocation.on(host) if _needs_room(guest)]
+        if not guests:
             return []
-        with _lost(allocation, host):
-            guests = [aim(allocation, guest) for guest in allocation.on(host) if _needs_room(guest)]
+        with _lost(allocation, domain.hosts):
             relocation = Relocation(self.draft, partial(may_give_way, allocation), thorough=False, salvage=salvage)
-            left = relocation.run(guests)
+            left = relocation.run([aim(allocation, guest) for guest in guests])
             self.proven = relocation.impossible
             self.draft.undo(0)
-        return sorted(guest.name for guest in left)
+        return by_name(left)
+
+    def confined(self, domain: FailureDomain, guests: list[Guest]) -> list[Guest]:
+        """Those of the stranded whose rules and groups admit them to no other host, whatever its room."""
+        allocation = self.draft.allocation
+
+        def has_a_host(guest: Guest) -> bool:
+            return any(allocation.groups_admit(guest, host) for host in allocation.open(guest.allowed))
+
+        lost = [guest for host in domain.hosts for guest in allocation.on(host) if _needs_room(guest)]
+        with _lost(allocation, domain.hosts), allocation.without(lost):
+            return [guest for guest in guests if not has_a_host(guest)]
 
 
 def _needs_room(guest: Guest) -> bool:
@@ -39,16 +67,17 @@ def _needs_room(guest: Guest) -> bool:
 
 
 @contextmanager
-def _lost(allocation: Allocation, host: int) -> Iterator[None]:
-    def mark(down: bool) -> None:
-        with allocation.without(allocation.on(host)) as residents:
-            (allocation.down.add if down else allocation.down.discard)(host)
+def _lost(allocation: Allocation, hosts: tuple[int, ...]) -> Iterator[None]:
+    newly = [host for host in hosts if host not in allocation.down]
+
+    def toggle() -> None:
+        with allocation.without([guest for host in newly for guest in allocation.on(host)]) as residents:
+            allocation.down.symmetric_difference_update(newly)
         for guest in residents:
             for usage in guest.usages:
                 usage.allowance = usage.excess
 
-    was_down = host in allocation.down
-    mark(True)
-    with allocation.closing([host]):
+    toggle()
+    with allocation.closing(hosts):
         yield
-    mark(was_down)
+    toggle()
