@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import Any
 
 from ... import values
 from ...errors import InputError, QuorateError, Refusal
 from .. import units
-from ..base import Context, Health, Service, wait_for
-from ..names import resolve
+from ..base import Context, Health, Service
 from ..protocol import Details, Keys, Leader, Options
-from . import conninfo, wal
-from .recovery import Recovery
+from . import conninfo, slots, wal
+from .follower import PLACE_KEYS, Follower
+from .rejoin import rejoin
 from .server import Server
 
-_STREAM_SECONDS = 60
-_PLACE_KEYS = ("host", "hostaddr", "port")
-_PRIVATE_KEYS = (*_PLACE_KEYS, "password", "sslpassword", "application_name")
-_CONNINFO_LINE = re.compile(r"^\s*primary_conninfo\b.*\n?", re.MULTILINE | re.IGNORECASE)
+_PRIVATE_KEYS = (*PLACE_KEYS, "password", "sslpassword", "application_name")
 
 _STATE = """select pg_is_in_recovery(),
     case when pg_is_in_recovery() then greatest(pg_last_wal_receive_lsn(), pg_last_wal_replay_lsn())
@@ -34,6 +30,7 @@ class PostgreSQL(Service):
     def __init__(self, options: Options, context: Context) -> None:
         super().__init__(options, context)
         self.server = Server(options, context)
+        self.follower = Follower(self.server, context, options["conninfo"])
 
     @classmethod
     def read_options(cls, given: Keys, path: str) -> Options:
@@ -59,7 +56,7 @@ class PostgreSQL(Service):
         server = self.server
         self._refuse_patroni()
         server.require_data()
-        source = self._source()
+        source = self.follower.source()
         details = {
             "port": server.setting("port"),
             "slot": server.setting("primary_slot_name"),
@@ -83,12 +80,7 @@ class PostgreSQL(Service):
         server = self.server
         self._refuse_patroni()
         server.start()
-        # Slots are not replicated, and a follower cannot stream without the one that it names.
-        for slot in _slots(followers):
-            server.sql(
-                f"select pg_create_physical_replication_slot('{slot}', true) "
-                f"where not exists (select from pg_replication_slots where slot_name = '{slot}')"
-            )
+        slots.provide(server, followers)
         if not server.is_standby() and int(server.control()["Latest checkpoint's TimeLineID"]) < wal.timeline(server):
             server.sql("checkpoint", self.context.timeout)  # pg_rewind reads the timeline from the control file
 
@@ -112,107 +104,19 @@ class PostgreSQL(Service):
 
     def sources(self) -> list[tuple[str, int]]:
         try:
-            host, _space, port = ((self.server.is_standby() and _upstream(self._source())) or "").rpartition(" ")
+            host, _space, port = ((self.server.is_standby() and _upstream(self.follower.source())) or "").rpartition(
+                " "
+            )
         except QuorateError:
             return []
         return [(host, int(port))] if port.isdigit() and "," not in host else []
 
     def follow(self, leader: Leader) -> None:
-        server = self.server
-        self._check_system(leader)
-        if self._streams_from(leader):
-            return
-        if server.is_running() and not server.is_standby():
-            raise QuorateError("PostgreSQL runs there as a primary")
-        line = conninfo.spell(self._source_for(leader)).replace("\\", "\\\\").replace("'", "''").replace("\n", "\\n")
-        others = _CONNINFO_LINE.sub("", server.read("postgresql.auto.conf")).rstrip("\n")
-        server.write("postgresql.auto.conf", f"{others}\nprimary_conninfo = '{line}'\n")
-        server.write("standby.signal", "")
-        if server.is_running():
-            server.reload()
-        server.start()
-        if not wait_for(lambda: self._streams_from(leader), min(_STREAM_SECONDS, self.context.timeout)):
-            raise QuorateError(f"PostgreSQL does not stream from {leader['address']}; its log says why")
-        self._drop_slots([leader["details"], *leader["followers"]])
+        self.follower.follow(leader)
 
     def rejoin(self, leader: Leader, recopy: bool) -> str | None:
-        server = self.server
         self._refuse_patroni()
-        if server.version and self._streams_from(leader):
-            return None
-        recovery = Recovery(server, self.context.folder, self._source_for(leader))
-        empty = not os.path.isdir(server.data_dir) or not os.listdir(server.data_dir)
-        if recopy or empty:
-            server.stop()
-            old = recovery.copy_afresh()
-            if empty:  # these came with the master's settings
-                inherited = server.read("postgresql.auto.conf")
-                server.write("postgresql.auto.conf", re.sub(r"(?m)^primary_(conninfo|slot_name)\b.*\n", "", inherited))
-            self.follow(leader)
-            return "copied afresh" + (f"; the old data is in {old}" if old else "")
-        try:
-            return self._rewind_and_follow(recovery, leader)
-        except QuorateError as error:
-            raise QuorateError(
-                f"{error}. To copy the master afresh and set the old data folder aside, "
-                f"add -e quorate_confirm={self.context.host}"
-            ) from None
-
-    def _rewind_and_follow(self, recovery: Recovery, leader: Leader) -> str | None:
-        server = self.server
-        server.require_data()
-        self._check_system(leader)
-        diverged = not server.is_standby() or wal.has_diverged(
-            self.look().position, _timeline(leader), leader["details"]["forks"]
-        )
-        if diverged:
-            server.stop()
-            recovery.rewind()
-        self.follow(leader)
-        return "rewound by pg_rewind" if diverged else None
-
-    def _streams_from(self, leader: Leader) -> bool:
-        if not (self.server.is_running() and self.server.is_standby()):
-            return False
-        try:
-            host, _space, port = self.server.sql(_STATE)[2].rpartition(" ")
-        except QuorateError:  # it is still starting
-            return False
-        same_host = host == leader["address"] or bool(resolve(host) & resolve(leader["address"]))
-        return same_host and port == leader["details"]["port"] and not self._lags_a_timeline(leader)
-
-    def _lags_a_timeline(self, leader: Leader) -> bool:
-        """One that has left the master's history still streams for a moment, each time that it tries."""
-        return wal.timeline(self.server) != _timeline(leader)
-
-    def _source(self) -> dict[str, str]:
-        try:
-            return conninfo.parse(self.server.setting("primary_conninfo"))
-        except ValueError:
-            raise QuorateError("its primary_conninfo is not a connection string; fix it") from None
-
-    def _source_for(self, leader: Leader) -> dict[str, str]:
-        """Its own way of logging in; if it has never followed, that of the master or of another follower."""
-        borrowed = (details["conninfo"] for details in (leader["details"], *leader["followers"]))
-        own = (self._source() if self.server.version else {}) or next(filter(None, borrowed), {})
-        login = {key: value for key, value in {**own, **self.options["conninfo"]}.items() if key not in _PLACE_KEYS}
-        name = {} if self._has_followed() else {"application_name": self.context.host}
-        return {**name, **login, "host": leader["address"], "port": leader["details"]["port"]}
-
-    def _has_followed(self) -> bool:
-        return bool(self.server.version and self._source())
-
-    def _drop_slots(self, voters: list[Details]) -> None:
-        """Those left from its time as the master would keep its log for ever."""
-        slots = ",".join(_slots(voters))
-        self.server.sql(
-            "select pg_drop_replication_slot(slot_name) from pg_replication_slots "
-            f"where slot_type = 'physical' and not active and slot_name = any('{{{slots}}}')"
-        )
-
-    def _check_system(self, leader: Leader) -> None:
-        if self.server.control()["Database system identifier"] != leader["details"]["system"]:
-            raise QuorateError(f"{self.server.data_dir} is not a copy of the database on {leader['host']}")
+        return rejoin(self.follower, leader, recopy)
 
     def _refuse_patroni(self) -> None:
         if self.server.read("patroni.dynamic.json") or "overwritten by Patroni" in self.server.read("postgresql.conf"):
@@ -220,17 +124,6 @@ class PostgreSQL(Service):
                 f"Patroni manages {self.server.data_dir}, and two managers would make two masters; use patronictl, "
                 "or retire Patroni and remove patroni.dynamic.json and its header in postgresql.conf"
             )
-
-
-def _slots(voters: list[Details]) -> list[str]:
-    """Only names that PostgreSQL allows, which are safe in SQL."""
-    return sorted({details["slot"] for details in voters if re.fullmatch(r"[a-z0-9_]+", details["slot"])})
-
-
-def _timeline(leader: Leader) -> int:
-    if not leader["position"]:
-        raise QuorateError(f"the position of {leader['host']} cannot be read")
-    return leader["position"][0]
 
 
 def _upstream(source: dict[str, str]) -> str | None:

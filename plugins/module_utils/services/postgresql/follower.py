@@ -1,0 +1,80 @@
+"""Points a standby at the master."""
+
+from __future__ import annotations
+
+import re
+
+from ...errors import QuorateError
+from ..base import Context, wait_for
+from ..names import resolve
+from ..protocol import Leader
+from . import conninfo, slots, wal
+from .server import Server
+
+PLACE_KEYS = ("host", "hostaddr", "port")
+
+_STREAM_SECONDS = 60
+_CONNINFO_LINE = re.compile(r"^\s*primary_conninfo\b.*\n?", re.MULTILINE | re.IGNORECASE)
+_SENDER = "select sender_host, sender_port from pg_stat_wal_receiver where status = 'streaming'"
+
+
+class Follower:
+    def __init__(self, server: Server, context: Context, login: dict[str, str]) -> None:
+        """`login` is the conninfo of quorate_master."""
+        self.server = server
+        self.context = context
+        self._login = login
+
+    def follow(self, leader: Leader) -> None:
+        server = self.server
+        self.check_system(leader)
+        if self.streams_from(leader):
+            return
+        if server.is_running() and not server.is_standby():
+            raise QuorateError("PostgreSQL runs there as a primary")
+        line = conninfo.spell(self.source_for(leader)).replace("\\", "\\\\").replace("'", "''").replace("\n", "\\n")
+        others = _CONNINFO_LINE.sub("", server.read("postgresql.auto.conf")).rstrip("\n")
+        server.write("postgresql.auto.conf", f"{others}\nprimary_conninfo = '{line}'\n")
+        server.write("standby.signal", "")
+        if server.is_running():
+            server.reload()
+        server.start()
+        if not wait_for(lambda: self.streams_from(leader), min(_STREAM_SECONDS, self.context.timeout)):
+            raise QuorateError(f"PostgreSQL does not stream from {leader['address']}; its log says why")
+        slots.drop_unused(server, [leader["details"], *leader["followers"]])
+
+    def streams_from(self, leader: Leader) -> bool:
+        if not (self.server.is_running() and self.server.is_standby()):
+            return False
+        try:
+            host, port = [*self.server.sql(_SENDER), ""][:2]
+        except QuorateError:  # it is still starting
+            return False
+        same_host = host == leader["address"] or bool(resolve(host) & resolve(leader["address"]))
+        # One that has left the master's history still streams for a moment, each time that it tries.
+        return same_host and port == leader["details"]["port"] and wal.timeline(self.server) == timeline_of(leader)
+
+    def source(self) -> dict[str, str]:
+        try:
+            return conninfo.parse(self.server.setting("primary_conninfo"))
+        except ValueError:
+            raise QuorateError("its primary_conninfo is not a connection string; fix it") from None
+
+    def source_for(self, leader: Leader) -> dict[str, str]:
+        """Its own way of logging in; if it has never followed, that of the master or of another follower."""
+        own = self.source() if self.server.version else {}
+        borrowed = (details["conninfo"] for details in (leader["details"], *leader["followers"]))
+        known = {**(own or next(filter(None, borrowed), {})), **self._login}
+        login = {key: value for key, value in known.items() if key not in PLACE_KEYS}
+        name = {} if own else {"application_name": self.context.host}
+        return {**name, **login, "host": leader["address"], "port": leader["details"]["port"]}
+
+    def check_system(self, leader: Leader) -> None:
+        if self.server.control()["Database system identifier"] != leader["details"]["system"]:
+            raise QuorateError(f"{self.server.data_dir} is not a copy of the database on {leader['host']}")
+
+
+def timeline_of(leader: Leader) -> int:
+    if not leader["position"]:
+        raise QuorateError(f"the position of {leader['host']} cannot be read")
+    return leader["position"][0]
