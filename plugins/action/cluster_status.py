@@ -27,7 +27,8 @@ class ActionModule(LedgerAction):
         absent = values.choice(self.options.get("state", "present"), "state", ("present", "absent")) == "absent"
         edit = (lambda stored: None) if absent else self._compacted
         with connect(self.settings) as ledger:
-            before, after = write_status(ledger, name, edit, self._read_at(absent), self.check_mode)
+            replaces = absent or "status" in self.options
+            before, after = write_status(ledger, name, edit, self._read_at(absent), self.check_mode, replaces)
         result = {"changed": after is not before, **after._asdict()}
         if self.diff_mode:
             result["diff"] = {"before": before.status or {}, "after": after.status or {}}

@@ -27,4 +27,5 @@ class ActionModule(LedgerAction):
             else:
                 recorded = read_recorded(ledger)
                 found = {"exists": bool(recorded.shards), "status": recorded.status(), "history": recorded.history()}
+                found |= {"warnings": recorded.warnings()} if recorded.damage else {}
         return {"changed": False, **found, **({"result": query(found["status"])} if query else {})}

@@ -84,6 +84,19 @@ history:
   elements: dict
   contains:
     job: {description: The playbook's name., type: str}
+    target:
+      description: The first 20 names of its C(quorate_target). Null if an earlier release wrote the entry.
+      type: list
+      elements: str
+    target_count: {description: How many names that had., type: int}
+    destination: {description: The first 20 names of its C(quorate_destination)., type: list, elements: str}
+    outcome:
+      description: V(done), V(half done), V(refused) before any step, or V(failed) if no step that it tried came about.
+      type: str
+    reasons: {description: The first three reasons why it did not finish., type: list, elements: str}
+    reason_count: {description: How many there were., type: int}
+    times: {description: How often this very refusal came with no change between., type: int}
+    first_finished: {description: When the first of those ended in UTC., type: str}
     complete: {description: Whether it did all that it was asked., type: bool}
     changed: {description: Whether it changed anything., type: bool}
     user: {description: Who ran it., type: str}

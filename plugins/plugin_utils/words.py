@@ -16,3 +16,13 @@ def abridged(names: Sequence[str], most: int = 8, separator: str = ", ") -> str:
 
 def listed(names: Iterable[str]) -> str:
     return abridged(sorted(names), most=20)
+
+
+def gib(mib: float, decimals: int = 3) -> str:
+    """The number of GiB, without its unit. Three decimals tell any two sizes in MiB apart."""
+    return f"{mib / 1024:,.{decimals}f}".rstrip("0").rstrip(".")
+
+
+def moment(time: str) -> str:
+    """A time of the records, to the minute."""
+    return f"{time[:10]} {time[11:16]} UTC"

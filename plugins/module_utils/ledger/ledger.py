@@ -71,10 +71,11 @@ class Ledger:
         """Those of the named records that exist."""
         return self._records(self._view(keys=[(table, name) for name in names])[1], table, tolerant)
 
-    def entries(self, table: str, *names: str) -> dict[str, tuple[Record, int]]:
+    def entries(self, table: str, *names: str, tolerant: bool = False) -> dict[str, tuple[Record, int]]:
         """The named records of a table, or else all, each with the revision that `swap` expects."""
         view = self._view(() if names else [table], [(table, name) for name in names])[1]
-        return {name: (record, view.tables[table][name][1]) for name, record in self._records(view, table).items()}
+        records = self._records(view, table, tolerant)
+        return {name: (record, view.tables[table][name][1]) for name, record in records.items()}
 
     def create(self, counter: int = 0) -> Identity:
         """The ledger's identity; a new one only if it has none."""

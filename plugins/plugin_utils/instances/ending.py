@@ -9,7 +9,7 @@ from ..engine.result import describe
 from ..planning import api
 from ..status.reporting import page, recorder
 from ..status.shapes import JobReport
-from . import lease
+from . import lease, report
 from .cluster import Cluster
 from .observe import findings, reconcile, view
 from .progress import plan_of
@@ -49,8 +49,8 @@ def _record(cluster: Cluster) -> None:
     cluster.save()
     progress, instances = cluster.progress, cluster.snapshot.instances
     asked = progress.asked.items() if progress.plan else ()
-    report: JobReport = {
-        "job": cluster.context.job,
+    job: JobReport = {
+        **report.outcome(cluster),
         "holder": cluster.holder,
         "complete": progress.is_complete,
         "changed": progress.changed,
@@ -59,7 +59,8 @@ def _record(cluster: Cluster) -> None:
         "pending": {name: one for name, one in asked if (name in instances) == (one.get("state") == "absent")},
         "fleet": view.as_it_is(cluster),
     }
-    recorder.record_job(cluster.ledger, cluster.token, report)
+    for damage in recorder.record_job(cluster.ledger, cluster.token, job):
+        progress.note(f"A damaged record is removed: {damage}.")
 
 
 def _draw_plan(cluster: Cluster, path: str) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..fleet.model import RESOURCES, UNLIMITED, Fleet, Host, Instance
+from ..words import gib
 
 HOST_STATES = ("up", "maintenance", "unknown", "down")
 
@@ -87,10 +88,8 @@ def total_use(loads: Iterable[Load]) -> dict[str, Use]:
 def amount_of(resource: str, amount: float) -> str:
     if resource == "vcpus":
         return f"{amount:,}"
-    units = ["MiB", "GiB", "TiB", "PiB"][resource == "disk_gb" :]
-    while amount >= 1024 and units[1:]:
-        amount, units = amount / 1024, units[1:]
-    return f"{amount:.1f}".removesuffix(".0") + f" {units[0]}"
+    mib = amount * 1024 if resource == "disk_gb" else amount
+    return f"{gib(mib, 3 if mib < 1024 else 2 if mib < 10240 else 1)} GiB"
 
 
 def natural(name: str) -> list[Any]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..fleet import Keys
+from ..words import moment
 from .compaction import compact_in_place
 from .layout import Layout
 from .rollup import roll_up
@@ -35,6 +36,7 @@ class Outcome:
 
     job: str = ""
     inventory: str = ""
+    time: str = ""
     touched: frozenset[str] = frozenset()
     reasons: Mapping[str, str] = field(default_factory=dict)
     pending: Mapping[str, Keys] = field(default_factory=dict)
@@ -42,7 +44,8 @@ class Outcome:
     def supersedes(self, member: Member) -> bool:
         """`place` judges all that its inventory asks for, so what it said last time has lapsed."""
         detail = member["stateDetail"]
-        again = self.job == "place" == detail.get("schedulingJob") and self.inventory == detail["schedulingInventory"]
+        refused_by = detail.get("schedulingJob"), detail.get("schedulingInventory")
+        again = self.job == "place" and refused_by == (self.job, self.inventory)
         return again or member["pod"] in self.touched
 
 
@@ -89,10 +92,15 @@ def last_refusals(status: OwnStatus) -> list[Refused]:
     """In the shape of a plan's `unplaced`."""
     details = {member["pod"]: member["stateDetail"] for role in status["roles"] for member in role["members"]}
     return [
-        {"instance": name, "reason": f"{detail['schedulingErrorMessage']} ({detail['schedulingJob']})"}
+        {"instance": name, "reason": f"{detail['schedulingErrorMessage']} ({_job_and_date(detail)})"}
         for name, detail in sorted(details.items())
         if "schedulingErrorMessage" in detail
     ]
+
+
+def _job_and_date(detail: StateDetail) -> str:
+    time = detail.get("schedulingTime")
+    return f"{detail.get('schedulingJob', 'a job')}, {moment(time) if time else 'date not recorded'}"
 
 
 def by_name(listed: Any) -> dict[str, Keys]:
@@ -141,6 +149,7 @@ def _last_reason(name: str, earlier: Member | None, outcome: Outcome) -> StateDe
             "schedulingErrorMessage": reason,
             "schedulingJob": outcome.job,
             "schedulingInventory": outcome.inventory,
+            "schedulingTime": outcome.time,
         }
     if earlier is None or "schedulingErrorMessage" not in earlier["stateDetail"] or outcome.supersedes(earlier):
         return {}

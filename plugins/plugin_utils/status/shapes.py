@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
+from ...module_utils.ledger.holder import Holder
 from ..fleet import Keys
 from ..planning.plan import PlannedStep, UnplacedEntry
 
 FleetKeys = Mapping[str, Any]  # a whole fleet, as users give it to the planners
 Document = dict[str, Any]  # a status that a user brings, or any mapping in it
+Outcome = Literal["done", "refused", "failed", "half done"]  # failed: it tried steps, and none of them came about
 
 
 class StateDetail(TypedDict, total=False):
@@ -17,6 +19,7 @@ class StateDetail(TypedDict, total=False):
     schedulingErrorMessage: str
     schedulingJob: str
     schedulingInventory: str
+    schedulingTime: str
 
 
 class Member(TypedDict):
@@ -52,11 +55,23 @@ class OwnStatus(TypedDict):
 
 
 class Shard(TypedDict, total=False):
-    """A record of the table `status`. The head has `generation` and `last`, and the others the two lists."""
+    """A record of the table `status`: either of the next two."""
 
     version: int
     generation: str
     last: str
+    roles: list[Role]
+    members: list[Member]
+
+
+class HeadShard(TypedDict):
+    version: int
+    generation: str
+    last: str
+
+
+class ListShard(TypedDict):
+    version: int
     roles: list[Role]
     members: list[Member]
 
@@ -66,11 +81,20 @@ class Refused(TypedDict):
     reason: str
 
 
-class JobReport(TypedDict):
-    """What a job tells the recorder as it ends."""
+class JobOutcome(TypedDict, total=False):
+    """What a job was asked, and how it ended or would end."""
 
     job: str
-    holder: Mapping[str, object]
+    target: list[str]
+    destination: list[str]
+    outcome: Outcome
+    reasons: list[str]  # why it is not complete
+
+
+class JobReport(JobOutcome):
+    """What a job tells the recorder as it ends."""
+
+    holder: Holder
     complete: bool
     changed: bool
     done: Sequence[PlannedStep]
@@ -79,20 +103,37 @@ class JobReport(TypedDict):
     fleet: FleetKeys
 
 
-class HistoryEntry(TypedDict):
+class _FirstEntry(TypedDict):
+    """The keys that every release has stored."""
+
     job: str
     complete: bool
     changed: bool
-    inventory: object
-    user: object
-    controller: object
-    awx_job: object
-    started: object
+    inventory: str | None
+    user: str | None
+    controller: str | None
+    awx_job: Any
+    started: str | None
     finished: str
     counts: dict[str, int]  # of steps, by action
     steps: list[PlannedStep]  # the first ones
     unplaced: int
 
 
-class StoredEntry(HistoryEntry):
+class HistoryEntry(_FirstEntry, total=False):
+    target: list[str] | None  # the first ones
+    target_count: int
+    destination: list[str]
+    outcome: Outcome
+    reasons: list[str]  # the first ones
+    reason_count: int
+    times: int  # that this very refusal came
+    first_finished: str
+
+
+class _StoredEntry(HistoryEntry):
     version: int
+
+
+class StoredEntry(_StoredEntry, total=False):
+    digest: str  # of all its targets, destinations and reasons

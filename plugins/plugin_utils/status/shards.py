@@ -31,11 +31,10 @@ def changes(stored: Mapping[str, Shard], roster: Roster, generation: str) -> dic
 
 def join(stored: Mapping[str, Shard]) -> Roster:
     shards = [shard for name, shard in stored.items() if name != HEAD]
-    return Roster(
-        {role["id"]: role for shard in shards for role in shard["roles"]},
-        {member["pod"]: member for shard in shards for member in shard["members"]},
-        int(stored[HEAD]["last"]) if HEAD in stored else 0,
-    )
+    members = {member["pod"]: member for shard in shards for member in shard["members"]}
+    # With a damaged head, at least no id that is in use is given again.
+    last = int(stored[HEAD]["last"]) if HEAD in stored else max((one["nodeID"] for one in members.values()), default=0)
+    return Roster({role["id"]: role for shard in shards for role in shard["roles"]}, members, last)
 
 
 def generation_of(stored: Mapping[str, Shard]) -> str | None:

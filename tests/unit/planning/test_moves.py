@@ -123,7 +123,7 @@ def test_the_audit_says_what_it_found():
     guests = on("h1", "a", 6, "g", "gone"), on("h1", "b", 4, "g"), on("h2", "c", 1, zone="z")
     findings = api.audit_fleet(fleet(hosts(2), group("g", "anti-affinity"), *guests))["findings"]
     assert [finding["message"] for finding in findings] == [
-        "Host h1 is overcommitted: 10240 of 8192 MiB of memory are assigned",
+        "Host h1 is overcommitted: 10 of 8 GiB of memory are assigned",
         "If h1 were lost, there would be no room to restart b",
         "If h2 were lost, there would be no room to restart c",
         "Group g (anti-affinity) allows 1 for each host, but has a, b on host h1",
@@ -155,7 +155,7 @@ def test_keep_spare_does_not_count_on_the_host_that_is_drained():
 @pytest.mark.parametrize(
     ("gib", "other_group", "keys", "words"),
     [
-        (4, {}, {}, "2 vCPUs and 8192 MiB of memory in all"),
+        (4, {}, {}, "2 vCPUs and 8 GiB of memory in all"),
         (1, {"max_moving": 1}, {}, "2 of group k would move at once, and max_moving is 1"),
         (1, {"max_unavailable": 1}, {"move": "cold"}, "Moving them cold would leave 2 members of group k"),
     ],

@@ -68,6 +68,8 @@ def _publish(
 ) -> None:
     recorded, name, masters = recorder.read_recorded(cluster.ledger), cluster.ledger.cluster, votes.verdicts
     own_status = recorded.status(fleet)
+    for warning in recorded.warnings():
+        cluster.progress.note(warning)
     fleet["instances"] += view.second_places(cluster, {})
     model, refused = fleets.read(fleet), own.last_refusals(own_status)
     cluster.progress.shown = ["", *status_text(model, found, masters, refused).split("\n"), ""]

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ...fleet.model import RESOURCES, Size
-from ...words import abridged
+from ...words import abridged, gib
 from ..plan import UnplacedEntry
 from ..rules.allocation import Allocation
 from ..rules.constraints import Rejection
@@ -204,7 +204,9 @@ def _why_not_together(allocation: Allocation, company: list[Guest], asked: Conta
         if count > (limit := usage.group.max_moving or count):
             return f"{together}, so {count} of group {usage.group.name} would move at once, and max_moving is {limit}"
     vcpus, memory, disk = (sum((guest.becomes or guest.instance).size[r] for guest in company) for r in range(3))
-    return f"{together}: {vcpus} vCPUs and {memory} MiB of memory in all" + f", with {disk} GiB of disk" * bool(disk)
+    return f"{together}: {vcpus} vCPUs and {gib(memory)} GiB of memory in all" + f", with {disk} GiB of disk" * bool(
+        disk
+    )
 
 
 def by_cause(causes: Counter[Rejection]) -> dict[str, int]:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ...fleet.model import RESOURCES
-from ...words import abridged
+from ...words import abridged, gib
 from .allocation import Allocation
 from .guest import GroupUsage, Guest, by_name
 
-_UNITS = ("vCPUs", "MiB of memory", "GiB of disk")
+_UNITS = ("vCPUs", "GiB of memory", "GiB of disk")
 
 
 def overcommitted(allocation: Allocation) -> list[int]:
@@ -24,8 +24,12 @@ def misplaced(allocation: Allocation) -> list[Guest]:
 
 def on_overcommitted(allocation: Allocation, host: int) -> str:
     amounts = zip(allocation.usable[host], allocation.free[host], _UNITS, strict=True)
-    over = [f"{usable - free} of {usable} {unit}" for usable, free, unit in amounts if free < 0]
+    over = [_excess(usable - free, usable, unit) for usable, free, unit in amounts if free < 0]
     return f"Host {allocation.hosts[host].name} is overcommitted: {' and '.join(over)} are assigned"
+
+
+def _excess(assigned: int, usable: int, unit: str) -> str:
+    return f"{gib(assigned)} of {gib(usable)} {unit}" if unit == "GiB of memory" else f"{assigned} of {usable} {unit}"
 
 
 def uses_what_lacks(allocation: Allocation, guest: Guest) -> bool:

@@ -1,19 +1,28 @@
-"""Keeps the cluster's own status and its history in the ledger."""
+"""Keeps the cluster's own status and its history in the ledger.
+
+Neither decides anything, so a damaged record is left out with a word, and the next job that writes replaces it.
+"""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
 from ...clock import now
+from ...state.shapes import check_of
+from ...state.snapshot import Damage
 from .. import history, own, shards
 from ..formats import check_versions
-from ..shapes import FleetKeys, HistoryEntry, JobReport, OwnStatus, Shard, StoredEntry
+from ..shapes import FleetKeys, HeadShard, HistoryEntry, JobReport, ListShard, OwnStatus, Shard, StoredEntry
 
 if TYPE_CHECKING:
     from ....module_utils.ledger.ledger import Ledger
+    from ....module_utils.ledger.records import Record
     from ....module_utils.tokens import Token
+
+_NUMBER = re.compile(r"[0-9]{12}")
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class Recorded:
     revision: int
     shards: dict[str, Shard]
     entries: dict[str, StoredEntry]
+    damage: list[Damage]
 
     def status(self, fleet: FleetKeys | None = None) -> OwnStatus:
         """As the last job left it, or brought up to date with a fleet."""
@@ -34,37 +44,57 @@ class Recorded:
     def history(self) -> list[HistoryEntry]:
         return history.newest_first(self.entries)
 
+    def warnings(self) -> list[str]:
+        fix = "The next job that acts, such as quorate.cluster.adopt, removes it."
+        return [f"A damaged record is left out: {damage}. {fix}" for damage in self.damage]
+
 
 def read_recorded(ledger: Ledger) -> Recorded:
-    snapshot = ledger.read("status", "history")
-    for table, records in snapshot.tables.items():
+    read = ledger.read("status", "history", tolerant=True)
+    damage: list[Damage] = []
+    for table, why_damaged in (("status", _fault_of_shard), ("history", _fault_of_entry)):
+        records = read.tables[table]
         check_versions(table, records)
+        for name in list(records):
+            if fault := why_damaged(name, records[name]):
+                damage.append(Damage(table, name, fault))
+                del records[name]
     return Recorded(
-        snapshot.revision,
-        cast("dict[str, Shard]", snapshot.tables["status"]),
-        cast("dict[str, StoredEntry]", snapshot.tables["history"]),
+        read.revision,
+        cast("dict[str, Shard]", read.tables["status"]),
+        cast("dict[str, StoredEntry]", read.tables["history"]),
+        damage,
     )
 
 
-def record_job(ledger: Ledger, token: Token, report: JobReport) -> None:
-    """Write only what the job changed."""
+def record_job(ledger: Ledger, token: Token, report: JobReport) -> list[Damage]:
+    """Write only what the job changed. Returns the damaged records, which are gone now."""
     recorded = read_recorded(ledger)
     outcome = own.Outcome(
         job=report["job"],
-        inventory=str(report["holder"].get("inventory") or ""),
+        inventory=report["holder"].get("inventory") or "",
+        time=now(),
         touched=frozenset(step["instance"] for step in report["done"]),
         reasons={entry["instance"]: entry["reason"] for entry in report["unplaced"]},
         pending=report["pending"],
     )
     roster = own.updated(shards.join(recorded.shards), report["fleet"], outcome)
     tables: dict[str, Mapping[str, Mapping[str, object] | None]] = {
-        "history": history.changes(recorded.entries, history.entry_of(report, now())),
+        "history": history.changes(recorded.entries, history.entry_of(report, outcome.time)),
         "status": shards.changes(recorded.shards, roster, token["nonce"]),
     }
-    changes = [
-        (table, name, None if record is None else dict(record))
-        for table, records in tables.items()
-        for name, record in records.items()
-    ]
+    changes = [(table, name, record) for table, records in tables.items() for name, record in records.items()]
+    changes += [(table, name, None) for table, name, __ in recorded.damage if name not in tables[table]]
     if changes:
         ledger.write(token, changes)
+    return recorded.damage
+
+
+def _fault_of_shard(name: str, record: Record) -> str | None:
+    if name != shards.HEAD:
+        return check_of(ListShard)(record)
+    return check_of(HeadShard)(record) or (None if _NUMBER.fullmatch(record["last"]) else "has a bad key last")
+
+
+def _fault_of_entry(name: str, record: Record) -> str | None:
+    return check_of(StoredEntry)(record) if _NUMBER.fullmatch(name) else "has a name that is no number"

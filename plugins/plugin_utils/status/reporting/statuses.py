@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
-from ....module_utils.errors import InputError
+from ....module_utils.errors import InputError, Refusal
 from ....module_utils.ledger.ledger import Conflict, Ledger
 from ..formats import VERSION, check_versions
 from ..shapes import Document
@@ -22,23 +23,40 @@ class Stored(NamedTuple):
     revision: int = 0
 
 
-def read_status(ledger: Ledger, name: str) -> Stored:
-    record, revision = ledger.entries(TABLE, name).get(name, (None, 0))
+def read_status(ledger: Ledger, name: str, tolerant: bool = False) -> Stored:
+    """If `tolerant`, a damaged status has only its revision."""
+    record, revision = ledger.entries(TABLE, name, tolerant=True).get(name, (None, 0))
     if record is None:
         return Stored()
     check_versions(TABLE, {name: record})
-    return Stored(json.loads(record["status"]), revision)
+    with suppress(KeyError, TypeError, ValueError):
+        if isinstance(status := json.loads(record["status"]), dict):
+            return Stored(status, revision)
+    if tolerant:
+        return Stored(None, revision)
+    raise Refusal(
+        f"The status {name} is damaged in the ledger's table {TABLE}; "
+        "write it anew with cluster_status and force: true, or remove it with state: absent"
+    )
 
 
 def write_status(
-    ledger: Ledger, name: str, edit: Callable[[Status | None], Status | None], read_at: int | None, check_mode: bool
+    ledger: Ledger,
+    name: str,
+    edit: Callable[[Status | None], Status | None],
+    read_at: int | None,
+    check_mode: bool,
+    replaces: bool = False,
 ) -> tuple[Stored, Stored]:
-    """Store what `edit` makes of the stored status, unless that has changed since `read_at`. Gives before and after."""
+    """Store what `edit` makes of the stored status, unless that has changed since `read_at`. Gives before and after.
+
+    `replaces`: `edit` does not need the stored status, which may then be damaged.
+    """
     while True:
-        before = read_status(ledger, name)
+        before = read_status(ledger, name, tolerant=replaces and read_at is None)
         text = _as_text(edit(before.status))
         status = json.loads(text)
-        if _is_same(status, before.status):
+        if _is_same(status, before.status) and (status is not None or not before.revision):
             return before, before
         if read_at not in (None, before.revision):
             raise Conflict(_overtaken(name, read_at, before.revision))

@@ -1,0 +1,25 @@
+"""What the history and a plan's page say of a run: what it was asked, and how it ended."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from ...module_utils.errors import InputError
+from ..config import table
+from ..status.history import outcome_of
+from ..status.shapes import JobOutcome
+from .cluster import Cluster
+
+
+def outcome(cluster: Cluster) -> JobOutcome:
+    progress, job = cluster.progress, cluster.context.job
+    destination: list[str] = []
+    with suppress(InputError):  # then it is among the problems
+        destination = table.DESTINATION.read(cluster.variables) if job in table.DESTINATION.jobs else []
+    return {
+        "job": job,
+        "target": cluster.options.target if job in table.TARGET.jobs else [],
+        "destination": destination,
+        "outcome": outcome_of(progress.is_complete, progress.changed, progress.refused, progress.steps_opened > 0),
+        "reasons": [*progress.problems, *(f"{entry['instance']}: {entry['reason']}" for entry in progress.unplaced)],
+    }
