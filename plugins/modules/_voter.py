@@ -33,11 +33,9 @@ replies:
   elements: str
 """
 
-import base64
-import json
-
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils.encoding import decoded, encoded
 from ..module_utils.voter.agent import handle
 from ..module_utils.voter.protocol import READ_ONLY, Request
 
@@ -45,12 +43,12 @@ from ..module_utils.voter.protocol import READ_ONLY, Request
 def main() -> None:
     options = {"requests": {"type": "list", "elements": "str", "required": True, "no_log": True}}
     module = AnsibleModule(options, supports_check_mode=True)
-    requests: list[Request] = [json.loads(base64.b64decode(text)) for text in module.params["requests"]]
+    requests: list[Request] = [decoded(text) for text in module.params["requests"]]
     changes = any(request["order"]["op"] not in READ_ONLY for request in requests)
     if module.check_mode and changes:
         module.fail_json(msg="this order changes the host, so it cannot run in check mode")
     replies = [handle(request["settings"], request["order"]) for request in requests]
-    module.exit_json(changed=changes, replies=[base64.b64encode(json.dumps(its).encode()).decode() for its in replies])
+    module.exit_json(changed=changes, replies=[encoded(its) for its in replies])
 
 
 if __name__ == "__main__":

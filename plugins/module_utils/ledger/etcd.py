@@ -8,6 +8,7 @@ from binascii import a2b_base64
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from .etcd_gateway import Access, Gateway, Outdated
 from .store import Change, Store, View, damaged
@@ -48,6 +49,12 @@ class EtcdStore(Store):
         if answer.body.get("succeeded"):
             return int(answer.body["header"]["revision"])
         return self._already_made(final) if answer.repeated else None
+
+    def members(self) -> list[tuple[str, int]]:
+        """The address at which its peers reach each member that votes."""
+        members = self._gateway.call("cluster/member/list", {}).body["members"]
+        urls = [urlsplit(member["peerURLs"][0]) for member in members if not member.get("isLearner")]
+        return [(url.hostname or "localhost", url.port or 0) for url in urls]
 
     def batches(self, changes: Sequence[Change], reserved: int) -> Iterator[Sequence[Change]]:
         batch: list[Change] = []

@@ -41,6 +41,10 @@ def guard_path(folder: str) -> str:
     return os.path.join(folder, "guard")
 
 
+def guard_unit(name: str) -> str:
+    return f"quorate-guard-{name}.service"
+
+
 def digest(archive: bytes) -> str:
     return hashlib.sha256(archive).hexdigest()
 
@@ -62,7 +66,7 @@ def install_program(folder: str, archive: bytes) -> None:
 def install_units(folder: str, name: str, service_unit: str | None) -> None:
     escaped = guard_path(folder).replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
     words = {"guard": f'"{escaped}"', "name": name}
-    own = f"quorate-guard-{name}.service"
+    own = guard_unit(name)
     _write(os.path.join(units.FOLDER, own), _GUARD_UNIT.format(**words).encode(), 0o644)
     if service_unit:
         drop_in = os.path.join(units.FOLDER, f"{service_unit}.d", f"quorate-{name}.conf")

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import base64
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
+from ...module_utils.encoding import decoded, encoded
 from ...module_utils.voter.protocol import Reply, Request
 from ..engine import job as engine
 from ..engine.job import Call, Hook, Job, Silence, ask
@@ -20,15 +19,9 @@ _Value = TypeVar("_Value")
 
 def ask_voters(title: str, requests: Mapping[_Key, Request]) -> Job[dict[_Key, Reply]]:
     """Each request goes to the host that its settings name. Silence is a reply too."""
-    calls = {
-        key: Call(its["settings"]["host"], _MODULE, {"requests": [_encoded(its)]}) for key, its in requests.items()
-    }
+    calls = {key: Call(its["settings"]["host"], _MODULE, {"requests": [encoded(its)]}) for key, its in requests.items()}
     replies = yield from ask(title, calls)
     return {key: _decoded(reply) for key, reply in replies.items()}
-
-
-def _encoded(request: Request) -> str:
-    return base64.b64encode(json.dumps(request).encode()).decode()
 
 
 def _decoded(reply: engine.Reply) -> Reply:
@@ -36,7 +29,7 @@ def _decoded(reply: engine.Reply) -> Reply:
         return {"silent": reply.reason}
     if "replies" not in reply:
         return {"silent": str(reply.get("msg", "no answer"))}
-    return json.loads(base64.b64decode(reply["replies"][0]))
+    return decoded(reply["replies"][0])
 
 
 def one_call_per_voter(job: Job[_Value]) -> Job[_Value]:
@@ -47,11 +40,10 @@ def one_call_per_voter(job: Job[_Value]) -> Job[_Value]:
             round_ = job.send(replies)
         except StopIteration as end:
             return end.value
-        batches: dict[str | int, list[int]] = {}
+        batches: dict[tuple[str, str] | int, list[int]] = {}
         for index, call in enumerate(round_.calls):
-            batches.setdefault(call.host if isinstance(call, Call) and call.module == _MODULE else index, []).append(
-                index
-            )
+            key = (call.host, call.module) if isinstance(call, Call) and "requests" in call.arguments else index
+            batches.setdefault(key, []).append(index)
         calls = [_joined([round_.calls[index] for index in batch]) for batch in batches.values()]
         by_index: dict[int, engine.Reply] = {}
         for batch, reply in zip(batches.values(), (yield replace(round_, calls=calls)), strict=True):
@@ -63,7 +55,7 @@ def _joined(calls: Sequence[Call | Hook]) -> Call | Hook:
     if len(calls) == 1:
         return calls[0]
     requests = [text for call in cast("list[Call]", calls) for text in cast("list[str]", call.arguments["requests"])]
-    return Call(calls[0].host, _MODULE, {"requests": requests})
+    return replace(cast(Call, calls[0]), arguments={"requests": requests})
 
 
 def _split(reply: engine.Reply, count: int) -> list[engine.Reply]:

@@ -39,15 +39,18 @@ def _for_a_move(cluster: Cluster, step: StepRecord, side: str, order: Order) -> 
     cold = bool(step["after"]["keys"].get("move") == "cold" or guest["cold_only"] or not step["start"])
     if order["op"] == "receive":
         return {**order, "start": step["start"], "live": not cold}
-    target: Route = {
-        "name": name,
-        "address": cluster.hosts[name].address,
-        "addresses": cluster.seen[name].addresses,
-        "settings": cluster.hosts[name].settings,
-        "state_dir": cluster.hosts[name].state_dir,
-    }
-    bandwidth = cluster.options.bandwidth
+    target, bandwidth = route_to(cluster, name), cluster.options.bandwidth
     return {**order, "cold": cold, "target": target, "digest": step["after"]["digest"], "bandwidth": bandwidth}
+
+
+def route_to(cluster: Cluster, host: str) -> Route:
+    return {
+        "name": host,
+        "address": cluster.hosts[host].address,
+        "addresses": cluster.seen[host].addresses,
+        "settings": cluster.hosts[host].settings,
+        "state_dir": cluster.hosts[host].state_dir,
+    }
 
 
 def needs_definition(step: StepRecord, op: str) -> bool:

@@ -11,7 +11,7 @@ import os
 import pwd
 import subprocess
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -62,6 +62,11 @@ def attempt(function: Callable[..., _Result], path: str, *arguments: Any) -> _Re
             return function(path, *arguments)
     except PermissionError:
         raise PermissionError(errno.EACCES, f"Permission denied, to root and to {_qemu.name}", path) from None
+
+
+def as_qemu(function: Callable[..., _Result], path: str, *arguments: Any) -> _Result:
+    with _acting_as(_qemu) if _qemu else nullcontext():
+        return function(path, *arguments)
 
 
 def stat(path: str) -> os.stat_result | None:
