@@ -36,12 +36,32 @@ def write_counter_image(path):
     return path
 
 
-class Guest:
-    """A view of the guest `name`, whoever made it. To count, its serial port must write to `count_file`."""
+class GuestView:
+    """Where the guest `name` is, whoever made it, in this lab or the stock one."""
 
     def __init__(self, lab, name):
         self._lab = lab
         self.name = name
+
+    def running_on(self):
+        """The hosts where a copy runs or is paused, cut off or not."""
+        return self._listed_on()
+
+    def defined_on(self):
+        """The hosts, of those switched on, that hold a definition."""
+        return self._listed_on("--all", "--persistent")
+
+    def _listed_on(self, *flags):
+        command = ["virsh", "list", "--name", *flags]
+        powered = filter(self._lab.powered, self._lab.hosts)
+        return [host for host in powered if self.name in self._lab.on(host, command).stdout.splitlines()]
+
+
+class Guest(GuestView):
+    """To count, its serial port must write to `count_file`."""
+
+    def __init__(self, lab, name):
+        super().__init__(lab, name)
         self.count_file = f"/var/log/{name}.count"
 
     def create(self, host, *, shared=True, memory_mb=32, vcpus=1, devices="", start=True, kind="raw"):
@@ -99,16 +119,3 @@ class Guest:
 
     def snapshots(self, host):
         return self._lab.on(host, ["virsh", "snapshot-list", self.name, "--name", "--topological"]).stdout.split()
-
-    def running_on(self):
-        """The hosts where a copy runs or is paused, cut off or not."""
-        return self._listed_on()
-
-    def defined_on(self):
-        """The hosts, of those switched on, that hold a definition."""
-        return self._listed_on("--all", "--persistent")
-
-    def _listed_on(self, *flags):
-        command = ["virsh", "list", "--name", *flags]
-        powered = filter(self._lab.powered, self._lab.hosts)
-        return [host for host in powered if self.name in self._lab.on(host, command).stdout.splitlines()]

@@ -3,6 +3,7 @@
 import re
 
 from lab.harness import wait_until
+from lab.harness.guests import GuestView
 
 _DOMAIN = """<domain type='qemu'>
   <name>{name}</name>
@@ -21,13 +22,7 @@ _DOMAIN = """<domain type='qemu'>
 </domain>"""
 
 
-class Guest:
-    """A view of the guest `name`, whoever made it."""
-
-    def __init__(self, lab, name):
-        self._lab = lab
-        self.name = name
-
+class Guest(GuestView):
     def create(self, host, device):
         """Define and start it by hand, on a block device that holds the counter."""
         definition = _DOMAIN.format(name=self.name, device=device)
@@ -53,16 +48,3 @@ class Guest:
     def disk(self, host):
         """The path of its first disk."""
         return self._lab.on(host, ["virsh", "-q", "domblklist", self.name]).stdout.split()[1]
-
-    def running_on(self):
-        """The hosts where a copy runs or is paused."""
-        return self._listed_on()
-
-    def defined_on(self):
-        """The hosts, of those switched on, that hold a definition."""
-        return self._listed_on("--all", "--persistent")
-
-    def _listed_on(self, *flags):
-        command = ["virsh", "list", "--name", *flags]
-        powered = filter(self._lab.powered, self._lab.hosts)
-        return [host for host in powered if self.name in self._lab.on(host, command).stdout.splitlines()]
