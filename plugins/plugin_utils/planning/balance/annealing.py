@@ -11,7 +11,8 @@ from ..rules.allocation import Allocation, holds
 from .load import Block, Load, harms_no_preference
 
 _TRIALS_FOR_EACH_CHOICE = 40  # of a move of the budget, a block and a target
-_MOST_TRIALS = 360_000
+_TRIALS_AMONG_FEW, _TRIALS_AMONG_MANY = 360_000, 15_000
+_FEW_ON_A_HOST = 12
 _ROUND_FOR_EACH_MOVE = 5_000
 _HOT, _COLD = 0.2, 0.008  # as parts of what an average move gains
 
@@ -57,9 +58,15 @@ class _Annealing:
 
     def _temperatures(self, scale: float) -> Iterator[float]:
         """A small budget freezes early into one set or another, so it is heated and cooled several times."""
-        trials = min(_MOST_TRIALS, _TRIALS_FOR_EACH_CHOICE * self.budget * len(self.blocks) * len(self.targets))
+        trials = self._trials()
         length = trials // max(1, trials // (_ROUND_FOR_EACH_MOVE * self.budget))
         return (scale * _HOT * (_COLD / _HOT) ** (trial % length / length) for trial in range(trials))
+
+    def _trials(self) -> int:
+        """A few large guests fit together in few ways. Among many, single moves come close to the best set already."""
+        coarseness = min(1.0, _FEW_ON_A_HOST * len(self.from_host) / len(self.blocks))
+        most = max(_TRIALS_AMONG_MANY, int(_TRIALS_AMONG_FEW * coarseness**4))
+        return min(most, _TRIALS_FOR_EACH_CHOICE * self.budget * len(self.blocks) * len(self.targets))
 
     def _propose(self) -> Change:
         """Send a moved block elsewhere, exchange the targets of two, or move another in its stead."""

@@ -44,15 +44,18 @@ def movable_blocks(allocation: Allocation, hosts: list[int]) -> list[Block]:
 def harms_no_preference(allocation: Allocation, block: Block, target: int) -> bool:
     if not any(map(has_preferences, block.guests)):
         return True
-    costs = []
-    for host in (block.host, target):
-        with allocation.without(block.guests):
-            total = 0
-            for guest in block.guests:
-                total += penalty(allocation, guest, host)
-                allocation.put(guest, host)
-        costs.append(total)
-    return costs[1] <= costs[0]
+    source = block.host
+    return _put_at_penalty(allocation, block, target) <= _put_at_penalty(allocation, block, source)
+
+
+def _put_at_penalty(allocation: Allocation, block: Block, host: int) -> int:
+    for guest in block.guests:
+        allocation.lift(guest)
+    total = 0
+    for guest in block.guests:
+        total += penalty(allocation, guest, host)
+        allocation.put(guest, host)
+    return total
 
 
 class Load:
