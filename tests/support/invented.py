@@ -1,6 +1,7 @@
 """Invented fleets for the status page."""
 
 import random
+from collections import Counter
 
 SERVICES = ["api", "web", "cache", "queue", "search", "ci", "mail", "logs", "proxy", "wiki", "build", "auth"]
 
@@ -72,3 +73,27 @@ def finding(kind, subject, message=None):
 
 def step(action, instance, source, target):
     return {"action": action, "instance": instance, "source": source, "target": target}
+
+
+def past_job(job, target, outcome, finished="2030-01-02T03:04:05Z", steps=(), reasons=(), **keys):
+    """An entry of the history."""
+    return {
+        "job": job,
+        "target": target,
+        "target_count": len(target or ()),
+        "destination": [],
+        "outcome": outcome,
+        "complete": outcome == "done",
+        "changed": bool(steps),
+        "finished": finished,
+        "times": 1,
+        "user": "ops",
+        "controller": "bastion",
+        "inventory": "production",
+        "steps": steps,
+        "counts": Counter(one["action"] for one in steps),
+        "unplaced": len(reasons),
+        "reasons": reasons,
+        "reason_count": len(reasons),
+        **keys,
+    }

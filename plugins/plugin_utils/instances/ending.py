@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 from ..engine.result import describe
 from ..planning import api
+from ..state.records import PlainFleet
+from ..status.findings import Finding
 from ..status.reporting import page, recorder
 from ..status.shapes import JobReport
 from . import lease, report
@@ -27,7 +29,7 @@ def close(cluster: Cluster) -> None:
             progress.changed |= any(progress.plan["waves"])
         if cluster.writes and cluster.is_discovered:
             _record(cluster)
-        elif cluster.check and cluster.acts and cluster.options.report and (progress.plan or progress.is_complete):
+        elif cluster.check and cluster.acts and cluster.options.report:
             _draw_plan(cluster, cluster.options.report)
     with _as_problem(cluster):
         lease.give_back(cluster)
@@ -64,15 +66,25 @@ def _record(cluster: Cluster) -> None:
 
 
 def _draw_plan(cluster: Cluster, path: str) -> None:
-    fleet, progress = view.as_it_is(cluster), cluster.progress
-    audit = api.audit_fleet(fleet, cluster.options.planner["spare_for"])["findings"]
+    """Also of a refusal, or an earlier plan's page would pass for this one's."""
+    progress, seen = cluster.progress, cluster.is_discovered
+    fleet: PlainFleet = view.as_it_is(cluster) if seen else {"hosts": []}
+    recorded = recorder.read_recorded(cluster.ledger) if seen else None
     page.write_page(
         path,
         cluster=cluster.ledger.cluster,
         fleet=fleet,
-        findings=[*audit, *findings.of_hosts(cluster), *findings.of_instances(cluster)],
-        history=recorder.read_recorded(cluster.ledger).history(),
+        findings=_findings(cluster, fleet) if seen else [],
+        history=recorded.history() if recorded else [],
+        observed=report.observed(cluster),
+        notes=[*progress.notes, *(recorded.warnings() if recorded else ())],
         plan=progress.batches or progress.plan or plan_of([], []),
+        job=report.outcome(cluster),
         requests=progress.changes,
     )
     progress.note(f"The plan is drawn in {path}.")
+
+
+def _findings(cluster: Cluster, fleet: PlainFleet) -> list[Finding]:
+    audit = api.audit_fleet(fleet, cluster.options.planner["spare_for"])["findings"]
+    return [*audit, *findings.of_hosts(cluster), *findings.of_records(cluster), *findings.of_instances(cluster)]

@@ -1,4 +1,4 @@
-"""What the history and a plan's page say of a run: what it was asked, and how it ended."""
+"""What the history and the page are told: what a run was asked, how it ended, and what it knows of the guests."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ...module_utils.errors import InputError
 from ..config import table
+from ..status.details import Observed
 from ..status.history import outcome_of
 from ..status.shapes import JobOutcome
 from .cluster import Cluster
@@ -23,3 +24,7 @@ def outcome(cluster: Cluster) -> JobOutcome:
         "outcome": outcome_of(progress.is_complete, progress.changed, progress.refused, progress.steps_opened > 0),
         "reasons": [*progress.problems, *(f"{entry['instance']}: {entry['reason']}" for entry in progress.unplaced)],
     }
+
+
+def observed(cluster: Cluster) -> dict[str, Observed]:
+    return {name: Observed(record["addresses"]) for name, record in cluster.snapshot.instances.items()}

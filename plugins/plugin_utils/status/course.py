@@ -28,6 +28,14 @@ class Stay:
         """It ends in a step in place, so the next stay is on the same host."""
         return self.went_by is not None and self.went_by["target"] == self.instance.host
 
+    @property
+    def ends(self) -> int:
+        """The first wave in which it is no longer there, or 0. In flight it counts on both hosts."""
+        return self.goes and self.goes + (not self.replaced)
+
+    def is_at(self, wave: int) -> bool:
+        return self.comes <= wave and (not self.goes or wave < self.ends)
+
 
 def waves_of(plan: Plan | RollingPlan) -> list[tuple[list[PlannedStep], list[str]]]:
     """Each wave's steps, and in a rolling plan the hosts of its batch."""

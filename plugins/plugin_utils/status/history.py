@@ -105,7 +105,7 @@ def _beyond_limits(entries: Mapping[str, StoredEntry]) -> Iterator[str]:
 
 def _completed(entry: StoredEntry) -> HistoryEntry:
     """With the keys that the first release did not store. It did not say what a job's target was, so that is None."""
-    lacking = {
+    lacking: dict[str, object] = {
         "target": None,
         "target_count": 0,
         "destination": [],

@@ -112,6 +112,7 @@ def test_a_damaged_record_is_left_out_with_a_word_until_a_job_removes_it(sim, wh
         assert ledger.execute(f"update records set {edit} where {where}").rowcount == 1
     status = sim.play("status", report=str(sim.folder / "page.html")).succeeded()
     assert "A damaged record is left out" in status.text
+    assert "A damaged record is left out" in (sim.folder / "page.html").read_text()
     sim.vars["instances"].append(vm("new"))
     assert "A damaged record is removed" in sim.play("place").succeeded().text
     after = recorded(sim)

@@ -1,4 +1,5 @@
 import copy
+import html
 import json
 import re
 from contextlib import suppress
@@ -146,7 +147,7 @@ def test_a_lost_ledger_is_refused_rather_than_shown_as_an_empty_cluster(sim):
     [
         ("place", {"instances": [vm("new")]}, "create, wave 1"),
         ("migrate", {"target": "db", "destination": "h3"}, "to h3, wave 1"),
-        ("drain", {"target": "h1,h2,h3"}, "Left undone"),
+        ("drain", {"target": "h1,h2,h3", "allow_partial": True}, "Left undone"),
         ("evacuate", {"target": "h1"}, "from h1, wave 1"),
         ("rolling", {}, "to empty h1"),
         ("restore", {"target": "h1"}, "no steps"),
@@ -159,6 +160,28 @@ def test_any_job_draws_its_plan_in_a_check(sim, job, variables, words):
     result = sim.play(job, check=True, report=str(sim.folder / "plan.html"), **variables)
     assert "The plan is drawn" in result.text and words in (page := (sim.folder / "plan.html").read_text())
     assert ("Silent hosts" in page) == sim.machines["h2"].cut
+
+
+@pytest.mark.parametrize(
+    ("job", "variables", "title"),
+    [
+        ("drain", {"target": "h1,h2"}, "drain h1, h2 would be refused"),
+        ("rolling", {}, "rolling would be refused"),
+        ("drain", {"target": "h9"}, "drain h9 would be refused"),
+        ("evacuate", {"target": "h1"}, "evacuate h1 would be refused"),
+        ("drain", {"target": "h1,h2", "allow_partial": True}, "drain h1, h2 would not finish"),
+        ("migrate", {"target": "db", "destination": "h3"}, "migrate db to h3 would succeed"),
+    ],
+)
+def test_a_plans_page_names_its_job_and_draws_moves_only_if_the_run_makes_them(sim, job, variables, title):
+    sim.vars["instances"].append(vm("pinned", home="h2", move="never"))
+    sim.play("place").succeeded()
+    (path := sim.folder / "plan.html").write_text("an earlier plan")
+    sim.play(job, check=True, report=str(path), **variables)
+    page, before = path.read_text(), sim.where()
+    run = sim.play(job, **variables)
+    assert f": {title}</title>" in page and ('data-course="' in page) == (sim.where() != before)
+    assert all(reason in html.unescape(page) for reason in run.artifact["problems"])
 
 
 def content_of(sim):

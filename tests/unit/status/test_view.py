@@ -1,15 +1,27 @@
 """What the page says. How it looks and acts is tested in a browser, in tests/lab/test_status_page.py."""
 
+import json
+import random
+
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet import read
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.figures import amount_of
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.page import write_page
-from ansible_collections.quorate.cluster.plugins.plugin_utils.status.view import page_view
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.view import Content, page_view
 from support.invented import finding, small_company, step
 
 
-def view_of(fleet=None, findings=(), plan=None, requests=None):
-    return page_view(read(fleet or small_company()), findings, [], plan, requests or {}, {}, [])
+def view_of(fleet=None, **content):
+    return page_view(read(fleet or small_company()), Content(**content))
+
+
+def at(figure, stage):
+    return (
+        [text for first, text in json.loads(figure.stages or "[]") if first <= stage][-1]
+        if figure.stages
+        else figure.text
+    )
 
 
 def hosts_of(view):
@@ -18,7 +30,7 @@ def hosts_of(view):
 
 def marked(view, mark):
     hosts = hosts_of(view).items()
-    return {(name, b["name"]) for name, host in hosts for b in host["blocks"] if mark in b["classes"].split()}
+    return {(name, b.name) for name, host in hosts for b in host["blocks"] if mark in b.classes.split()}
 
 
 def test_racks_come_as_people_count_and_one_name_in_two_zones_is_two_racks():
@@ -56,10 +68,65 @@ def test_a_plan_is_drawn_with_every_stop_on_the_way_and_the_sizes_it_asks_for():
     view = view_of(plan={"waves": waves, "unplaced": []}, requests=requests)
     assert marked(view, "in") == {("kvm4", "git"), ("kvm5", "git"), ("kvm6", "new"), ("kvm1", "wiki")}
     assert marked(view, "out") == {("kvm3", "git"), ("kvm4", "git"), ("kvm7", "logs")}
-    memory = {name: host["uses"][0] for name, host in hosts_of(view).items()}
-    growth = {name: (use["after"].used - use["now"].used) // 1024 for name, use in memory.items()}
-    expected = {"kvm1": 64, "kvm3": -24, "kvm5": 24, "kvm6": 64, "kvm7": -48}
-    assert {name: gib for name, gib in growth.items() if gib} == expected
+    memory = {name: host["uses"][0].used.text for name, host in hosts_of(view).items()}
+    assert {name: text for name, text in memory.items() if "→" in text} == {
+        "kvm1": "52% → 77%",
+        "kvm3": "55% → 45%",
+        "kvm5": "48% → 58%",
+        "kvm6": "16% → 41%",
+        "kvm7": "73% → 63%",
+    }
+
+
+def counts_of(view, stage):
+    hosts = hosts_of(view)
+    return (
+        [(at(total["value"], stage), at(total["note"], stage)) for total in view["totals"]],
+        [at(rack["instances"], stage) for rack in view["racks"]],
+        {name: [at(use.used, stage) for use in host["uses"]] for name, host in hosts.items()},
+        {name: at(host["unprotected"], stage) if host["unprotected"] else "0" for name, host in hosts.items()},
+        [(at(group["size"], stage), at(group["spread"], stage)) for group in view["groups"]],
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_plans_counts_begin_and_end_as_those_of_the_fleets_before_and_after(seed):
+    chance, after, waves, requests = random.Random(seed), small_company(), [], {}
+    for number in range(4):
+        new = {"name": f"new{number}", "vcpus": 2, "memory_mb": 8192, "disk_gb": 100, "groups": ["db"]}
+        moved, deleted, stopped = chance.sample(after["instances"], 3)
+        there, here = chance.sample([host["name"] for host in after["hosts"] if host["name"] != moved["host"]], 2)
+        waves.append(
+            [
+                step("migrate", moved["name"], moved["host"], there),
+                step("delete", deleted["name"], deleted["host"], None),
+                step("stop", stopped["name"], stopped["host"], stopped["host"]),
+                step("create", new["name"], None, here),
+            ]
+        )
+        requests[new["name"]], moved["host"], stopped["state"] = new, there, "stopped"
+        after["instances"] = [one for one in after["instances"] if one is not deleted] + [{**new, "host": here}]
+    planned = view_of(plan={"waves": waves}, requests=requests)
+    assert counts_of(planned, 0) == counts_of(view_of(), 0) != counts_of(view_of(after), 0) == counts_of(planned, 5)
+
+
+def test_a_groups_spread_is_counted_in_its_own_scope():
+    fleet = small_company()
+    fleet["hosts"][8]["state"] = "down"
+    del fleet["hosts"][7]["rack"]
+    spreads = {
+        group["name"]: [group["spread"].text, *(f"{count.text} {words}" for count, words in group["uncounted"])]
+        for group in view_of(fleet)["groups"]
+    }
+    assert spreads.items() >= {"db": ["1 rack", "1 with no rack"], "web": ["5 hosts", "1 down"]}.items()
+
+
+@pytest.mark.parametrize(
+    ("resource", "amount", "text"),
+    [("memory_mb", 16, "0.016"), ("memory_mb", 1280, "1.25"), ("memory_mb", 10 << 20, "10,240"), ("disk_gb", 0, "0")],
+)
+def test_sizes_are_in_gib_however_small_or_large(resource, amount, text):
+    assert amount_of(resource, amount) == f"{text} GiB"
 
 
 def test_a_rolling_plan_names_the_batch_of_each_wave():

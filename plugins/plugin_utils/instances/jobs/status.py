@@ -18,6 +18,7 @@ from ...status.findings import KINDS, Finding, ShownFinding, of_masters, with_fi
 from ...status.reporting import output, page, recorder
 from ...status.table import status_text
 from ...words import counted, listed
+from .. import report
 from ..cluster import Cluster
 from ..discovery import discover
 from ..observe import damage, findings, view
@@ -78,9 +79,16 @@ def _publish(
         text = metrics.metrics_text(name, model, found, own_status["memberStateRollup"], masters, int(time.time()))
         output.publish(metrics_file, text, table.METRICS.name)
     if path := cluster.options.report:
-        history = recorded.history()
         page.write_page(
-            path, cluster=name, fleet=fleet, findings=found, history=history, master=masters, unplaced=refused
+            path,
+            cluster=name,
+            fleet=fleet,
+            findings=found,
+            history=recorded.history(),
+            master=masters,
+            unplaced=refused,
+            observed=report.observed(cluster),
+            notes=[*cluster.progress.problems, *cluster.progress.notes],
         )
         cluster.progress.note(f"The page is {path}.")
 

@@ -4,42 +4,32 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
+from ....module_utils.memory import no_collection
 from ... import fleet as fleets
 from ...clock import now
-from ...master.election.verdict import Verdict
-from ...planning.answers import Finding
-from ...planning.plan import Plan, RollingPlan
-from ..shapes import FleetKeys, HistoryEntry, Refused
-from ..view import page_view
+from ...words import moment
+from ..shapes import FleetKeys
+from ..view import Content, page_view
 from .output import publish
 
 _ASSETS = Path(__file__).parent / "assets"
+_SCRIPTS = ("parts.js", "search.js", "details.js", "page.js")  # one script on the page, in this order
 
 
-def write_page(
-    path: str | Path,
-    *,
-    cluster: str,
-    fleet: FleetKeys,
-    findings: Sequence[Finding],
-    history: Sequence[HistoryEntry],
-    plan: Plan | RollingPlan | None = None,
-    requests: Mapping[str, fleets.Keys] | None = None,
-    master: Mapping[str, Verdict] | None = None,
-    unplaced: Sequence[Refused] = (),
-) -> None:
-    """`fleet` is plain, and as it is before `plan`. `requests` size what that creates. `master`: verdicts by name."""
-    view = page_view(fleets.read(fleet), findings, history, plan, requests or {}, master or {}, unplaced)
-    script = _asset("page.js")
+@no_collection()
+def write_page(path: str | Path, *, cluster: str, fleet: FleetKeys, **content: Any) -> None:
+    """`fleet` is plain, and `content` has the fields of `Content`."""
+    view = page_view(fleets.read(fleet), Content(**content))
+    script = "\n".join(map(_asset, _SCRIPTS))
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters["moment"] = lambda moment: f"{moment[:10]} {moment[11:16]} UTC"
+    environment.filters["moment"] = moment
     page = environment.from_string(_asset("page.html.j2")).render(
         view,
         cluster=cluster,

@@ -1,0 +1,72 @@
+"""All that the page says of one instance, as lines of a label and a value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from ..fleet.model import Host, Instance
+from ..planning.plan import PlannedStep
+from ..words import counted
+from .course import Stay
+from .figures import amount_of
+
+_STATE_ON_HOST = {"unknown": "unknown, as its host cannot be seen", "down": "down with its host"}
+
+
+class Observed(NamedTuple):
+    """What a job knows of a guest beyond the keys of the fleet."""
+
+    addresses: Sequence[str] = ()
+
+
+def details_of(stay: Stay, host: Host, observed: Observed, remarks: Sequence[tuple[str, str]]) -> str:
+    """The page's script cuts them at line ends and at the first colon, so a value must be one line."""
+    lines = (*_state(stay.instance, host), *remarks, *_plan(stay), *_facts(stay.instance, observed))
+    return "\n".join(f"{label}: {' '.join(value.splitlines())}" for label, value in lines)
+
+
+def passage(wave: int, step: PlannedStep | None, end: Literal["source", "target"]) -> str:
+    """Such as `to kvm2, wave 1` or `resize, wave 2`."""
+    if step is None:
+        return ""
+    moves = step[end] and step["source"] != step["target"]
+    word = "from" if end == "source" else "to"
+    return f"{word} {step[end]}, wave {wave}" if moves else f"{step['action']}, wave {wave}"
+
+
+def _state(instance: Instance, host: Host) -> Iterator[tuple[str, str]]:
+    yield "State", _STATE_ON_HOST.get(host.state, instance.state)
+
+
+def _plan(stay: Stay) -> Iterator[tuple[str, str]]:
+    for wave, step in ((stay.comes, stay.came_by), (stay.goes, stay.went_by)):
+        if step:
+            moves = step["source"] and step["target"] and step["source"] != step["target"]
+            yield f"Wave {wave}", step["action"] + (f" from {step['source']} to {step['target']}" if moves else "")
+
+
+def _facts(instance: Instance, observed: Observed) -> Iterator[tuple[str, str]]:
+    yield "Size", f"{counted(instance.vcpus, 'vCPU')}, {amount_of('memory_mb', instance.memory_mb)} of memory"
+    storage = "local storage" if instance.storage == "local" else f"shared storage {instance.storage}"
+    yield "Storage", f"{amount_of('disk_gb', instance.disk_gb)} on {storage}" if instance.disk_gb else storage
+    optional = {
+        "Groups": ", ".join(instance.groups),
+        "Addresses": ", ".join(observed.addresses) or instance.address,
+        "Project": "" if instance.project == "default" else instance.project,
+        "Moves": _moves(instance),
+    }
+    yield from ((label, value) for label, value in optional.items() if value)
+    yield "If its host dies", _after_a_loss(instance)
+
+
+def _moves(instance: Instance) -> str:
+    if instance.move == "never":
+        return f"never: {instance.immovable}" if instance.immovable else "never"
+    return "only while stopped" if instance.move == "cold" else ""
+
+
+def _after_a_loss(instance: Instance) -> str:
+    if instance.restartable:
+        return f"meant to {'be built anew' if instance.failure_policy == 'recreate' else 'restart'} elsewhere"
+    return "stays down, as its storage is local" if instance.storage == "local" else "stays down (on_failure: ignore)"

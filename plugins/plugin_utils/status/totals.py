@@ -1,0 +1,71 @@
+"""The figures at the top of the page."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from ..fleet.model import RESOURCES
+from ..master.election.verdict import Verdict
+from .course import Stay
+from .figures import Load, Use, total_use
+from .racks import MEASURES, View
+from .stages import Figure, figure
+
+
+def totals_of(loads: list[Load], stays: Sequence[Stay], masters: Mapping[str, Verdict]) -> list[View]:
+    hosts, uses = Counter(load.host.state for load in loads), total_use(loads)
+    states, used = _by_stage(loads, stays, uses)
+    return [
+        _total("Hosts", Figure(f"{len(loads):,}"), Figure(_unusual(hosts, "up"))),
+        _total(
+            "Instances",
+            figure({stage: f"{some.total():,}" for stage, some in states.items()}),
+            figure({stage: _unusual(some, "running") for stage, some in states.items()}),
+        ),
+        *(_resource(label, uses[resource], used) for resource, (__, label) in MEASURES.items()),
+        *(_master(name, verdict) for name, verdict in masters.items()),
+    ]
+
+
+def _by_stage(
+    loads: list[Load], stays: Sequence[Stay], uses: Mapping[str, Use]
+) -> tuple[dict[int, Counter[str]], dict[int, Counter[str]]]:
+    """Instances by state, and what they use. One in flight counts once, where it arrives."""
+    changes: dict[int, list[tuple[int, Stay]]] = defaultdict(list)
+    for stay in stays:
+        if stay.comes:
+            changes[stay.comes].append((1, stay))
+        if stay.went_by:
+            changes[stay.goes if stay.went_by["target"] else stay.ends].append((-1, stay))
+    load_of = {load.host.name: load for load in loads}
+    state = Counter(load.state_of(instance) for load in loads for instance in load.instances)
+    use = Counter({resource: one.used for resource, one in uses.items()})
+    states, used = {0: state.copy()}, {0: use.copy()}
+    for stage in sorted(changes):
+        for sign, stay in changes[stage]:
+            state[load_of[stay.instance.host or ""].state_of(stay.instance)] += sign
+            use.update({key: sign * amount for key, amount in zip(RESOURCES, stay.instance.size, strict=True)})
+        states[stage], used[stage] = +state, use.copy()
+    return states, used
+
+
+def _total(label: str, value: Figure, note: Figure) -> View:
+    return {"label": label, "value": value, "note": note}
+
+
+def _resource(label: str, use: Use, used: Mapping[int, Counter[str]]) -> View:
+    value = figure({stage: replace(use, used=some[use.resource]).short for stage, some in used.items()})
+    return _total(label, value, Figure(f"of {use.limit}" if use.limit else "assigned"))
+
+
+def _unusual(states: Counter[str], usual: str) -> str:
+    others = [f"{count:,} {state}" for state, count in sorted(states.items()) if state != usual]
+    return ", ".join(others) or (f"all {usual}" if states else "none")
+
+
+def _master(name: str, verdict: Verdict) -> View:
+    label = "Master" if name in ("", "default") else f"Master of {name}"
+    note = verdict["outcome"].replace("_", " ") + (f", {len(verdict['silent'])} silent" if verdict["silent"] else "")
+    return _total(label, Figure(verdict["master"] or "none"), Figure(note))
