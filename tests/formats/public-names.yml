@@ -99,17 +99,17 @@ role:
   master_check: [quorate_cluster, quorate_master, quorate_master_name, quorate_state_dir, quorate_voter]
   master_failover:
     [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_confirm_fenced, quorate_etcd, quorate_fence,
-     quorate_ledger, quorate_master, quorate_master_name, quorate_override_quorum, quorate_state_dir,
+     quorate_hooks, quorate_ledger, quorate_master, quorate_master_name, quorate_override_quorum, quorate_state_dir,
      quorate_step_timeout, quorate_voter]
   master_init:
-    [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_fence, quorate_master, quorate_master_name,
-     quorate_state_dir, quorate_step_timeout, quorate_voter]
+    [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_fence, quorate_hooks, quorate_master,
+     quorate_master_name, quorate_state_dir, quorate_step_timeout, quorate_voter]
   master_rejoin:
     [quorate_cluster, quorate_confirm, quorate_master, quorate_master_name, quorate_state_dir, quorate_step_timeout,
      quorate_target, quorate_voter]
   master_switchover:
-    [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_etcd, quorate_ledger, quorate_master,
-     quorate_master_name, quorate_state_dir, quorate_step_timeout, quorate_voter]
+    [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_etcd, quorate_hooks, quorate_ledger,
+     quorate_master, quorate_master_name, quorate_state_dir, quorate_step_timeout, quorate_voter]
   migrate:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
      quorate_destination, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report,
@@ -149,8 +149,9 @@ variables:
    quorate_ledger, quorate_libvirt, quorate_master, quorate_master_name, quorate_max_batch, quorate_max_moves,
    quorate_max_parallel, quorate_metrics, quorate_move, quorate_new_instance, quorate_override_quorum,
    quorate_overwrite, quorate_probe, quorate_probe_count, quorate_probe_deadline, quorate_probe_peers,
-   quorate_provider, quorate_quotas, quorate_repair_only, quorate_report, quorate_source, quorate_spare_for,
-   quorate_state_dir, quorate_step_timeout, quorate_strategy, quorate_target, quorate_voter, quorate_waive]
+   quorate_promotion, quorate_provider, quorate_quotas, quorate_repair_only, quorate_report, quorate_source,
+   quorate_spare_for, quorate_state_dir, quorate_step_timeout, quorate_strategy, quorate_target, quorate_voter,
+   quorate_waive]
 input keys:
   host:
     [arch, cell, cpu_features, cpu_ratio, disk, disk_gb, labels, memory, memory_mb, memory_ratio, name, networks,
@@ -168,7 +169,7 @@ input keys:
   quota:
     [cores, group_members, groups, instances, memory, memory_mb, name, ram, server_group_members, server_groups,
      vcpus]
-  quorate_hooks: [after_restore, before_drain, create, health, maintain]
+  quorate_hooks: [after_promote, after_restore, before_drain, before_promote, create, health, maintain]
   quorate_provider: [libvirt, process]
   service postgresql: [bin_dir, conninfo, data_dir, log_file, unit, user]
   service systemd: [unit]

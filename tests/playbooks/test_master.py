@@ -23,6 +23,11 @@ ASK = """
         answers: "{{ dict(voters | zip(voters | map('extract', hostvars, 'vote'))) }}"
       run_once: true
 """
+TOLD = """
+- copy:
+    dest: FOLDER/told-{{ quorate_promotion.name }}
+    content: from {{ quorate_promotion.previous }} to {{ quorate_promotion.master }} on {{ inventory_hostname }}
+"""
 
 
 def test_two_masters_on_one_set_of_hosts(tmp_path):
@@ -42,6 +47,8 @@ def test_two_masters_on_one_set_of_hosts(tmp_path):
     assert subprocess.run([voters.state("n1") / "guard"]).returncode == 0
     assert voters.serving("db") == ["n1"]
 
+    (tmp_path / "told.yml").write_text(TOLD.replace("FOLDER", str(tmp_path)))
+    voters.vars["quorate_hooks"] = {"after_promote": "told.yml"}
     voters.silence("n1")
     voters.host_vars["n1"]["quorate_fence"]["via"] = "localhost"
     voters.write("n1", "bmc-down")
@@ -62,6 +69,7 @@ def test_two_masters_on_one_set_of_hosts(tmp_path):
         "changed": True,
     }
     assert not outcome.artifact["masters"]["web"]["changed"]
+    assert {path.name: path.read_text() for path in tmp_path.glob("told-*")} == {"told-db": "from n1 to n2 on n2"}
 
     (voters.state("w") / "vote.json").write_text("{")
     (tmp_path / "ask.yml").write_text(ASK)

@@ -7,8 +7,8 @@ import yaml
 
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.registry import PROVIDERS
 from ansible_collections.quorate.cluster.plugins.module_utils.services.registry import SERVICES
+from ansible_collections.quorate.cluster.plugins.plugin_utils.config.hooks import HOOKS
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet import schema
-from ansible_collections.quorate.cluster.plugins.plugin_utils.instances.options import HOOKS
 from support import manual, reference
 from support.checkout import ROOT
 from support.public import plugin_names, result_keys

@@ -35,6 +35,7 @@ SET_BY_THE_COLLECTION = (
     "quorate_job",
     "quorate_batch",
     "quorate_new_instance",
+    "quorate_promotion",
     "quorate_current",
     "quorate_current_host",
 )
@@ -182,7 +183,7 @@ HOOKS: Variable[Structure] = Variable(
     structure,
     None,
     Scope.RUN,
-    ("drain", "place", "restore", "rolling"),
+    ("drain", "place", "restore", "rolling", *_PROMOTING),
     "Your task files, by the name of the hook.",
 )
 REPORT: Variable[str | None] = Variable(

@@ -100,6 +100,8 @@ class Exchange:
     def _begin_stage(self, last: _Stage | None, forks: int) -> Instructions:
         kind = self._kind(next(iter(self._waiting.values()))) if last else "hosts"
         calls = {number: call for number, call in self._waiting.items() if self._kind(call) == kind}
+        if kind == "hook":  # a stage runs one hook on each host
+            calls = {number: call for number, call in calls.items() if number == self._next_hook(call.host)}
         hosts = {self._carrier(call) for call in calls.values()}
         if kind == "hosts":
             self._called |= hosts
@@ -122,6 +124,9 @@ class Exchange:
             "delegates": delegates,
             "hooks": {call.host: asdict(call) for call in calls.values() if isinstance(call, Hook)},
         }
+
+    def _next_hook(self, host: str) -> int | None:
+        return next((n for n, call in self._waiting.items() if isinstance(call, Hook) and call.host == host), None)
 
     def _kind(self, call: Call | Hook) -> Kind:
         if isinstance(call, Hook):
@@ -163,8 +168,7 @@ class Exchange:
 
     def answer_hook(self, host: str, error: str | None) -> None:
         with self._changed:
-            hooks = [number for number, call in self._waiting.items() if isinstance(call, Hook) and call.host == host]
-            for number in hooks:
+            if (number := self._next_hook(host)) is not None:
                 self._reply(number, {"error": error})
 
     def lose_task(self, number: int) -> None:

@@ -34,6 +34,7 @@ class Hook:
     file: str
     batch: Sequence[str]
     instances: Sequence[Mapping[str, object] | None] = (None,)
+    promotion: Mapping[str, str | None] | None = None  # for the hooks of a master
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 
-from ...module_utils import values
-from ...module_utils.errors import InputError
 from ...module_utils.host.protocol import Keys
-from ..config import table
+from ..config import hooks, table
 from ..config.variables import Variables
-
-HOOKS = ("create", "before_drain", "maintain", "after_restore", "health")
 
 
 @dataclass(frozen=True)
@@ -39,26 +34,10 @@ def read_options(variables: Variables) -> Options:
         allow_partial=table.ALLOW_PARTIAL.read(variables),
         all_inventories=table.ALL_INVENTORIES.read(variables),
         planner={option.name.removeprefix("quorate_"): option.read(variables) for option in planner},
-        hooks=_hooks(variables),
+        hooks=hooks.read_hooks(variables, hooks.OF_INSTANCES),
         report=table.REPORT.read(variables),
         step_timeout=table.STEP_TIMEOUT.read(variables),
         lease_wait=table.LEASE_WAIT.read(variables),
         max_parallel=table.MAX_PARALLEL.read(variables),
         bandwidth=table.BANDWIDTH.read(variables),
     )
-
-
-def _hooks(variables: Variables) -> dict[str, str]:
-    """Ansible would look for a relative path beside the collection's playbook, where the user has no files."""
-    folders = [variables.get("playbook_dir"), variables.get("inventory_dir"), os.environ.get("PWD"), os.getcwd()]
-    hooks = {}
-    for hook, given in values.keys(table.HOOKS.read(variables), "quorate_hooks", HOOKS).items():
-        path = os.path.expanduser(values.text(given, f"quorate_hooks.{hook}"))
-        found = [file for folder in folders if folder and os.path.isfile(file := os.path.join(folder, path))]
-        if not found:
-            raise InputError(
-                f"quorate_hooks.{hook}",
-                f"there is no file {values.shown(path)}; give a task file's path, absolute or from the inventory",
-            )
-        hooks[hook] = os.path.abspath(found[0])
-    return hooks

@@ -17,6 +17,7 @@ from .election import election, machine
 from .election.report import Report, report
 from .election.request import Kind
 from .election.run import Run
+from .hooks import Hooks
 from .reader import Master, read_requests
 from .voters import Voters
 
@@ -52,10 +53,12 @@ def carry_out(context: Context, masters: Sequence[Master]) -> Job[Result]:
 
 
 def _on_master(context: Context, master: Master, label: str) -> Job[Report]:
-    voters = Voters(context.play, master.settings, lambda title: context.say(f"{label}{title}"))
     run = Run(master.request)
+    hooks = Hooks(master.hooks, run)
+    voters = Voters(context.play, master.settings, lambda title: context.say(f"{label}{title}"), hooks)
     try:
         yield from voters.carry(machine.steps(run))
+        yield from hooks.after_promote()
     except Exception as error:
         run.faults.append(describe(error))
         run.changed |= run.has_ordered_change  # the reply that says so may not have been read

@@ -12,7 +12,7 @@ from ...module_utils.errors import InputError
 from ...module_utils.fence import MANUAL
 from ...module_utils.voter.installation import digest
 from ...module_utils.voter.protocol import Settings
-from ..config import checks, table
+from ..config import checks, hooks, table
 from ..config.variable import Variable
 from ..config.variables import Variables
 from .archive import guard_settings, pack
@@ -27,6 +27,7 @@ _READ_FOR_EVERY_KIND = (table.ACCEPT_LOSS, table.OVERRIDE_QUORUM, table.CONFIRM_
 class Master(NamedTuple):
     request: MasterRequest
     settings: dict[str, Settings]  # by host; they go with each order
+    hooks: dict[str, str]  # the task files, by the hook's name
 
 
 def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool) -> list[Master]:
@@ -44,6 +45,7 @@ def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool) 
     candidate = _read_candidate(variables, voters) if kind in ("init", "switchover", "failover") else None
     targets = _read_targets(variables, voters) if kind == "rejoin" else ()
     rtt_ms = round_trips(variables, list(voters)) if kind in ("switchover", "failover") else {}
+    files = hooks.read_hooks(variables, hooks.OF_MASTERS) if kind in ("init", "switchover", "failover") else {}
     masters = []
     for name in _select(kind, variables, list(declared[variables.host])):
         settings = {host: guard_settings(declared[host][name], voters) for host in hosts}
@@ -65,7 +67,7 @@ def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool) 
             unit=_UNITS.get(first["service"], ""),
             rtt_ms=rtt_ms,
         )
-        masters.append(Master(request, settings))
+        masters.append(Master(request, settings, files))
     return masters
 
 

@@ -13,6 +13,7 @@ from ..engine.job import Job, Play, side_by_side
 from .archive import pack
 from .calls import ask_voters
 from .election.request import Orders, Steps, Switch
+from .hooks import Hooks
 from .reader import read_fence
 from .settings import read_voter
 
@@ -24,6 +25,7 @@ class Voters:
     play: Play
     settings: Mapping[str, Settings]  # of each member of the group
     say: Callable[[str], None]
+    hooks: Hooks
 
     def carry(self, steps: Steps[None]) -> Job[None]:
         replies: Any = None
@@ -32,11 +34,20 @@ class Voters:
                 orders = steps.send(replies)
             except StopIteration:
                 return
-            self.say(orders.title)
-            replies = yield from self._send(orders)
+            promoted = next((host for host, order in orders.by_host.items() if order["op"] == "promote"), None)
+            replies = yield from (self._promote(promoted, orders) if promoted else self._send(orders))
+
+    def _promote(self, host: str, orders: Orders) -> Job[dict[str, Reply]]:
+        if cause := (yield from self.hooks.before_promote(host)):
+            return {host: {"failed": cause}}
+        replies = yield from self._send(orders)
+        if "status" in replies[host]:
+            self.hooks.note_promotion(host)
+        return replies
 
     def _send(self, orders: Orders) -> Job[dict[str, Reply]]:
         """A record may name a host that has left the inventory. Its name may be another machine's by now."""
+        self.say(orders.title)
         known = {*self.play.members("all"), "localhost"}
         replies: dict[str, Reply] = {}
         requests: dict[str, Request] = {}

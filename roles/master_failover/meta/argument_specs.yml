@@ -12,6 +12,9 @@ argument_specs:
         description: Hosts that you have switched off by hand, and that stay off.
         type: list
         elements: str
+      quorate_hooks:
+        description: Your task files, by the name of the hook.
+        type: raw
       quorate_step_timeout:
         description: Seconds for one command that starts, stops or promotes the service.
         type: raw

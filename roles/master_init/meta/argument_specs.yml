@@ -9,6 +9,9 @@ argument_specs:
       - The play runs on C(quorate_voters), with C(gather_facts=false).
     author: Quorate maintainers
     options:  # from here on written by `make specs`
+      quorate_hooks:
+        description: Your task files, by the name of the hook.
+        type: raw
       quorate_step_timeout:
         description: Seconds for one command that starts, stops or promotes the service.
         type: raw

@@ -12,6 +12,7 @@
       vars:
         quorate_new_instance: "{{ __quorate_hook[0] }}"
         quorate_batch: "{{ __quorate.hooks[inventory_hostname].batch }}"
+        quorate_promotion: "{{ __quorate.hooks[inventory_hostname].promotion }}"
 
     - name: Note that the hook succeeded
       quorate.cluster._job:

@@ -80,3 +80,10 @@ def test_a_long_job_includes_more_stages_at_once():
     while position < len(stages):
         depth, position = depth + 1, position + stages[position]["repeat"]
     assert depth < 20
+
+
+def test_two_hooks_for_one_host_get_a_stage_each():
+    hooks = Round("hooks", [Hook("a", "first.yml", ["a"]), Hook("a", "second.yml", ["a"]), Hook("b", "b.yml", ["b"])])
+    replies, stages = play([hooks], ["a", "b"], forks=2)
+    assert [stage["hooks"]["a"]["file"] for stage in stages[1:]] == ["first.yml", "second.yml"]
+    assert replies == [[{"error": None}] * 3]

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import Record
-from ansible_collections.quorate.cluster.plugins.plugin_utils.engine.job import Silence
+from ansible_collections.quorate.cluster.plugins.plugin_utils.engine.job import Hook, Silence
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master import job, reader, status_votes
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import election
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.status_votes import verdicts
@@ -24,6 +24,13 @@ class Cluster:
         self.variables = {"quorate_master": [DB | {"name": name} for name in names], "quorate_fence": {"agent": "x"}}
         self.play = PlainPlay({"quorate_voters": list("abc")}, self.variables)
         self.calls = []
+        self.hooks, self.failing = [], set()
+
+    def set_hooks(self, folder):
+        self.variables["quorate_hooks"] = {"maintain": "missing.yml"}
+        for hook in ("before_promote", "after_promote"):
+            (folder / hook).touch()
+            self.variables["quorate_hooks"][hook] = str(folder / hook)
 
     def silence(self, host):
         for world in self.worlds.values():
@@ -34,6 +41,10 @@ class Cluster:
 
     def _answer(self, call):
         self.calls.append(call)
+        if isinstance(call, Hook):
+            hook = call.file.rpartition("/")[2]
+            self.hooks.append((hook, call.host, self.worlds[call.promotion["name"]].serving()))
+            return {"error": "no such zone" if hook in self.failing else None}
         if call.module == "fence":
             for world in self.worlds.values() if call.arguments["state"] == "off" else ():
                 world.hosts[call.fence_of] = world.hosts[call.fence_of].switched_off()
@@ -112,6 +123,38 @@ def test_another_job_can_begin_with_a_switchover_and_outlives_its_refusal():
     cluster.variables["quorate_candidate"] = "z"
     refused = cluster.run(drain, "drain")
     assert (refused["changed"], refused["masters"]) == (False, {}) and "is not in quorate_voters" in refused["reason"]
+
+
+def test_hooks_run_around_a_promotion_and_only_then(tmp_path):
+    cluster = Cluster("db")
+    cluster.set_hooks(tmp_path)
+    assert cluster.run(job.run).complete and cluster.run(job.run, "master_init").complete
+    cluster.silence("a")
+    assert finish(job.run(cluster.play.context("master_failover", check=True)), cluster._answer).complete
+    assert not cluster.hooks
+    assert cluster.run(job.run).complete
+    assert cluster.hooks == [("before_promote", "b", ""), ("after_promote", "b", "b")]
+    assert cluster.calls[-1].promotion == {"name": "db", "master": "b", "address": "b", "previous": "a"}
+
+
+def test_a_switchover_goes_back_though_before_promote_fails_everywhere(tmp_path):
+    cluster = Cluster("db")
+    cluster.set_hooks(tmp_path)
+    cluster.failing.add("before_promote")
+    result = cluster.run(job.run, "master_switchover")
+    assert "called off" in result.reason and "the before_promote hook failed: no such zone" in result.reason
+    assert cluster.hooks == [("before_promote", "b", ""), ("before_promote", "a", ""), ("after_promote", "a", "a")]
+
+
+def test_a_failover_waits_for_before_promote_and_tells_of_after_promote(tmp_path):
+    cluster = Cluster("db")
+    cluster.set_hooks(tmp_path)
+    cluster.silence("a")
+    cluster.failing = {"before_promote"}
+    assert "b could not be promoted" in cluster.run(job.run).reason and cluster.worlds["db"].serving() == ""
+    cluster.failing = {"after_promote"}
+    assert "b serves, but the after_promote hook failed" in cluster.run(job.run).reason
+    assert cluster.worlds["db"].serving() == "b"
 
 
 def test_a_misspelt_variable_is_refused_before_any_call():
