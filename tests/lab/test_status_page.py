@@ -207,7 +207,7 @@ def test_one_hit_shows_its_details_at_once_and_an_exact_name_ranks_first(show):
     page.fill("#search", "10.0.0.1")
     assert texts(page, "#hits bdi") == ["dns2", "git"] and page.inner_text("#details h5") == "dns2 on kvm7"
     page.fill("#search", "stopped")
-    assert texts(page, "#hits bdi") == ["staging", "backup"]
+    assert texts(page, "#hits bdi") == ["backup", "staging"]
     page.fill("#search", "")
     assert shown_hosts(page) == order
 

@@ -61,7 +61,7 @@ def _resource(label: str, use: Use, used: Mapping[int, Counter[str]]) -> View:
 
 
 def _unusual(states: Counter[str], usual: str) -> str:
-    others = [f"{count:,} {state}" for state, count in sorted(states.items()) if state != usual]
+    others = [f"{count:,}\N{NO-BREAK SPACE}{state}" for state, count in sorted(states.items()) if state != usual]
     return ", ".join(others) or (f"all {usual}" if states else "none")
 
 

@@ -102,7 +102,10 @@ function listHits() {
 function find() {
   const typed = search.value.trim();
   putFirst(null);
+  const markHits = (found) => hits?.forEach((hit) => hit.chips.forEach((chip) => chip.classList.toggle("found", found)));
+  markHits(false);
   hits = typed ? hitsFor(typed) : null;
+  markHits(true);
   const meant = hits && meantBy(hits);
   putFirst(meant?.places[0]);
   for (const row of rows) row.hidden = !row.textContent.toLowerCase().includes(typed.toLowerCase());

@@ -37,7 +37,7 @@ function hitsFor(typed) {
     ...hitsAmong(racks, "rack", wanted, (rack) => ({ places: all(".host", rack) })),
   ];
   const hits = byName.length ? byName : instanceHits((chip) => rankInDetails(wanted, chip));
-  return hits.sort((a, b) => a.rank - b.rank || (b.name === typed) - (a.name === typed));
+  return hits.sort((a, b) => a.rank - b.rank || (b.name === typed) - (a.name === typed) || a.name.length - b.name.length);
 }
 
 // Only a whole address names one instance; many share a state.
