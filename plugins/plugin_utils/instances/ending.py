@@ -75,6 +75,7 @@ def _draw_plan(cluster: Cluster, path: str) -> None:
         cluster=cluster.ledger.cluster,
         fleet=fleet,
         findings=_findings(cluster, fleet) if seen else [],
+        spare_for=cluster.options.planner["spare_for"],
         history=recorded.history() if recorded else [],
         observed=report.observed(cluster),
         notes=[*progress.notes, *(recorded.warnings() if recorded else ())],

@@ -31,7 +31,7 @@ def group_rows(fleet: Fleet, stays: Sequence[Stay], drawing: Drawing) -> list[Vi
 
 
 def _row(fleet: Fleet, name: str, stays: list[Stay], drawing: Drawing) -> View:
-    group, faulty = fleet.groups.get(name), ("group", name) in drawing.faults
+    group, faulty = fleet.groups.get(name), name in drawing.faults.groups
     scope = group.scope if group else "host"
     spreads = by_stage(stays, partial(_spread, fleet, scope))
     uncounted = {

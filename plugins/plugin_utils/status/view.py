@@ -12,6 +12,7 @@ from ..planning.plan import Plan, PlannedStep, RollingPlan
 from ..words import abridged, counted
 from . import course
 from .details import Observed
+from .faults import Faults
 from .figures import loads_of
 from .findings import Finding, by_kind, kind_of
 from .groups import group_rows
@@ -35,6 +36,7 @@ class Content:
     """What a page tells beside its fleet."""
 
     findings: Sequence[Finding] = ()
+    spare_for: str = "host"  # whose loss the findings ask about
     history: Sequence[HistoryEntry] = ()
     master: Mapping[str, Verdict] = field(default_factory=dict)  # by name
     unplaced: Sequence[Refused] = ()  # by earlier jobs
@@ -52,8 +54,8 @@ def page_view(fleet: Fleet, content: Content) -> View:
     taken = [] if content.job.get("outcome") == "refused" else waves
     stays = course.stays_of(fleet, [steps for steps, __ in taken], content.requests)
     label = "Left undone" if plan else "Last refused"
-    remarks = {entry["instance"]: [(label, entry["reason"])] for entry in unplaced}
-    drawing = Drawing(fleet, stays, content.findings, content.observed, remarks)
+    remarks = {entry["instance"]: (label, entry["reason"]) for entry in unplaced}
+    drawing = Drawing(fleet, stays, Faults(fleet, content.findings, content.spare_for), content.observed, remarks)
     left = [_line(entry["instance"], entry["reason"], "instance", drawing) for entry in unplaced]
     return {
         "headline": counted(len(content.findings), "finding") if content.findings else "no findings",
@@ -71,7 +73,9 @@ def page_view(fleet: Fleet, content: Content) -> View:
 
 def _kind(name: str, findings: list[Finding], drawing: Drawing) -> View:
     kind = kind_of(name)
-    lines = [_line(finding["subject"], finding["message"], kind.about, drawing) for finding in findings]
+    lines = [
+        _line(finding["subject"], finding["message"], drawing.faults.about(finding), drawing) for finding in findings
+    ]
     return {"title": kind.title, "fix": _TYPED.split(kind.fix), "findings": lines}
 
 

@@ -78,6 +78,22 @@ def test_a_plan_is_drawn_with_every_stop_on_the_way_and_the_sizes_it_asks_for():
     }
 
 
+def test_a_rack_that_cannot_be_lost_is_marked_once_and_any_other_part_on_its_hosts():
+    fleet = small_company()
+    fleet["hosts"][0]["labels"] = fleet["hosts"][3]["labels"] = {"feed": "kvm2"}
+    fleet["hosts"][1]["labels"] = {"feed": "other"}
+
+    def badges(spare_for, *subjects):
+        view = view_of(fleet, findings=[finding("no_spare_capacity", name) for name in subjects], spare_for=spare_for)
+        assert all(line["anchor"] for line in view["kinds"][0]["findings"])
+        of_racks = {rack["title"]: [rack["badge"]] for rack in view["racks"] if rack["badge"]}
+        return of_racks | {name: host["faults"] for name, host in hosts_of(view).items() if host["faults"]}
+
+    assert badges("rack", "B") == {"Rack B": ["no spare for rack B"]}
+    feed = ["no spare for feed kvm2"]
+    assert badges("feed", "kvm2", "kvm9") == {"kvm1": feed, "kvm4": feed, "kvm9": ["no spare"]}
+
+
 def counts_of(view, stage):
     hosts = hosts_of(view)
     return (

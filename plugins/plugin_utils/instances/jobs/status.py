@@ -84,6 +84,7 @@ def _publish(
             cluster=name,
             fleet=fleet,
             findings=found,
+            spare_for=cluster.options.planner["spare_for"],
             history=recorded.history(),
             master=masters,
             unplaced=refused,
