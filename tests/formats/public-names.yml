@@ -154,21 +154,21 @@ variables:
    quorate_waive]
 input keys:
   host:
-    [arch, cell, cpu_features, cpu_ratio, disk, disk_gb, labels, memory, memory_mb, memory_ratio, name, networks,
-     offers, rack, reserved_memory, reserved_memory_mb, state, storage, unmanaged, vcpus, zone]
+    [arch, cell, cpu_features, cpu_ratio, disk, disk_gb, hugepages_mb, labels, memory, memory_mb, memory_ratio, name,
+     networks, offers, rack, reserved_memory, reserved_memory_mb, resources, state, storage, unmanaged, vcpus, zone]
   group: [max_moving, max_per_scope, max_unavailable, name, policies, policy, project, rules, scope]
   instance:
-    [address, arch, cell, cpu_features, disk, disk_gb, flavor, groups, held, home, host, hosts, image, immovable,
-     memory, memory_mb, move, move_needs, name, near, needs, network, on_drain, on_failure, partition, priority,
-     project, spec, state, sticky, storage, vcpus, where, zone]
+    [address, arch, cell, cpu_features, disk, disk_gb, flavor, groups, held, home, host, hosts, hugepages_mb, image,
+     immovable, memory, memory_mb, move, move_needs, name, near, needs, network, on_drain, on_failure, partition,
+     priority, project, resources, spec, state, sticky, storage, vcpus, where, zone]
   request:
-    [address, arch, cell, count, cpu_features, disk, disk_gb, flavor, groups, home, host, hosts, image, memory,
-     memory_mb, move, name, near, needs, network, on_drain, on_failure, partition, priority, project, spec, state,
-     sticky, storage, vcpus, where, zone]
-  flavor: [disk, disk_gb, memory, memory_mb, name, vcpus]
+    [address, arch, cell, count, cpu_features, disk, disk_gb, flavor, groups, home, host, hosts, hugepages_mb, image,
+     memory, memory_mb, move, name, near, needs, network, on_drain, on_failure, partition, priority, project,
+     resources, spec, state, sticky, storage, vcpus, where, zone]
+  flavor: [disk, disk_gb, hugepages_mb, memory, memory_mb, name, resources, vcpus]
   quota:
-    [cores, group_members, groups, instances, memory, memory_mb, name, ram, server_group_members, server_groups,
-     vcpus]
+    [cores, group_members, groups, instances, memory, memory_mb, name, ram, resources, server_group_members,
+     server_groups, vcpus]
   quorate_hooks: [after_promote, after_restore, before_drain, before_promote, create, health, maintain]
   quorate_provider: [libvirt, process]
   service postgresql: [bin_dir, conninfo, data_dir, log_file, unit, user]

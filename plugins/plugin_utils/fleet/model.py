@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from . import limits
 from .distance import Map
+from .resources import RESOURCES, UNLIMITED, Size, minus
 
 Keys = dict[str, Any]  # a mapping as a user wrote it, in its plain spelling
 
-RESOURCES = ("vcpus", "memory_mb", "disk_gb")
 POLICIES = ("affinity", "anti-affinity", "soft-affinity", "soft-anti-affinity")
 TOPOLOGY = ("rack", "zone", "cell")
-UNLIMITED = 10**24  # beyond any sum of sizes, and still an integer
-
-Size = tuple[int, int, int]
 
 
 @dataclass(slots=True)
@@ -24,6 +23,8 @@ class Host:
     vcpus: int
     memory_mb: int
     disk_gb: int | None = None
+    resources: dict[str, int] = field(default_factory=dict)
+    hugepages_mb: int = 0
     cpu_ratio: float = 4
     memory_ratio: float = 1
     reserved_memory_mb: int = 0
@@ -36,21 +37,16 @@ class Host:
     storage: tuple[str, ...] = ()
     networks: tuple[str, ...] = ()
     offers: tuple[str, ...] = ()
-    unmanaged: dict[str, int] = field(default_factory=dict)
+    unmanaged: Keys = field(default_factory=dict)
     state: str = "up"
 
     @property
     def usable(self) -> Size:
-        memory = (self.memory_mb - self.reserved_memory_mb) * self.memory_ratio
+        """Of the built-in resources."""
+        memory = max(0, self.memory_mb - self.hugepages_mb - self.reserved_memory_mb) * self.memory_ratio
         disk = UNLIMITED if self.disk_gb is None else self.disk_gb
         # 100 x 1.15 is 114.99999999999999.
         return math.floor(self.vcpus * self.cpu_ratio + 1e-7), math.floor(memory + 1e-7), disk
-
-    @property
-    def room(self) -> Size:
-        """What is usable, less what unmanaged guests take."""
-        (vcpus, memory, disk), taken = self.usable, self.unmanaged.get
-        return vcpus - taken("vcpus", 0), memory - taken("memory_mb", 0), disk - taken("disk_gb", 0)
 
     def document(self) -> Keys:
         """What a `where` test sees."""
@@ -90,6 +86,8 @@ class Instance:
     vcpus: int
     memory_mb: int
     disk_gb: int = 0
+    resources: dict[str, int] = field(default_factory=dict)
+    hugepages_mb: int = 0
     host: str | None = None
     groups: tuple[str, ...] = ()
     partition: str | None = None
@@ -120,8 +118,9 @@ class Instance:
 
     @property
     def size(self) -> Size:
-        """What it takes of its host."""
-        return self.vcpus, self.memory_mb, self.disk_gb if self.storage == "local" else 0
+        """What it takes of its host's built-in resources."""
+        memory = max(0, self.memory_mb - self.hugepages_mb) if self.hugepages_mb else self.memory_mb
+        return self.vcpus, memory, self.disk_gb if self.storage == "local" else 0
 
     @property
     def why_never_moved(self) -> str:
@@ -144,6 +143,34 @@ class Fleet:
     hosts: dict[str, Host]
     groups: dict[str, Group]
     instances: dict[str, Instance]
-    flavors: dict[str, dict[str, int]]
-    quotas: dict[str, dict[str, int]]
+    flavors: dict[str, Keys]
+    quotas: dict[str, Keys]
     coordinates: Map
+    further: tuple[str, ...] = ()  # the resources that are not built in
+
+    @property
+    def resources(self) -> tuple[str, ...]:
+        """What each position of a size counts."""
+        return RESOURCES + self.further
+
+    def counting(self, names: Iterable[str]) -> Fleet:
+        """The same fleet, whose sizes count these resources too."""
+        further = sorted({*self.further, *names})
+        limits.check(len(further), limits.MAX_RESOURCES, "resources", "names")
+        return replace(self, further=tuple(further))
+
+    def size_of(self, instance: Instance) -> Size:
+        return instance.size + self._further(instance.resources) if self.further else instance.size
+
+    def usable_of(self, host: Host) -> Size:
+        return host.usable + self._further(host.resources)
+
+    def room_of(self, host: Host) -> Size:
+        """What is usable, less what unmanaged guests take."""
+        if not host.unmanaged:
+            return self.usable_of(host)
+        taken = tuple(host.unmanaged.get(name, 0) for name in RESOURCES)
+        return minus(self.usable_of(host), taken + self._further(host.unmanaged.get("resources", {})))
+
+    def _further(self, amounts: dict[str, int]) -> Size:
+        return tuple([amounts.get(name, 0) for name in self.further])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +23,7 @@ def read(data: Any) -> Fleet:
     hosts = _hosts(given["hosts"])
     groups = records.groups(given.get("groups"), "groups", given.get("enabled_policies"))
     flavors = records.flavors(given.get("flavors"), "flavors")
-    return Fleet(
+    fleet = Fleet(
         hosts=hosts,
         groups={name: Group(name, **groups[name]) for name in sorted(groups)},
         instances=_instances(given.get("instances"), flavors, hosts),
@@ -30,6 +31,14 @@ def read(data: Any) -> Fleet:
         quotas=records.quotas(given.get("quotas"), "quotas"),
         coordinates=Map(given.get("coordinates", [])),
     )
+    return fleet.counting(_resource_names(fleet))
+
+
+def _resource_names(fleet: Fleet) -> Iterator[str]:
+    for host in fleet.hosts.values():
+        yield from (*host.resources, *host.unmanaged.get("resources", ()))
+    for instance in fleet.instances.values():
+        yield from instance.resources
 
 
 def _hosts(data: Any) -> dict[str, Host]:

@@ -56,6 +56,9 @@ def known(name: str, path: str, what: str, names: Collection[str]) -> str:
 
 
 def check_host(host: Keys, path: str) -> None:
+    huge = host.get("hugepages_mb", 0)
+    if huge > host.get("memory_mb", huge):
+        raise InputError(f"{path}.hugepages_mb", f"{huge} is more than the host's memory_mb, of which it is a part")
     reserved = host.get("reserved_memory_mb", 0)
     if reserved > host.get("memory_mb", reserved):
         raise InputError(f"{path}.reserved_memory_mb", f"{reserved} is more than the host's memory_mb; reserve less")
@@ -101,7 +104,11 @@ def instances(data: Any, sizes: Records, path: str, keys: schema.Schema) -> Reco
     for name, record in found.items():
         if "flavor" in record:
             flavor = known(record.pop("flavor"), f"{path}[{name}].flavor", "flavor", sizes)
+            if "resources" in sizes[flavor]:
+                record["resources"] = sizes[flavor]["resources"] | record.get("resources", {})
             record.update(sizes[flavor] | record)
+        if "resources" in record:
+            record["resources"] = {key: amount for key, amount in sorted(record["resources"].items()) if amount}
         if "address" in record and "network" in record and not libraries.within(record["address"], record["network"]):
             raise InputError(
                 f"{path}[{name}].address", f"{record['address']} is not in its network {record['network']}; change one"

@@ -165,6 +165,33 @@ def _check_tree(tree: Keys, path: str) -> None:
     raise InputError(path, f"is nested more than {limits.MAX_NESTING} levels deep; flatten it")
 
 
+def _amounts(read: Reader) -> Reader:
+    """For further resources, by name."""
+
+    def read_all(value: Any, path: str) -> dict[str, int]:
+        given, found = values.mapping(value, path), {}
+        limits.check(len(given), limits.MAX_RESOURCES, path, "names")
+        for key, amount in given.items():
+            name = _resource_name(key, path)
+            if name in found:
+                raise InputError(path, f"{values.shown(name)} is given twice, as letter case is ignored; keep one")
+            if not values.is_empty(amount):
+                found[name] = read(amount, f"{path}.{name}")
+        return dict(sorted(found.items()))
+
+    return read_all
+
+
+def _resource_name(value: Any, path: str) -> str:
+    name = _lower(value, path)
+    if not name:
+        raise InputError(path, "a name is empty; give one")
+    limits.check(len(name), values.MAX_NAME_LENGTH, path, "characters")
+    if name in _SIZES:
+        raise InputError(path, f"{name} is built in; write it beside resources, not under it")
+    return name
+
+
 def _count(value: Any, path: str) -> int:
     found = values.whole(value, path)
     limits.check(found, limits.MAX_COUNT, path, "instances")
@@ -195,9 +222,10 @@ _SIZES: Schema = {
     "memory": Alias("memory_mb", _memory),
     "disk_gb": _in_unit(0, "disk"),
     "disk": Alias("disk_gb", partial(values.size, unit=values.GIB)),
+    "resources": _amounts(_natural),
 }
 
-FLAVOR: Schema = {"name": values.name, **_SIZES}
+FLAVOR: Schema = {"name": values.name, **_SIZES, "hugepages_mb": _natural}
 
 HOST: Schema = {
     **FLAVOR,
@@ -271,6 +299,7 @@ QUOTA: Schema = {
     "name": values.name,
     **dict.fromkeys(("instances", "vcpus", "memory_mb", "groups", "group_members"), _quota),
     "memory": Alias("memory_mb", partial(values.size, unit=values.MIB)),
+    "resources": _amounts(_quota),
     "cores": Alias("vcpus", _quota),
     "ram": Alias("memory_mb", _quota),
     "server_groups": Alias("groups", _quota),

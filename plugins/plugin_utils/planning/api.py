@@ -52,12 +52,14 @@ def plan_rolling(fleet: Any, /, hosts: Any = None, max_batch: Any = None, **opti
 
 def select_hosts(fleet: Any, /, request: Any, **options: Any) -> Selection:
     model = read(fleet)
-    return selection.select(model, read_request(request, model), read_options(options, model))
+    instance = read_request(request, model)
+    return selection.select(model.counting(instance.resources), instance, read_options(options, model))
 
 
 def spare_capacity(fleet: Any, /, request: Any, **options: Any) -> int:
     model = read(fleet)
-    return capacity.spare(model, read_request(request, model), read_options(options, model))
+    instance = read_request(request, model)
+    return capacity.spare(model.counting(instance.resources), instance, read_options(options, model))
 
 
 def audit_fleet(fleet: Any, /, spare_for: Any = None) -> Audit:

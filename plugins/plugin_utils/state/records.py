@@ -10,7 +10,8 @@ from typing import Any, TypedDict
 from ...module_utils.host.protocol import FileToCopy, GroupRecord, Guest, HostFacts, Keys, Mark
 from ...module_utils.ledger.holder import Holder
 from ...module_utils.tokens import Token
-from ..fleet.model import RESOURCES, Instance
+from ..fleet.model import Instance
+from ..fleet.resources import RESOURCES
 
 Entry = dict[str, Any]  # a host, group or instance with the keys that users give to the planners
 

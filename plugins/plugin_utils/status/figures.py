@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ..fleet.model import RESOURCES, UNLIMITED, Fleet, Host, Instance
+from ..fleet.model import Fleet, Host, Instance
+from ..fleet.resources import RESOURCES, UNLIMITED
 from ..words import gib
 
 HOST_STATES = ("up", "maintenance", "unknown", "down")

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from ..fleet.model import RESOURCES, Fleet, Host
+from ..fleet.model import Fleet, Host
+from ..fleet.resources import RESOURCES
 from ..words import counted
 from .course import Stay
 from .details import Observed, details_of, passage

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from ..fleet.model import RESOURCES
+from ..fleet.resources import RESOURCES
 from ..master.election.verdict import Verdict
 from .course import Stay
 from .figures import Load, Use, total_use

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from random import Random
 from typing import TypeVar
 
-from ..rules.allocation import Allocation, holds
+from ...fleet.resources import holds
+from ..rules.allocation import Allocation
 from .load import Block, Load, harms_no_preference
 
 _TRIALS_FOR_EACH_CHOICE = 40  # of a move of the budget, a block and a target

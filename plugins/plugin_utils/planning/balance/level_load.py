@@ -6,9 +6,9 @@ from bisect import bisect_left, insort
 from collections.abc import Iterable
 from itertools import islice, product
 
+from ...fleet.resources import holds
 from ..effort import Effort
 from ..planners.plan_limits import PlanLimits
-from ..rules.allocation import holds
 from ..steps.ordering import commit, straighten
 from .annealing import anneal
 from .load import Block, Load, harms_no_preference, movable_blocks

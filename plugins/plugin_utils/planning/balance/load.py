@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from ...fleet.model import Size
+from ...fleet.resources import Size
 from ..rules.allocation import Allocation
-from ..rules.guest import Guest, total_size
+from ..rules.guest import Guest
 from ..rules.mobility import may_give_way, reach
 from ..rules.preferences import has_preferences, penalty
 from ..steps.room import block_of
@@ -37,7 +37,7 @@ def movable_blocks(allocation: Allocation, hosts: list[int]) -> list[Block]:
             seen.update(guests)
             if all(may_give_way(allocation, mate) for mate in guests):
                 first, *others = (reach(allocation, mate.instance, mate.host) for mate in guests)
-                blocks.append(Block(guests, total_size(guests), first.intersection(*others) if others else first))
+                blocks.append(Block(guests, allocation.total(guests), first.intersection(*others) if others else first))
     return blocks
 
 
@@ -85,7 +85,7 @@ class Load:
             share[source] -= off
             share[target] += on
 
-    def gain(self, size: Size, source: int, target: int, back: Size = (0, 0, 0)) -> float:
+    def gain(self, size: Size, source: int, target: int, back: Size = (0, 0)) -> float:
         """By how much the move, with any that comes `back`, would lower the unevenness; 0 if not worth its cost."""
         gain = narrowed = cost = 0.0
         for r in (0, 1):

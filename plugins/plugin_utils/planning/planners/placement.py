@@ -29,6 +29,7 @@ _PATIENCE_OF_A_TRIAL = 0.02
 
 
 def place(fleet: Fleet, requests: Records, options: Options) -> Plan:
+    fleet = fleet.counting(name for request in requests.values() for name in request.get("resources", ()))
     draft = Draft(fleet, options)
     asked = sort_requests(draft.allocation, requests)
     removed = (guest.instance for guest in asked.deleted + asked.changing)
@@ -133,7 +134,7 @@ class _Placement:
         """Returns those that cannot stay. Who gives something up goes first, and then who could not move."""
 
         def order(guest: Guest) -> tuple[bool, int, bool, float]:
-            gain = self.allocation.bulk(_after(guest).size) - self.allocation.bulk(guest.size)
+            gain = self.allocation.bulk(self.allocation.fleet.size_of(_after(guest))) - self.allocation.bulk(guest.size)
             return gain > 0, -guest.instance.priority, may_give_way(self.allocation, guest), gain
 
         waiting = sorted(by_priority(guests), key=order)
@@ -162,7 +163,7 @@ def _after(guest: Guest) -> Instance:
 def _may_make_way(allocation: Allocation, guest: Guest) -> bool:
     """Whether it asks for more of its host, or for other company. Any other change is no reason to move."""
     before, after = guest.instance, _after(guest)
-    grows = any(new > old for new, old in zip(after.size, before.size, strict=True))
+    grows = any(new > old for new, old in zip(allocation.fleet.size_of(after), guest.size, strict=True))
     return (grows or not set(after.groups) <= set(before.groups)) and not why_fixed(allocation, guest)
 
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container, Hashable, Iterable
-from functools import partial
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
+from functools import cached_property, partial
+from itertools import compress
 from typing import NamedTuple
 
-from ...fleet.model import RESOURCES, Size
-from ...words import abridged, gib
+from ....module_utils.values import suggestion
+from ...fleet.resources import DISK, Size, in_words, total, word_for
+from ...words import abridged
 from ..plan import UnplacedEntry
 from ..rules.allocation import Allocation
 from ..rules.constraints import Rejection
@@ -16,9 +18,6 @@ from ..rules.guest import NOWHERE, Guest, ties
 from ..rules.mobility import moves_cold, moves_live, why_fixed, why_needed_up, why_waiting
 from ..steps.room import companions
 
-_LACKS = [
-    Rejection(key, f"[lacks|lack] {word}") for key, word in zip(RESOURCES, ("vCPUs", "memory", "disk"), strict=True)
-]
 _STATES = {
     "maintenance": Rejection("state", "[is|are] in maintenance"),
     "unknown": Rejection("state", "[does|do] not answer"),
@@ -66,6 +65,7 @@ class Explainer:
         self, allocation: Allocation, vetoes: dict[Guest, set[int]] | None = None, asked: Container[str] | None = None
     ) -> None:
         self.allocation, self.vetoes, self._asked = allocation, vetoes or {}, asked
+        self._lacks = [Rejection(name, f"[lacks|lack] {word_for(name)}") for name in allocation.fleet.resources]
         self.named: dict[Guest, list[int]] = {}
         self._ties: dict[Guest, str | None] = {}
         self._sieves: dict[Hashable, _Sieve] = {}
@@ -79,6 +79,7 @@ class Explainer:
         causes = self.causes(guest)
         phrases = [f"{count} {cause.about(count)}" for cause, count in sorted(causes.items(), key=_commonest)]
         reason = "No valid host: " + (", ".join(phrases) or "the fleet has none")
+        reason += "".join(self._on_missing(guest))
         if guest.host != NOWHERE and (tie := self._tie(guest, causes)):
             reason += f". {tie}"
         if impossible is not None:
@@ -94,7 +95,7 @@ class Explainer:
         stand_in = allocation.guest(guest.becomes) if guest.becomes else guest
         by_rules = self._by_rules(guest)
         by_room = self._cached(
-            (by_rules, stand_in.size), by_rules.passed, partial(self._lack, stand_in.size, (0, 0, 0))
+            (by_rules, stand_in.size), by_rules.passed, partial(self._lack, stand_in.size, allocation.nothing)
         )
         if source == NOWHERE:
             kind = guest if guest in self.vetoes else (stand_in.usages, stand_in.instance.partition)
@@ -109,6 +110,16 @@ class Explainer:
             causes.update(self._by_company(guest, stand_in, source, host) for host in by_room.passed if host != source)
         causes[self._in_place(guest, stand_in) if guest.becomes else _SOURCE] += 1
         return +causes
+
+    def _on_missing(self, guest: Guest) -> Iterator[str]:
+        """A resource that no host has at all is often a misspelt one."""
+        for name in (guest.becomes or guest.instance).resources:
+            if name not in self._offered:
+                yield f". No host has any {name}" + f" ({suggestion(name, self._offered)})" * bool(self._offered)
+
+    @cached_property
+    def _offered(self) -> set[str]:
+        return {name for host in self.allocation.hosts for name, amount in host.resources.items() if amount}
 
     def _tie(self, guest: Guest, causes: Counter[Rejection]) -> str | None:
         """Where affinity is among the causes: what keeps its companions from going too."""
@@ -147,7 +158,7 @@ class Explainer:
         return _EMPTIED if host in allocation.drained else _STATES.get(allocation.state(host), _AVOIDED)
 
     def _lack(self, size: Size, held: Size, host: int) -> Rejection | None:
-        amounts = zip(_LACKS, size, held, self.allocation.free[host], strict=True)
+        amounts = zip(self._lacks, size, held, self.allocation.free[host], strict=True)
         return next((cause for cause, amount, has, room in amounts if amount - has > max(0, room)), None)
 
     def _in_place(self, guest: Guest, stand_in: Guest) -> Rejection:
@@ -203,10 +214,10 @@ def _why_not_together(allocation: Allocation, company: list[Guest], asked: Conta
     for usage, count in migrating.items():
         if count > (limit := usage.group.max_moving or count):
             return f"{together}, so {count} of group {usage.group.name} would move at once, and max_moving is {limit}"
-    vcpus, memory, disk = (sum((guest.becomes or guest.instance).size[r] for guest in company) for r in range(3))
-    return f"{together}: {vcpus} vCPUs and {gib(memory)} GiB of memory in all" + f", with {disk} GiB of disk" * bool(
-        disk
-    )
+    size = total(allocation.fleet.size_of(guest.becomes or guest.instance) for guest in company)
+    vcpus, memory, *others = map(in_words, allocation.fleet.resources, size)
+    others = list(compress(others, size[DISK:]))
+    return f"{together}: {vcpus} and {memory} in all" + f", with {' and '.join(others)}" * bool(others)
 
 
 def by_cause(causes: Counter[Rejection]) -> dict[str, int]:

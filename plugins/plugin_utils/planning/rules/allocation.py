@@ -5,25 +5,15 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import add, mul, sub
 from typing import Any
 
 from ...fleet import Fleet, Instance
-from ...fleet.model import RESOURCES, UNLIMITED, Size
+from ...fleet.resources import UNLIMITED, Size, holds, total, total_room, used
 from ..options import Options
 from .eligibility import Eligibility, HostSet
 from .guest import NOWHERE, GroupUsage, Guest, Scope, by_name
 from .policies import Apart, Together
-
-
-def holds(room: Size, size: Size) -> bool:
-    """A host whose disk is overfull still takes a guest that uses none of it."""
-    return size[0] <= room[0] and size[1] <= room[1] and (size[2] <= room[2] or not size[2])
-
-
-def total_room(rooms: Iterable[Size]) -> Size:
-    columns = zip((0, 0, 0), *rooms, strict=True)
-    vcpus, memory, disk = (sum(column) if min(column) >= 0 else sum(max(0, a) for a in column) for column in columns)
-    return vcpus, memory, disk
 
 
 class Allocation:
@@ -34,8 +24,9 @@ class Allocation:
         self.hosts = list(fleet.hosts.values())
         self.eligibility = Eligibility(fleet, options)
         self.index = self.eligibility.index
-        self.usable = [host.usable for host in self.hosts]
-        self.free: list[Size] = [host.room for host in self.hosts]
+        self.usable = [fleet.usable_of(host) for host in self.hosts]
+        self.free = [fleet.room_of(host) for host in self.hosts]
+        self.nothing: Size = (0,) * len(fleet.resources)
         self.down = {number for number, host in enumerate(self.hosts) if host.state == "down"}
         self.closed = {number for number, host in enumerate(self.hosts) if host.state != "up"}
         self.closed.update(self.eligibility.named(options.avoid))
@@ -48,7 +39,7 @@ class Allocation:
         for guest in self.guests.values():
             self.put(guest, self.index[guest.instance.host or ""])
         self.allow_no_worse()
-        self._unit = [self._unit_of(resource) for resource in range(len(RESOURCES))]
+        self.unit = [self._unit_of(resource) for resource in range(len(self.nothing))]
 
     def _usages(self) -> dict[str, GroupUsage]:
         scopes = {name: Scope(name, self.hosts) for name in {group.scope for group in self.fleet.groups.values()}}
@@ -70,13 +61,13 @@ class Allocation:
 
     def guest(self, instance: Instance) -> Guest:
         """A new guest, not yet allocated."""
-        if not instance.groups:
-            return Guest(instance, ())
-        return Guest(instance, tuple([self.usages[name] for name in instance.groups if name in self.usages]))
+        usages = (
+            tuple([self.usages[name] for name in instance.groups if name in self.usages]) if instance.groups else ()
+        )
+        return Guest(instance, self.fleet.size_of(instance), usages)
 
     def put(self, guest: Guest, host: int) -> None:
-        room, size = self.free[host], guest.size
-        self.free[host] = room[0] - size[0], room[1] - size[1], room[2] - size[2]
+        self.free[host] = tuple(map(sub, self.free[host], guest.size))
         self.residents[host].add(guest)
         self.changes.append(host)
         guest.host = host
@@ -87,8 +78,7 @@ class Allocation:
         """Take it off its host; returns where it stood."""
         host, guest.host = guest.host, NOWHERE
         if host != NOWHERE:
-            room, size = self.free[host], guest.size
-            self.free[host] = room[0] + size[0], room[1] + size[1], room[2] + size[2]
+            self.free[host] = tuple(map(add, self.free[host], guest.size))
             self.residents[host].remove(guest)
             self.changes.append(host)
             for usage in guest.usages:
@@ -137,32 +127,35 @@ class Allocation:
     def open(self, hosts: HostSet) -> list[int]:
         return [host for host in hosts.ordered if host not in self.closed]
 
+    def total(self, guests: Iterable[Guest]) -> Size:
+        sizes = [guest.size for guest in guests]
+        return sizes[0] if len(sizes) == 1 else total(sizes) or self.nothing
+
+    def room_on(self, hosts: Iterable[int]) -> Size:
+        """What is free on the open ones together."""
+        return total_room([self.free[host] for host in hosts if host not in self.closed]) or self.nothing
+
     def open_room(self) -> Size:
-        rooms = self.free.copy()
-        for host in self.closed:
-            rooms[host] = 0, 0, 0
-        return total_room(rooms)
+        return self.room_on(range(len(self.hosts)))
 
     def with_room(self, hosts: Container[int], size: Size) -> Iterator[int]:
         """The open ones that hold that much."""
-        vcpus, memory, disk = size
+        needs = used(size)
         for host, room in enumerate(self.free):
-            if (
-                vcpus <= room[0]
-                and memory <= room[1]
-                and (disk <= room[2] or not disk)
-                and host in hosts
-                and host not in self.closed
-            ):
-                yield host
+            for resource, amount in needs:
+                if amount > room[resource]:
+                    break
+            else:
+                if host in hosts and host not in self.closed:
+                    yield host
 
     def by_lack(self, hosts: frozenset[int], size: Size) -> Iterator[int]:
         """The open ones, those that lack the least of that much first."""
-        vcpus, memory, disk = size
-        lack = [
-            (vcpus > v and 1 - v / vcpus) + (memory > m and 1 - m / memory) + (disk > d and disk and 1 - d / disk)
-            for v, m, d in self.free
-        ]
+        lack = [0.0] * len(self.free)
+        for resource, amount in used(size):
+            for host, room in enumerate(self.free):
+                if amount > room[resource]:
+                    lack[host] += 1 - room[resource] / amount
         return (
             host for host in sorted(range(len(lack)), key=lack.__getitem__) if host in hosts and host not in self.closed
         )
@@ -176,12 +169,12 @@ class Allocation:
     def overfull(self, host: int) -> bool:
         return min(self.free[host]) < 0
 
-    def scaled(self, size: Size) -> tuple[float, float, float]:
+    def scaled(self, size: Size) -> tuple[float, ...]:
         """In average hosts, so that resources can be compared."""
-        return size[0] * self._unit[0], size[1] * self._unit[1], size[2] * self._unit[2]
+        return tuple(map(mul, size, self.unit))
 
     def bulk(self, size: Size) -> float:
-        return size[0] * self._unit[0] + size[1] * self._unit[1] + size[2] * self._unit[2]
+        return sum(map(mul, size, self.unit))
 
     def as_fleet(self) -> Fleet:
         """The fleet as it now stands."""

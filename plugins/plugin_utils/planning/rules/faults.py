@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from ...fleet.model import RESOURCES
-from ...words import abridged, gib
+from ...fleet.resources import in_words
+from ...words import abridged
 from .allocation import Allocation
 from .guest import GroupUsage, Guest, by_name
-
-_UNITS = ("vCPUs", "GiB of memory", "GiB of disk")
 
 
 def overcommitted(allocation: Allocation) -> list[int]:
@@ -23,17 +21,13 @@ def misplaced(allocation: Allocation) -> list[Guest]:
 
 
 def on_overcommitted(allocation: Allocation, host: int) -> str:
-    amounts = zip(allocation.usable[host], allocation.free[host], _UNITS, strict=True)
-    over = [_excess(usable - free, usable, unit) for usable, free, unit in amounts if free < 0]
+    amounts = zip(allocation.usable[host], allocation.free[host], allocation.fleet.resources, strict=True)
+    over = [in_words(name, usable - free, usable) for usable, free, name in amounts if free < 0]
     return f"Host {allocation.hosts[host].name} is overcommitted: {' and '.join(over)} are assigned"
 
 
-def _excess(assigned: int, usable: int, unit: str) -> str:
-    return f"{gib(assigned)} of {gib(usable)} {unit}" if unit == "GiB of memory" else f"{assigned} of {usable} {unit}"
-
-
 def uses_what_lacks(allocation: Allocation, guest: Guest) -> bool:
-    return any(guest.size[r] and allocation.free[guest.host][r] < 0 for r in range(len(RESOURCES)))
+    return any(amount and room < 0 for amount, room in zip(guest.size, allocation.free[guest.host], strict=True))
 
 
 def on_broken(usage: GroupUsage) -> str:

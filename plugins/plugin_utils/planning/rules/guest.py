@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...fleet import Group, Host, Instance
-from ...fleet.model import Size
+from ...fleet.resources import Size
 from .constraints import Rejection
 from .eligibility import HostSet
 
@@ -20,10 +20,10 @@ class Guest:
 
     __slots__ = ("allowed", "becomes", "host", "instance", "key", "name", "origin", "size", "usages")
 
-    def __init__(self, instance: Instance, usages: tuple[GroupUsage, ...]) -> None:
+    def __init__(self, instance: Instance, size: Size, usages: tuple[GroupUsage, ...]) -> None:
         self.instance = instance
         self.name = instance.name
-        self.size = instance.size
+        self.size = size
         self.usages = usages
         # Guests with one key count as one for anti-affinity. No name holds a slash.
         self.key = instance.name if instance.partition is None else "/" + instance.partition
@@ -150,13 +150,6 @@ def tiers(guests: Iterable[Guest]) -> list[list[Guest]]:
 def shortfall(left_out: Iterable[Guest]) -> list[int]:
     """Less is better: one guest left out weighs more than any number of a lower priority."""
     return sorted((guest.instance.priority for guest in left_out), reverse=True)
-
-
-def total_size(guests: Iterable[Guest]) -> Size:
-    vcpus = memory = disk = 0
-    for guest in guests:
-        vcpus, memory, disk = vcpus + guest.size[0], memory + guest.size[1], disk + guest.size[2]
-    return vcpus, memory, disk
 
 
 def linked(guests: Iterable[Guest], joins: Callable[[GroupUsage], bool]) -> list[list[Guest]]:

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from itertools import islice
 
-from .allocation import Allocation, holds
+from ...fleet.resources import holds
+from .allocation import Allocation
 from .guest import GroupUsage, Guest
 from .mobility import reach
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ...fleet import Fleet, Instance
 
-Use = Counter[tuple[str, str, str]]  # by project, quota and, for group_members, group
+Use = Counter[tuple[str, str, str]]  # by project, quota and, for group_members and resources, which one
 
 
 def exceeded(fleet: Fleet, removed: Iterable[Instance], added: Iterable[Instance]) -> tuple[str, str] | None:
@@ -16,11 +16,12 @@ def exceeded(fleet: Fleet, removed: Iterable[Instance], added: Iterable[Instance
         return None
     before = _use(fleet, fleet.instances.values())
     after = before + _use(fleet, added) - _use(fleet, removed)
-    for project, quota, group, used in sorted(_grown(fleet, before, after)):
-        limit = _limit(fleet, project, quota)
+    for project, quota, which, used in sorted(_grown(fleet, before, after)):
+        limit = _limit(fleet, project, quota, which)
         if limit is not None and used > limit:
-            what = f"group {group}" if group else "it"
-            return quota, f"Over the quota {quota} of project {project}: {what} would have {used}, and may have {limit}"
+            name = which if quota == "resources" else quota
+            what = f"group {which}" if quota == "group_members" else "it"
+            return name, f"Over the quota {name} of project {project}: {what} would have {used}, and may have {limit}"
     return None
 
 
@@ -29,12 +30,13 @@ def room_for(fleet: Fleet, instance: Instance) -> int | None:
     if exceeded(fleet, (), [instance]):
         return 0
     used = _use(fleet, fleet.instances.values())
-    limits = ((_limit(fleet, *key[:2]), used[key], each) for key, each in _use(fleet, [instance]).items())
+    limits = ((_limit(fleet, *key), used[key], each) for key, each in _use(fleet, [instance]).items())
     return min(((limit - taken) // each for limit, taken, each in limits if limit is not None), default=None)
 
 
-def _limit(fleet: Fleet, project: str, quota: str) -> int | None:
-    limit = fleet.quotas.get(project, {}).get(quota, -1)
+def _limit(fleet: Fleet, project: str, quota: str, which: str) -> int | None:
+    limits = fleet.quotas.get(project, {})
+    limit = limits.get(quota, {}).get(which, -1) if quota == "resources" else limits.get(quota, -1)
     return None if limit == -1 else limit
 
 
@@ -44,6 +46,8 @@ def _use(fleet: Fleet, instances: Iterable[Instance]) -> Use:
         use[instance.project, "instances", ""] += 1
         use[instance.project, "vcpus", ""] += instance.vcpus
         use[instance.project, "memory_mb", ""] += instance.memory_mb
+        for name, amount in instance.resources.items():
+            use[instance.project, "resources", name] += amount
         for name in instance.groups:
             if name in fleet.groups:
                 use[fleet.groups[name].project, "group_members", name] += 1

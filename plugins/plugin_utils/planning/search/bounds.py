@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from ...fleet.model import Size
-from ..rules.allocation import Allocation, holds, total_room
+from ...fleet.resources import Size, holds, plus, total_room
+from ..rules.allocation import Allocation
 from ..rules.eligibility import HostSet
-from ..rules.guest import NOWHERE, GroupUsage, Guest, total_size
+from ..rules.guest import NOWHERE, GroupUsage, Guest
 from .choice import Chooser
 
 NEVER = 10**6
@@ -57,7 +57,7 @@ def beyond_help(allocation: Allocation, guests: list[Guest]) -> bool:
         not any(holds(allocation.usable[h], size) for h in hosts if h not in allocation.closed) for hosts, size in kinds
     ):
         return True
-    asked = total_size(guest for guest in guests if guest.host in allocation.closed)
+    asked = allocation.total(guest for guest in guests if guest.host in allocation.closed)
     if not holds(allocation.open_room(), asked):
         return True
     for usage, members in _by_group(guests).items():
@@ -110,13 +110,9 @@ def _beyond_group(allocation: Allocation, usage: GroupUsage, members: list[Guest
         if usage.group.scope == "host" and not usage.present:
             return next(allocation.with_room(hosts, size), None) is not None
         domains = (usage.scope.hosts_in[domain] for domain in usage.present or usage.scope.hosts_in)
-        rooms = (
-            [allocation.free[host] for host in some if host in hosts and host not in allocation.closed]
-            for some in domains
-        )
-        return any(holds(total_room(some), size) for some in rooms)
+        return any(holds(allocation.room_on(filter(hosts.__contains__, some)), size) for some in domains)
 
-    return set() if fits(total_size(members)) else _overflow(members, fits)
+    return set() if fits(allocation.total(members)) else _overflow(allocation, members, fits)
 
 
 def _within_hosts(allocation: Allocation, hosts: HostSet, kept: list[Guest]) -> list[Guest]:
@@ -124,24 +120,24 @@ def _within_hosts(allocation: Allocation, hosts: HostSet, kept: list[Guest]) -> 
     members = [guest for guest in kept if guest.allowed in confined]
     if not members:
         return kept
-    vcpus, memory, disk = (min(guest.size[resource] for guest in members) for resource in range(3))
-    rooms = Counter(
-        allocation.free[h] for h in allocation.open(hosts) if holds(allocation.free[h], (vcpus, memory, disk))
-    )
+    least = tuple(map(min, zip(*{guest.size for guest in members}, strict=True)))
+    rooms = Counter(allocation.free[h] for h in allocation.open(hosts) if holds(allocation.free[h], least))
     dropped: set[Guest] = set()
     for size, __ in Counter(guest.size for guest in members).most_common(2 * _CLASSES_COUNTED):
         places = sum(copies(room, size) * count for room, count in rooms.items())
         dropped.update([guest for guest in members if holds(guest.size, size) and guest not in dropped][places:])
-    total = total_room(rooms.elements())
-    dropped |= _overflow([guest for guest in members if guest not in dropped], lambda size: holds(total, size))
+    total = total_room(rooms.elements()) or allocation.nothing
+    dropped |= _overflow(
+        allocation, [guest for guest in members if guest not in dropped], lambda size: holds(total, size)
+    )
     return [guest for guest in kept if guest not in dropped]
 
 
-def _overflow(guests: list[Guest], fits: Callable[[Size], bool]) -> set[Guest]:
+def _overflow(allocation: Allocation, guests: list[Guest], fits: Callable[[Size], bool]) -> set[Guest]:
     """Those that do not fit on top of the ones before them."""
-    dropped, taken = set(), (0, 0, 0)
+    dropped, taken = set(), allocation.nothing
     for guest in guests:
-        more = taken[0] + guest.size[0], taken[1] + guest.size[1], taken[2] + guest.size[2]
+        more = plus(taken, guest.size)
         if fits(more):
             taken = more
         else:

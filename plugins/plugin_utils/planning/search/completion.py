@@ -7,10 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...fleet.model import Size
+from ...fleet.resources import MEMORY, VCPUS, Size, holds, minus
 from ..effort import Effort
-from ..rules.allocation import Allocation, holds, total_room
-from ..rules.guest import Guest, total_size
+from ..rules.allocation import Allocation
+from ..rules.guest import Guest
 from .choice import may_take
 
 _THRIFT = (1, 2, 4, None)  # how many even shares of the slack one host may waste, in each attempt
@@ -21,7 +21,7 @@ def complete(allocation: Allocation, guests: list[Guest], units: int) -> bool | 
     hosts = sorted(
         set().union(*{guest.allowed for guest in guests}) - allocation.closed, key=lambda h: (allocation.free[h], h)
     )
-    guests = sorted(guests, key=lambda guest: (-guest.size[1], -guest.size[0], guest.name))
+    guests = sorted(guests, key=lambda guest: (-guest.size[MEMORY], -guest.size[VCPUS], guest.name))
     for shares in _THRIFT:
         effort = Effort(units // len(_THRIFT))
         if _fill_next(allocation, hosts, guests, shares or len(hosts), effort):
@@ -32,17 +32,16 @@ def complete(allocation: Allocation, guests: list[Guest], units: int) -> bool | 
 def _fill_next(allocation: Allocation, hosts: list[int], guests: list[Guest], shares: int, effort: Effort) -> bool:
     if not guests or not hosts:
         return not guests
-    room, need = total_room([allocation.free[host] for host in hosts]), total_size(guests)
+    room, need = allocation.room_on(hosts), allocation.total(guests)
     if not holds(room, need) or not effort.spend(20 + 2 * len(guests)):
         return False
     host, part = hosts[0], min(shares, len(hosts))
-    vcpus, memory, disk = (-(-(there - asked) * part // len(hosts)) for there, asked in zip(room, need, strict=True))
+    waste = tuple(-(-(there - asked) * part // len(hosts)) for there, asked in zip(room, need, strict=True))
     usable = [guest for guest in guests if may_take(allocation, guest, host)]
     # Among hosts that are all alike, the first guest may as well go to this one.
     forced = usable[:1] if allocation.free[host] == allocation.free[hosts[-1]] and _are_plain(guests, hosts) else []
-    start, taken = total_room([allocation.free[host]]), total_size(forced)
-    start = start[0] - taken[0], start[1] - taken[1], start[2] - taken[2]
-    for chosen in _fillings(usable, len(forced), start, (vcpus, memory, disk), effort):
+    start = minus(allocation.room_on([host]), allocation.total(forced))
+    for chosen in _fillings(usable, len(forced), start, waste, effort):
         placed = []
         for guest in (*forced, *chosen):
             if not allocation.groups_admit(guest, host):
@@ -68,18 +67,18 @@ def _fillings(guests: list[Guest], first: int, room: Size, waste: Size, effort: 
     """The sets of guests from `first` on that fit the room, and leave no more of it than `waste`."""
     if not effort.spend(2 + (len(guests) - first) // 6):
         return
-    least_memory = guests[-1].size[1] if guests else 0
+    least_memory = guests[-1].size[MEMORY] if guests else 0
     for position in range(first, len(guests)):
         size = guests[position].size
-        memory = room[1] - size[1]
-        if memory < 0 or waste[1] < memory < least_memory or size[0] > room[0] or size[2] > room[2]:
+        memory = room[MEMORY] - size[MEMORY]
+        if memory < 0 or waste[MEMORY] < memory < least_memory or not holds(room, size):
             continue
         if (
             position == first
             or size != guests[position - 1].size
             or guests[position].kind() != guests[position - 1].kind()
         ):
-            for rest in _fillings(guests, position + 1, (room[0] - size[0], memory, room[2] - size[2]), waste, effort):
+            for rest in _fillings(guests, position + 1, minus(room, size), waste, effort):
                 yield [guests[position], *rest]
-    if room[0] <= waste[0] and room[1] <= waste[1] and room[2] <= waste[2]:
+    if holds(waste, room):
         yield []

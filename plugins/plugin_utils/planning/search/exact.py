@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from ...fleet.resources import holds
 from ..effort import Effort
-from ..rules.allocation import Allocation, holds
+from ..rules.allocation import Allocation
 from ..rules.guest import NOWHERE, Guest, shortfall
 from ..rules.preferences import present_penalty
 from .choice import Chooser

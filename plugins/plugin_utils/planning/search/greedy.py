@@ -1,4 +1,4 @@
-"""One pass over a batch: those bound by affinity first, then those with few hosts, then the largest."""
+"""One pass over a batch: first those bound by affinity, then by few hosts or further resources, then the largest."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from ...fleet.model import Size
-from ..rules.allocation import Allocation, total_room
-from ..rules.guest import NOWHERE, Guest, linked, total_size
+from ...fleet.resources import RESOURCES, Size
+from ..rules.allocation import Allocation
+from ..rules.guest import NOWHERE, Guest, linked
 from ..rules.preferences import penalty
 from .choice import Chooser, attractions, may_take
 from .queue import queue_for
@@ -23,7 +23,7 @@ def fill(allocation: Allocation, guests: list[Guest], strategy: Strategy) -> lis
     chooser = Chooser(allocation, strategy)
     guests = hardest_first(allocation, guests)
     bundles = linked((guest for guest in guests if guest.usages), lambda usage: not usage.apart)
-    for bundle in sorted((b for b in bundles if len(b) > 1), key=lambda b: -allocation.bulk(total_size(b))):
+    for bundle in sorted((b for b in bundles if len(b) > 1), key=lambda b: -allocation.bulk(allocation.total(b))):
         _place_bundle(chooser, bundle)
     return [guest for guest in guests if guest.host == NOWHERE and not chooser.place(guest)]
 
@@ -38,6 +38,7 @@ def hardest_first(allocation: Allocation, guests: list[Guest]) -> list[Guest]:
         hosts, size = run
         return (
             hosts.bit_length(),
+            not any(size[len(RESOURCES) :]),
             -round(2 * math.log2(allocation.bulk(size) or 1)),
             [-amount for amount in size],
             hosts,
@@ -77,7 +78,7 @@ def _place_bundle(chooser: Chooser, bundle: list[Guest]) -> None:
 
 def _anchors(chooser: Chooser, bundle: list[Guest]) -> Iterator[int]:
     """Hosts for the first member, the most promising first."""
-    allocation, lead, whole = chooser.allocation, bundle[0], total_size(bundle)
+    allocation, lead, whole = chooser.allocation, bundle[0], chooser.allocation.total(bundle)
     scope = max((usage.scope for usage in lead.usages if not usage.apart), key=lambda scope: len(scope.hosts_in))
     drawn_to = set().union(*(attractions(allocation, guest) for guest in bundle))
     if (
@@ -104,7 +105,7 @@ def _anchors(chooser: Chooser, bundle: list[Guest]) -> Iterator[int]:
         if choices:
             __, rank, host = min(choices)
             barred = sum(not any(may_take(allocation, guest, other) for other in hosts) for guest in kinds)
-            room = total_room([allocation.free[other] for other in hosts if other not in allocation.closed])
+            room = allocation.room_on(hosts)
             share = min(there / need for there, need in zip(room, whole, strict=True) if need)
             penalties = sum(penalty(allocation, guest, host) for guest in choosy)
             ranked.append((barred, -min(1, share), penalties, rank if len(hosts) == 1 else -min(2, share), rank, host))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ...fleet.resources import holds
 from ..effort import Effort
-from ..rules.allocation import holds
 from ..rules.guest import NOWHERE, Guest, by_name
 from ..rules.preferences import penalty
 from .choice import Chooser, attractions

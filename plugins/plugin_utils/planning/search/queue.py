@@ -6,7 +6,7 @@ from collections.abc import Callable
 from heapq import heapify, heappop, heappush, heapreplace
 from itertools import islice
 
-from ...fleet.model import Size
+from ...fleet.resources import Size, holds, used
 from ..rules.allocation import Allocation
 from ..rules.eligibility import HostSet
 from ..rules.guest import NOWHERE
@@ -49,8 +49,8 @@ class Queue:
             room = free[host]
             if current[host] is not entry or host in closed:
                 heappop(heap)
-            elif size[0] > room[0] or size[1] > room[1] or (size[2] > room[2] and size[2]):
-                lacking = 0 if size[0] > room[0] else 1 if size[1] > room[1] else 2
+            elif not holds(room, size):
+                lacking = next(resource for resource, amount in self._needs if amount > room[resource])
                 heappush(self._aside[lacking], (-max(0, room[lacking]), heappop(heap)))
                 too_full += 1
                 # To set nearly all hosts aside, and recall them for the next size, costs more than one look at each.
@@ -85,7 +85,7 @@ class Queue:
         self._heap: list[Entry] = [(self._rank(host), host) for host in self._hosts]
         self._current = {entry[1]: entry for entry in self._heap}
         heapify(self._heap)
-        self._aside: tuple[list[tuple[int, Entry]], ...] = ([], [], [])
+        self._aside: list[list[tuple[int, Entry]]] = [[] for __ in self._allocation.nothing]
         self._size: Size | None = None
         self._seen = len(self._allocation.changes)
 
@@ -104,7 +104,7 @@ class Queue:
         self._seen = len(changes)
 
     def _recall(self, size: Size) -> None:
-        self._size = size
+        self._size, self._needs = size, used(size)
         for aside, amount in zip(self._aside, size, strict=True):
             while aside and -aside[0][0] >= amount:
                 heappush(self._heap, heappop(aside)[1])

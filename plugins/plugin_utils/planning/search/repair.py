@@ -11,10 +11,10 @@ import itertools
 import math
 from random import Random
 
-from ...fleet.model import Size
+from ...fleet.resources import Size, holds, lack, minus, plus
 from ..effort import Effort
-from ..rules.allocation import Allocation, holds
-from ..rules.guest import NOWHERE, Guest, by_name, shortfall, total_size
+from ..rules.allocation import Allocation
+from ..rules.guest import NOWHERE, Guest, by_name, shortfall
 from .choice import Chooser, may_take
 from .greedy import fill
 from .squeeze import Squeeze
@@ -142,11 +142,12 @@ class _Repair:
         cost = self._weigh(ejected)
         if cost >= limit:
             return None
-        room, size = self.allocation.free[host], guest.size
-        freed = total_size(other for other in ejected if other.host == host)
-        lack = size[0] - room[0] - freed[0], size[1] - room[1] - freed[1], size[2] and size[2] - room[2] - freed[2]
-        if max(lack) <= 0:
+        room = self.allocation.free[host]
+        if ejected:
+            room = plus(room, self.allocation.total(other for other in ejected if other.host == host))
+        if holds(room, guest.size):
             return cost, ejected
+        lacking = lack(room, guest.size)
         weight = self.weight
         others = sorted(
             (weight[other], other.name, other)
@@ -154,13 +155,15 @@ class _Repair:
             if weight.get(other, math.inf) < limit - cost and other not in ejected
         )
         self.effort.spend(len(others))
-        found = self._cover(others, 0, lack, limit - cost, _MOST_EJECTED) or _cover_by_many(others, lack, limit - cost)
+        found = self._cover(others, 0, lacking, limit - cost, _MOST_EJECTED) or _cover_by_many(
+            others, lacking, limit - cost
+        )
         return found and (cost + found[0], ejected + found[1])
 
     def _cover(
-        self, others: list[tuple[float, str, Guest]], start: int, lack: Size, limit: float, most: int
+        self, others: list[tuple[float, str, Guest]], start: int, lacking: Size, limit: float, most: int
     ) -> tuple[float, list[Guest]] | None:
-        """The lightest set of at most `most` that frees `lack`. `others` are sorted by weight."""
+        """The lightest set of at most `most` that frees `lacking`. `others` are sorted by weight."""
         best, tried = None, set()
         self.effort.spend(2)
         for position in range(start, len(others)):
@@ -168,12 +171,11 @@ class _Repair:
             if weight >= limit:
                 break
             size = other.size
-            if size[0] >= lack[0] and size[1] >= lack[1] and size[2] >= lack[2]:
+            if holds(size, lacking):
                 return weight, [other]
             if most > 1 and 2 * weight < limit and size not in tried:
                 tried.add(size)
-                still = lack[0] - size[0], lack[1] - size[1], lack[2] - size[2]
-                rest = self._cover(others, position + 1, still, limit - weight, most - 1)
+                rest = self._cover(others, position + 1, minus(lacking, size), limit - weight, most - 1)
                 if rest:
                     limit = weight + rest[0]
                     best = limit, [other, *rest[1]]
@@ -181,7 +183,7 @@ class _Repair:
 
 
 def _cover_by_many(
-    others: list[tuple[float, str, Guest]], lack: Size, limit: float
+    others: list[tuple[float, str, Guest]], lacking: Size, limit: float
 ) -> tuple[float, list[Guest]] | None:
     """For a large guest among small ones."""
     cost, taken = 0.0, []
@@ -190,7 +192,7 @@ def _cover_by_many(
         if cost >= limit:
             break
         taken.append(other)
-        lack = lack[0] - other.size[0], lack[1] - other.size[1], lack[2] - other.size[2]
-        if holds((0, 0, 0), lack):
+        lacking = minus(lacking, other.size)
+        if max(lacking) <= 0:
             return cost, taken
     return None

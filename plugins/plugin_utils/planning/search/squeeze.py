@@ -9,13 +9,12 @@ from __future__ import annotations
 from collections.abc import Container
 from random import Random
 
-from ...fleet.model import Size
+from ...fleet.resources import Size, holds, plus, used
 from ..effort import Effort
-from ..rules.allocation import Allocation, holds
+from ..rules.allocation import Allocation
 from ..rules.guest import NOWHERE, Guest
 
 _PARTNERS = 6  # hosts with which a swap is sought in one round
-_NOTHING = (0, 0, 0)
 
 
 class Squeeze:
@@ -26,6 +25,7 @@ class Squeeze:
         self.price: dict[int, list[float]] = {}
         self.before: dict[Guest, int] = {}
         self.overfull: list[int] = []
+        self.resources = range(len(allocation.nothing))
 
     def run(self, guest: Guest, rounds: int) -> bool:
         """On failure nobody has moved."""
@@ -34,7 +34,10 @@ class Squeeze:
         if not hosts:
             return False
         self._put(
-            guest, min(hosts, key=lambda host: self._cost(host, _NOTHING, guest.size) * (1 + self.random.random()))
+            guest,
+            min(
+                hosts, key=lambda host: self._cost(host, allocation.free[host], guest.size) * (1 + self.random.random())
+            ),
         )
         for __ in range(rounds):
             if not self.overfull or self.effort.spent:
@@ -54,11 +57,13 @@ class Squeeze:
             return False
         return holds(allocation.usable[host], guest.size) and allocation.groups_admit(guest, host)
 
-    def _cost(self, host: int, leaves: Size, comes: Size) -> float:
-        room, price = self.allocation.free[host], self.price.get(host) or self.allocation.scaled((1, 1, 1))
-        vcpus, memory = comes[0] - leaves[0] - room[0], comes[1] - leaves[1] - room[1]
-        disk = comes[2] - leaves[2] - room[2]
-        return (vcpus > 0 and vcpus * price[0]) + (memory > 0 and memory * price[1]) + (disk > 0 and disk * price[2])
+    def _cost(self, host: int, room: Size, comes: Size) -> float:
+        """Of what would overflow, if that much came into that room."""
+        price, cost = self.price.get(host) or self.allocation.unit, 0.0
+        for resource in self.resources:
+            if comes[resource] > room[resource]:
+                cost += (comes[resource] - room[resource]) * price[resource]
+        return cost
 
     def _choices(self, host: int) -> list[Guest]:
         """One guest of each size."""
@@ -67,23 +72,25 @@ class Squeeze:
         return list({guest.size: guest for guest in guests}.values())
 
     def _relieve(self, host: int) -> None:
-        ours, cost = self._choices(host), self._cost
+        ours, cost, free, nothing = self._choices(host), self._cost, self.allocation.free, self.allocation.nothing
+        room_without = [(guest, plus(free[host], guest.size)) for guest in ours]
         swaps: list[tuple[float, int, Guest, Guest | None, int]] = []
-        present = cost(host, _NOTHING, _NOTHING)
+        present = cost(host, free[host], nothing)
         for partner in self._sample(self.random.choice(ours), _PARTNERS) if ours else ():
             if partner == host or partner in self.allocation.closed:
                 continue
-            theirs, there = [None, *self._choices(partner)], cost(partner, _NOTHING, _NOTHING)
+            theirs, there = [None, *self._choices(partner)], cost(partner, free[partner], nothing)
             self.effort.spend(8 + len(ours) * len(theirs) // 2)
             for other in theirs:
-                comes = other.size if other else _NOTHING
-                for guest in ours:
-                    gain = present - cost(host, guest.size, comes)
-                    if gain > 0 and (gain := gain + there - cost(partner, comes, guest.size)) > 1e-12:
+                comes = other.size if other else nothing
+                their_room = plus(free[partner], comes)
+                for guest, room in room_without:
+                    gain = present - cost(host, room, comes)
+                    if gain > 0 and (gain := gain + there - cost(partner, their_room, guest.size)) > 1e-12:
                         swaps.append((-gain, len(swaps), guest, other, partner))
         self.effort.spend(8)
         if not any(self._swap(guest, other, partner) for __, __, guest, other, partner in sorted(swaps)):
-            price = self.price.setdefault(host, list(self.allocation.scaled((1, 1, 1))))
+            price = self.price.setdefault(host, list(self.allocation.unit))
             price[:] = [
                 old * 1.5 if room < 0 and old < 1e100 else old
                 for old, room in zip(price, self.allocation.free[host], strict=True)
@@ -108,8 +115,8 @@ class Squeeze:
         self.overfull = [host for host in touched if host != NOWHERE and self._overflows(host)]
 
     def _overflows(self, host: int) -> bool:
-        """A disk that was overfull before the search is no concern of those who use none."""
-        room = self.allocation.free[host]
-        if room[0] < 0 or room[1] < 0:
-            return True
-        return room[2] < 0 and any(guest.size[2] for guest in self.allocation.residents[host] if guest in self.movable)
+        """A resource that was overfull before the search is no concern of those who use none."""
+        room, residents = self.allocation.free[host], self.allocation.residents[host]
+        return min(room) < 0 and any(
+            room[resource] < 0 for guest in residents if guest in self.movable for resource, __ in used(guest.size)
+        )

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable
+from operator import mul
 from typing import Protocol
 
-from ...fleet.model import UNLIMITED, Size
+from ...fleet.resources import MEMORY, UNLIMITED, VCPUS, Size
 from ..rules.allocation import Allocation
-from ..rules.guest import Guest, total_size
+from ..rules.guest import Guest
 
 Rank = Callable[[int], float]
 
@@ -24,16 +25,18 @@ class ByLoad:
     """`spread` and `pack`: by the share of vCPUs and memory in use, once a typical guest of the batch has come."""
 
     def __init__(self, allocation: Allocation, guests: list[Guest], name: str) -> None:
-        vcpus, memory, __ = total_size(guests)
+        asked = allocation.total(guests)
         count = max(1, len(guests))
         # Rounded to a power of four, so that like batches share their queues.
-        vcpus, memory = (4 ** (max(0, (total // count).bit_length() - 1) // 2) for total in (vcpus, memory))
+        vcpus, memory = (
+            4 ** (max(0, (total // count).bit_length() - 1) // 2) for total in (asked[VCPUS], asked[MEMORY])
+        )
         self._shape = name, vcpus, memory
         free, usable, sign = allocation.free, allocation.usable, 0.5 if name == "pack" else -0.5
 
         def rank(host: int) -> float:
             room, whole = free[host], usable[host]
-            return sign * ((room[0] - vcpus) / (whole[0] or 1) + (room[1] - memory) / (whole[1] or 1))
+            return sign * ((room[VCPUS] - vcpus) / (whole[VCPUS] or 1) + (room[MEMORY] - memory) / (whole[MEMORY] or 1))
 
         self._rank = rank
 
@@ -51,7 +54,7 @@ class ByFit:
         self._allocation = allocation
         self._shapes: dict[Size, tuple[int, ...]] = {}
         supply = allocation.open_room()
-        pressure = [asked / max(1, there) for asked, there in zip(total_size(guests), supply, strict=True)]
+        pressure = [asked / max(1, there) for asked, there in zip(allocation.total(guests), supply, strict=True)]
         # A resource that is plentiful must not steer the choice.
         self._scale = tuple(
             (share / (max(pressure) or 1)) ** 4 / there if 0 < there < UNLIMITED else 0.0
@@ -62,12 +65,11 @@ class ByFit:
         return self._scale, self._direction(size)
 
     def ranking(self, size: Size) -> Rank:
-        free, (a, b, c), (x, y, z) = self._allocation.free, self._scale, self._direction(size)
+        free, scale, direction = self._allocation.free, self._scale, self._direction(size)
 
         def rank(host: int) -> float:
-            room = free[host]
-            vcpus, memory, disk = room[0] * a, room[1] * b, room[2] * c
-            return -(vcpus * x + memory * y + disk * z) / (math.hypot(vcpus, memory, disk) or 1)
+            room = list(map(mul, free[host], scale))
+            return -sum(map(mul, room, direction)) / (math.hypot(*room) or 1)
 
         return rank
 

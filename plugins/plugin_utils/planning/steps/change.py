@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 
-from ...fleet import Instance
-from ...fleet.model import RESOURCES
+from ...fleet import Instance, Keys
+from ...fleet.resources import MEMORY, RESOURCES
 from ..rules.allocation import Allocation
 from ..rules.guest import Guest
 from .draft import Draft
@@ -44,6 +45,8 @@ def change(draft: Draft, guest: Guest, after: Instance) -> bool:
 
 def both(before: Instance, after: Instance) -> Instance:
     """What a host must hold for an instance that comes as one and then turns into the other."""
-    vcpus, memory, disk = (max(getattr(before, key), getattr(after, key)) for key in RESOURCES)
-    groups = tuple(sorted({*before.groups, *after.groups}))
-    return replace(after, vcpus=vcpus, memory_mb=memory, disk_gb=disk, groups=groups)
+    sizes: Keys = {key: max(getattr(before, key), getattr(after, key)) for key in RESOURCES}
+    if before.hugepages_mb or after.hugepages_mb:
+        sizes["hugepages_mb"] = sizes["memory_mb"] - max(before.size[MEMORY], after.size[MEMORY])
+    resources = dict(Counter(before.resources) | Counter(after.resources))
+    return replace(after, **sizes, resources=resources, groups=tuple(sorted({*before.groups, *after.groups})))

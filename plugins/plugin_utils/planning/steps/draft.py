@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...fleet import Fleet, Instance
+from ...fleet.resources import holds
 from ..options import Options
-from ..rules.allocation import Allocation, holds
-from ..rules.guest import NOWHERE, Guest, shortfall, total_size
+from ..rules.allocation import Allocation
+from ..rules.guest import NOWHERE, Guest, shortfall
 from ..rules.mobility import moves_cold, reach, why_fixed, why_needed_up
 
 MOVES = ("migrate", "restart")
@@ -110,7 +111,7 @@ class Draft:
             return False
         for host in {host for __, host in moves}:
             if host in allocation.closed or not holds(
-                allocation.free[host], total_size(g for g, to in moves if to == host)
+                allocation.free[host], allocation.total(g for g, to in moves if to == host)
             ):
                 return False
         if not any(guest.usages for guest, __ in moves):

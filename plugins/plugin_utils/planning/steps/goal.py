@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ...fleet.resources import holds
 from ..effort import Effort
-from ..rules.allocation import Allocation, holds
+from ..rules.allocation import Allocation
 from ..rules.guest import GroupUsage, Guest
 from ..rules.mobility import reach
 from ..search.backtracking import backtrack

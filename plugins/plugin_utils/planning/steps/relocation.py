@@ -207,4 +207,4 @@ def _stand_in(allocation: Allocation, guest: Guest) -> Guest:
 
 def _shadow(guest: Guest) -> Guest:
     """What a guest in flight still holds on its source."""
-    return Guest(guest.instance, tuple(usage for usage in guest.usages if usage.binds and usage.apart))
+    return Guest(guest.instance, guest.size, tuple(usage for usage in guest.usages if usage.binds and usage.apart))

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
 
-from ...fleet.model import Size
+from ...fleet import resources
+from ...fleet.resources import Size, holds
 from ..effort import Effort
-from ..rules.allocation import holds
-from ..rules.guest import GroupUsage, Guest, by_name, ties, total_size
+from ..rules.guest import GroupUsage, Guest, by_name, ties
 from ..rules.mobility import reach
 from ..rules.preferences import has_preferences, penalty
 from ..search.bounds import fewest
@@ -73,14 +73,14 @@ class Clearing:
 
     def _direct(self, block: list[Guest]) -> bool:
         self.effort.spend(_EFFORT_OF_A_LOOK)
-        roomy = self.allocation.with_room(self._hosts(block), total_size(block))
+        roomy = self.allocation.with_room(self._hosts(block), self.allocation.total(block))
         while hosts := list(islice(roomy, _HOSTS_AT_A_TIME)):
             if self._to_best_of(block, hosts):
                 return True
         return False
 
     def _to_best_of(self, block: list[Guest], hosts: list[int]) -> bool:
-        allocation, size = self.allocation, total_size(block)
+        allocation, size = self.allocation, self.allocation.total(block)
         hosts.sort(key=self.strategy.ranking(size))
         if any(map(has_preferences, block)):
             with allocation.without(block):
@@ -107,7 +107,7 @@ class Clearing:
     def _promising(self, block: list[Guest], count: int) -> Iterator[tuple[int, int]]:
         """The hosts that lack the least, each with the fewest bystanders that it may cost."""
         self.effort.spend(2 * _EFFORT_OF_A_LOOK)
-        hosts = self.allocation.by_lack(self._hosts(block), total_size(block))
+        hosts = self.allocation.by_lack(self._hosts(block), self.allocation.total(block))
         lot = _HOSTS_AT_A_TIME if self.compares else 2
         everywhere = range(len(self.allocation.hosts))
         has_room = cache(lambda size: next(self.allocation.with_room(everywhere, size), None) is not None)
@@ -131,18 +131,17 @@ class Clearing:
         clashes = sum(not usage.admits(guest, host) for guest in block for usage in guest.usages)
         lack = self._lack(host, block)
         movable = [other for other in self.allocation.residents[host] if other in self.confined or self.may_move(other)]
-        if not holds(total_size(movable), lack) or not (clashes or any(lack)):
+        if not holds(self.allocation.total(movable), lack) or not (clashes or any(lack)):
             return None
-        light = [g for g in movable if has_room(total_size(block_of(g)) if g.usages else g.size)]
-        chained = not holds(total_size(light), lack)
+        light = [g for g in movable if has_room(self.allocation.total(block_of(g)) if g.usages else g.size)]
+        chained = not holds(self.allocation.total(light), lack)
         if any(other in self.confined for other in movable):
             return chained, 0, clashes  # it was to move anyway
         sizes = [other.size for other in (movable if chained else light)]
         return chained, max(1, *(fewest((size[r] for size in sizes), amount) for r, amount in enumerate(lack))), clashes
 
-    def _lack(self, host: int, block: list[Guest]) -> tuple[int, int, int]:
-        size, room = total_size(block), self.allocation.free[host]
-        return max(0, size[0] - room[0]), max(0, size[1] - room[1]), size[2] and max(0, size[2] - room[2])
+    def _lack(self, host: int, block: list[Guest]) -> Size:
+        return resources.lack(self.allocation.free[host], self.allocation.total(block))
 
     def _clear(self, block: list[Guest], host: int, depth: int) -> bool:
         allocation = self.allocation
@@ -162,7 +161,7 @@ class Clearing:
                     return False
         return True
 
-    def _evict(self, host: int, lack: tuple[int, int, int], depth: int, stuck: set[Guest]) -> bool:
+    def _evict(self, host: int, lack: Size, depth: int, stuck: set[Guest]) -> bool:
         """Move the resident that frees most of what is lacking; one that can go straight away comes first."""
 
         def usefulness(guest: Guest) -> tuple[float, bool, float]:

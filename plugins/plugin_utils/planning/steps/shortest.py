@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections import Counter
 
+from ...fleet.resources import holds
 from ..effort import Effort
-from ..rules.allocation import holds
 from ..rules.guest import GroupUsage, Guest, by_name
 from ..rules.mobility import reach
 from ..rules.preferences import penalty
@@ -110,7 +110,7 @@ class Shortest:
         lacks = {host: [max(0, -room) for room in free[host]] for host in self.goal.hosts if min(free[host]) < 0}
         for guest in self.origins:
             if guest.host >= 0 and min(room := free[guest.host]) < 0 and guest.host not in self.goal.hosts:
-                lack = lacks.setdefault(guest.host, [0, 0, 0])
+                lack = lacks.setdefault(guest.host, [0] * len(room))
                 lack[:] = [
                     max(0, -there) if amount else old for there, amount, old in zip(room, guest.size, lack, strict=True)
                 ]
