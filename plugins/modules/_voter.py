@@ -48,7 +48,8 @@ def main() -> None:
     if module.check_mode and changes:
         module.fail_json(msg="this order changes the host, so it cannot run in check mode")
     replies = [handle(request["settings"], request["order"]) for request in requests]
-    module.exit_json(changed=changes, replies=[encoded(its) for its in replies])
+    changed = any(request["order"]["op"] not in (*READ_ONLY, "remember") for request in requests)
+    module.exit_json(changed=changed, replies=[encoded(its) for its in replies])
 
 
 if __name__ == "__main__":

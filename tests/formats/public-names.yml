@@ -96,9 +96,11 @@ role:
     [quorate_cluster, quorate_destination, quorate_etcd, quorate_lease_wait, quorate_ledger, quorate_move,
      quorate_overwrite, quorate_source]
   master: [master_job]
-  master_check: [quorate_cluster, quorate_master, quorate_master_name, quorate_state_dir, quorate_voter]
+  master_check:
+    [quorate_cluster, quorate_fail_on_findings, quorate_master, quorate_master_name, quorate_state_dir, quorate_voter]
   master_failover:
-    [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_confirm_fenced, quorate_etcd, quorate_fence,
+    [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_confirm, quorate_confirm_fenced, quorate_etcd,
+     quorate_fence,
      quorate_hooks, quorate_ledger, quorate_master, quorate_master_name, quorate_override_quorum, quorate_state_dir,
      quorate_step_timeout, quorate_voter]
   master_init:
@@ -208,6 +210,6 @@ result keys:
      status.roles.members.state, status.roles.members.stateDetail,
      status.roles.members.stateDetail.lastKnownContainerState, status.roles.statefulSet, status.state, summary]
   each master:
-    [candidate, changed, complete, epoch, master, notes, reason, verdict, verdict.dissenting, verdict.master,
+    [candidate, changed, complete, epoch, findings, master, notes, reason, verdict, verdict.dissenting, verdict.master,
      verdict.outcome, verdict.quorum, verdict.silent, verdict.votes, verdict.votes.count, verdict.votes.master,
      voters]

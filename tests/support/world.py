@@ -4,6 +4,7 @@ A host is an immutable value. An order gives every state through which the host 
 power between any two writes.
 """
 
+import json
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
@@ -29,7 +30,8 @@ class Host(NamedTuple):
     serving: bool = False
     address: bool = False
     position: int | None = 0
-    broken: tuple[str, ...] = ()  # of promote, stop, follow and address
+    broken: tuple[str, ...] = ()  # of promote, stop, follow, login, address and disk
+    last_seen: str | None = None  # as JSON, since a host must be hashable
 
     def switched_off(self):
         return self._replace(on=False, serving=False, address=False)
@@ -66,7 +68,16 @@ class _Parts(Service):
         return self.host.record
 
     def write(self, record):
-        self.change(record=record)
+        self.change("disk", record=record)
+
+    def why_unwritable(self):
+        return "its disk is full" if "disk" in self.host.broken else None
+
+    def read_last_seen(self):
+        return self.host.last_seen and {"seen": json.loads(self.host.last_seen), "age": 0}
+
+    def write_last_seen(self, seen):
+        self.change("disk", last_seen=json.dumps(seen))
 
     def set_aside(self):
         self.change(record=None)
@@ -108,6 +119,10 @@ def carry_out(host, order):
     try:
         if order["op"] in ("reach", "install_guard", "validate_fences"):
             reply = {"automatic": True, "unit": "db.service", "unheard": {}}
+        elif order["op"] == "remember":
+            reply = parts.voter.remember(order["seen"]) or {}
+        elif order["op"] == "try_login":
+            reply = parts.change("login") or {}
         else:
             reply = parts.voter.look() if order["op"] == "look" else parts.voter.carry_out(order)
     except QuorateError as error:

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
-from .protocol import Details, Keys, Leader, Options, Position
+from .protocol import Details, Keys, Leader, Options, Position, Replication
 
 LOOK_SECONDS = 20
 
@@ -29,6 +29,7 @@ class Health(NamedTuple):
     connected: bool = True  # to its upstream
     details: Details | None = None  # for the service on other hosts
     warning: str | None = None
+    replication: Replication | None = None
 
 
 class Service(ABC):
@@ -46,15 +47,16 @@ class Service(ABC):
         """Check the user's keys. It runs on the controller."""
 
     @abstractmethod
-    def is_serving(self) -> bool: ...
+    def is_serving(self) -> bool:
+        """Raises if it cannot tell."""
 
     @abstractmethod
     def promote(self) -> None:
         """Return once it serves."""
 
     @abstractmethod
-    def stop(self) -> None:
-        """Return once it is certain not to serve."""
+    def stop(self) -> str | None:
+        """Return once it is certain not to serve. If that took force, say which."""
 
     def look(self) -> Health:
         """Raises Refusal if no job may touch the service."""
@@ -62,6 +64,10 @@ class Service(ABC):
 
     def prepare(self, followers: list[Details]) -> None:
         """Get ready to lead followers with these details."""
+        return
+
+    def try_login(self, leader: Leader) -> None:
+        """Raises if it could not log in to follow that server. Changes nothing."""
         return
 
     def follow(self, leader: Leader) -> str | None:

@@ -18,3 +18,33 @@ class Leader(TypedDict):
     position: Position | None
     details: Details
     followers: list[Details]
+
+
+class CommitRule(TypedDict):
+    """The standbys for which a server's commits wait while it is the master."""
+
+    setting: str  # synchronous_standby_names, as it is written
+    count: int  # how many must acknowledge a commit
+    names: list[str]  # of those that may, in lower case; * stands for any
+    level: str  # synchronous_commit
+    waived: bool  # a database or a role has a weaker level
+
+
+class Slot(TypedDict):
+    name: str
+    kept: int | None  # bytes of log; None if the slot holds none
+
+
+class Replication(TypedDict):
+    """A server's part in replication, from a service that can tell."""
+
+    name: str  # by which a master knows it as a standby, in lower case
+    rule: CommitRule | None  # None if its commits wait for nobody
+    started: str | None  # differs after each start
+    streamed: bool  # it has certainly received log since that start
+    delay: str | None  # by which it holds replay back, as a standby
+    paused: bool
+    last_transaction: str | None  # when the last one that it replayed was committed
+    standbys: list[str]  # the names of those that stream from it
+    inactive_slots: list[Slot]
+    stalled: bool  # a commit was seen to wait for seconds

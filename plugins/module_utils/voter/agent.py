@@ -51,6 +51,12 @@ def _dispatch(voter: Voter, settings: Settings, order: Order) -> Reply:
         return {**_look(voter, order)}
     if order["op"] == "reach":
         return {**_reach(voter, order)}
+    if order["op"] == "try_login":
+        voter.service.try_login(order["leader"])
+        return {}
+    if order["op"] == "remember":
+        voter.remember(order["seen"])
+        return {}
     if order["op"] == "validate_fences":
         for fence in order["fences"].values():
             validate(fence["agent"], fence["options"])

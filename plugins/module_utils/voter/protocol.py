@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, TypedDict, Union
 
-from ..services.protocol import Details, Leader, Options, Position
+from ..services.protocol import Details, Leader, Options, Position, Replication
+from .last_seen import Kept, LastSeen
 from .record import PromiseJson, RecordJson
 
 
@@ -52,6 +53,20 @@ class Reach(TypedDict):
     op: Literal["reach"]
     endpoints: list[tuple[str, int]]
     silent: list[str]
+
+
+class TryLogin(TypedDict):
+    """Log in to a server that is to become the master, as a follower would."""
+
+    op: Literal["try_login"]
+    leader: Leader
+
+
+class Remember(TypedDict):
+    """Keep what a job has seen of the master."""
+
+    op: Literal["remember"]
+    seen: LastSeen
 
 
 class _Fences(TypedDict, total=False):
@@ -125,9 +140,9 @@ class Settle(_Settle, total=False):
 
 EpochOrder = Union[MakePromise, Fence, Stop, Promote, Settle]  # refused if the voter has seen a higher epoch
 RecordOrder = Union[Enrol, Withdraw, EpochOrder]
-Order = Union[Vote, Look, Reach, ValidateFences, InstallGuard, RecordOrder]
+Order = Union[Vote, Look, Reach, TryLogin, Remember, ValidateFences, InstallGuard, RecordOrder]
 
-READ_ONLY = ("vote", "look", "reach", "validate_fences")
+READ_ONLY = ("vote", "look", "reach", "try_login", "validate_fences")
 
 
 class Request(TypedDict):
@@ -155,6 +170,10 @@ class LookReply(RecordReply, AddressReport, total=False):
     foreign: bool
     forbidden: str
     unfit: str
+    unsure: bool
+    unwritable: str | None
+    last_seen: Kept | None
+    replication: Replication | None
     warning: str | None
     serving: bool
     position: Position | None
@@ -186,6 +205,7 @@ class _StatusAfter(TypedDict, total=False):
 
 class StopReply(_StatusAfter, total=False):
     stopped: bool  # it may have been serving
+    force: str | None  # that it took
 
 
 class PromoteReply(_StatusAfter, total=False):
@@ -202,4 +222,5 @@ class Reply(LookReply, ReachReply, InstallGuardReply, StopReply, PromoteReply, S
 
     refused: str  # ends the run
     failed: str  # is for the job to weigh
+    degraded: str  # the host answers, but with a fault or too late
     silent: str  # is set by the controller

@@ -7,6 +7,7 @@ import os
 from contextlib import AbstractContextManager
 
 from ..files import locked, write_json
+from . import last_seen
 from .record import DamagedRecord, ForeignRecord, Record
 
 DEFAULT_NAME = "default"
@@ -56,6 +57,21 @@ class Store:
 
     def write(self, record: Record) -> None:
         write_json(self._path, record.to_json())
+
+    def read_last_seen(self) -> last_seen.Kept | None:
+        return last_seen.read(self.folder)
+
+    def write_last_seen(self, seen: last_seen.LastSeen) -> None:
+        last_seen.write(self.folder, seen)
+
+    def why_unwritable(self) -> str | None:
+        """As far as that shows without a write."""
+        disk = os.statvfs(self.folder)
+        if disk.f_flag & os.ST_RDONLY:
+            return f"{self.folder} is read-only"
+        free = disk.f_bfree if os.geteuid() == 0 else disk.f_bavail
+        is_full = (disk.f_blocks and not free) or (disk.f_files and not disk.f_ffree)
+        return f"the disk of {self.folder} is full" if is_full else None
 
     def set_aside(self) -> None:
         os.replace(self._path, f"{self._path}.damaged")

@@ -9,6 +9,7 @@ from ..errors import QuorateError, Refusal
 from ..services.base import Service
 from ..services.protocol import Details
 from .address import Address
+from .last_seen import LastSeen
 from .protocol import (
     Enrol,
     EpochOrder,
@@ -42,11 +43,12 @@ class Voter:
         status: LookReply = {"boot": self.boot, "record": None}
         try:
             record = self.store.read()
+            status["last_seen"] = self.store.read_last_seen()
         except (DamagedRecord, ForeignRecord) as error:
             record = None
             status.update({"fault": str(error), "foreign": isinstance(error, ForeignRecord)})
         if record:
-            status["record"] = record.to_json()
+            status.update({"record": record.to_json(), "unwritable": self.store.why_unwritable()})
         status.update({**self.address.look()})
         if self.witness and not (record and self._may_be_serving(record)):
             return status
@@ -55,7 +57,7 @@ class Voter:
         except Refusal as error:
             return {**status, "forbidden": str(error)}
         except (QuorateError, OSError) as error:  # a failing disk under the service takes no vote away
-            return {**status, "unfit": str(error)}
+            return {**status, **self._serves_unseen(), "unfit": str(error)}
         follows = record.follows if record and record.upstream == health.upstream else None
         return {
             **status,
@@ -68,7 +70,20 @@ class Voter:
             "connected": health.connected,
             "details": health.details,
             "warning": health.warning,
+            "replication": health.replication,
         }
+
+    def _serves_unseen(self) -> LookReply:
+        """A service that cannot be looked at may still serve its clients."""
+        try:
+            return {"serving": self.service.is_serving()}
+        except (QuorateError, OSError):
+            return {"unsure": True}
+
+    def remember(self, seen: LastSeen) -> None:
+        """What a slow run saw of an earlier master is dropped."""
+        if seen["epoch"] >= self._record().epoch:
+            self.store.write_last_seen(seen)
 
     def carry_out(self, order: RecordOrder) -> Reply:
         """Raises Refusal if the order is outdated, and another QuorateError if it fails."""
@@ -123,12 +138,13 @@ class Voter:
     def _stop(self, record: Record, order: Stop) -> StopReply:
         """A candidate that was never promoted goes on as a follower."""
         stopped = self._may_be_serving(record) or (not self.witness and self.service.is_serving())
+        force = None
         if stopped:
             self.store.write(record._replace(permit=REVOKED))
-            self.service.stop()
+            force = self.service.stop()
         self.address.release()
         self.store.write(record._replace(permit=None))
-        return {"stopped": stopped, "status": self.look() if order.get("look") else None}
+        return {"stopped": stopped, "force": force, "status": self.look() if order.get("look") else None}
 
     def _settle(self, record: Record, order: Settle) -> SettleReply:
         """Record the master, then follow it if asked to."""

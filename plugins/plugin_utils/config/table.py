@@ -76,12 +76,13 @@ CONFIRM: Variable[list[str]] = Variable(
     names,
     [],
     Scope.RUN,
-    ("adopt", "forget", "place", "master_rejoin"),
+    ("adopt", "forget", "place", "master_failover", "master_rejoin"),
     "The names for which a step that cannot be undone is allowed.",
     {
         "adopt": "Another inventory's instances that this one takes over.",
         "forget": "Instances to give up, though their host is silent or is being forgotten.",
         "place": "Instances that may be deleted, rebuilt, or restarted for a resize.",
+        "master_failover": "Voters that answer, and may be replaced though they cannot be looked at, or be fenced.",
         "master_rejoin": "Voters whose PostgreSQL data folder may be set aside and copied afresh.",
     },
 )
@@ -208,7 +209,7 @@ FAIL_ON_FINDINGS: Variable[bool | list[str]] = Variable(
     flag_or_names,
     False,
     Scope.RUN,
-    ("status",),
+    ("status", "master_check"),
     "True to exit non-zero on any finding, or the kinds of findings that count.",
 )
 STEP_TIMEOUT: Variable[float] = Variable(
@@ -245,7 +246,7 @@ ACCEPT_LOSS: Variable[bool] = Variable(
     False,
     Scope.RUN,
     _PROMOTING,
-    "Allow a candidate that is behind another, or was not following.",
+    "Allow a candidate that may lack commits, as when it is behind, or a synchronous standby is silent.",
     {"master_switchover": "Go on even if the master's position cannot be read once it is stopped."},
 )
 OVERRIDE_QUORUM: Variable[bool] = Variable(
@@ -443,7 +444,7 @@ VOTER: Variable[Structure] = Variable(
     None,
     Scope.HOST,
     (*MASTER_JOBS, "status"),
-    "The voter's C(priority), C(witness), C(address) and C(ask).",
+    "The voter's C(priority), C(witness), C(promotable), C(address) and C(ask).",
 )
 PROBE: Variable[Structure] = Variable(
     "quorate_probe",

@@ -72,6 +72,7 @@ def _result(job: str, reports: Mapping[str, Report], labels: Mapping[str, str]) 
     masters = {name: its.facts for name, its in reports.items()}
     telling = min(masters, key=lambda name: masters[name]["complete"])
     summaries = [reports[name].summary for name in sorted(reports, key=lambda name: masters[name]["complete"])]
+    found = [one for facts in masters.values() for one in facts["findings"]]
     return Result(
         job,
         complete=masters[telling]["complete"],
@@ -80,5 +81,5 @@ def _result(job: str, reports: Mapping[str, Report], labels: Mapping[str, str]) 
         reason=" ".join(facts["reason"] for facts in masters.values() if facts["reason"]) or None,
         notes=[f"{labels[name]}{note}" for name, facts in masters.items() for note in facts["notes"]],
         problems=[f"{labels[name]}{problem}" for name, its in reports.items() for problem in its.problems],
-        details={**masters[telling], "masters": masters},
+        details={**masters[telling], "findings": found, "masters": masters},
     )

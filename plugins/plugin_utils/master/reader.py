@@ -17,8 +17,9 @@ from ..config.variable import Variable
 from ..config.variables import Variables
 from .archive import guard_settings, pack
 from .distances import round_trips
+from .election.findings import KINDS
 from .election.request import Kind, MasterRequest, Member
-from .settings import Voter, read_masters, read_voter
+from .settings import Voter, read_masters, read_max_lags, read_voter
 
 _UNITS = {"postgresql": "bytes"}
 _READ_FOR_EVERY_KIND = (table.ACCEPT_LOSS, table.OVERRIDE_QUORUM, table.CONFIRM_FENCED, table.CONFIRM)
@@ -39,6 +40,7 @@ def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool) 
         raise InputError("quorate_voter", "every voter is a witness, so none can serve; unset witness on one")
     declared = {host: read_masters(own) for host, own in hosts.items()}
     _check_masters(declared)
+    max_lags = {host: read_max_lags(own) for host, own in hosts.items()}
     members = {host: _member(voter) for host, voter in voters.items()}
     if kind in ("init", "failover"):
         members = {host: _with_fence(member, hosts[host]) for host, member in members.items()}
@@ -55,7 +57,10 @@ def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool) 
             run=uuid.uuid4().hex,
             cluster=first["cluster"],
             name=name,
-            members={host: replace(its, guard=digest(pack(settings[host]))) for host, its in members.items()},
+            members={
+                host: replace(its, guard=digest(pack(settings[host])), max_lag=max_lags[host][name])
+                for host, its in members.items()
+            },
             address=first["address"],
             candidate=candidate,
             targets=targets,
@@ -63,6 +68,7 @@ def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool) 
             override_quorum=table.OVERRIDE_QUORUM.read(variables),
             confirmed_fenced=tuple(table.CONFIRM_FENCED.read(variables)),
             confirmed=tuple(table.CONFIRM.read(variables)),
+            fatal_findings=_read_fatal_findings(variables) if kind == "check" else (),
             check_mode=check_mode,
             unit=_UNITS.get(first["service"], ""),
             rtt_ms=rtt_ms,
@@ -97,6 +103,13 @@ def _select(kind: Kind, variables: Variables, names: list[str]) -> list[str]:
     return chosen or names
 
 
+def _read_fatal_findings(variables: Variables) -> tuple[str, ...]:
+    given = table.FAIL_ON_FINDINGS.read(variables)
+    if isinstance(given, bool):
+        return tuple(KINDS) if given else ()
+    return tuple(values.choice(kind, table.FAIL_ON_FINDINGS.name, KINDS) for kind in given)
+
+
 def _read_candidate(variables: Variables, voters: Mapping[str, Voter]) -> str | None:
     named = _read_hosts(variables, table.CANDIDATE, voters)
     if len(named) > 1:
@@ -126,7 +139,8 @@ def read_fence(variables: Variables) -> table.Fence:
 
 
 def _member(voter: Voter) -> Member:
-    return Member(voter.address, voter.priority, voter.witness, (voter.ssh_port,) if voter.ssh_port else ())
+    ports = (voter.ssh_port,) if voter.ssh_port else ()
+    return Member(voter.address, voter.priority, voter.witness, voter.promotable, ports=ports)
 
 
 def _with_fence(member: Member, variables: Variables) -> Member:

@@ -16,11 +16,12 @@ from ...module_utils.voter.store import DEFAULT_NAME, RECORD, folder_of
 from ..config import table
 from ..config.variables import Variables
 from ..fleet.libraries import cidr, ip_address
+from .election.request import MAX_LAG
 
 MAX_MASTERS = 32
 
 _UNIQUE_KEYS: tuple[Literal["name", "address"], ...] = ("name", "address")
-_COMMON_KEYS = ("name", "service", "address", "guard")
+_COMMON_KEYS = ("name", "service", "address", "guard", "max_lag")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
@@ -31,6 +32,7 @@ class Voter(NamedTuple):
     address: str
     priority: int
     witness: bool
+    promotable: bool
     state_dir: str
     ssh_port: int | None  # None if it is the controller's own machine
     ask: str | None
@@ -49,7 +51,7 @@ class Voter(NamedTuple):
 
 def read_voter(variables: Variables) -> Voter:
     host, path = variables.host, f"quorate_voter of {variables.host}"
-    keys = values.keys(table.VOTER.read(variables), path, ("priority", "witness", "address", "ask"))
+    keys = values.keys(table.VOTER.read(variables), path, ("priority", "witness", "promotable", "address", "ask"))
     local = variables.get("ansible_connection") in ("local", "ansible.builtin.local")
     port = variables.get("ansible_port", variables.get("ansible_ssh_port", 22))
     address = variables.get("ansible_host", variables.get("ansible_ssh_host", host))
@@ -58,6 +60,7 @@ def read_voter(variables: Variables) -> Voter:
         address=values.text(keys.get("address", address), f"{path}.address"),
         priority=values.whole(keys.get("priority", 0), f"{path}.priority", least=-values.MAX_NUMBER),
         witness=values.flag(keys.get("witness", False), f"{path}.witness"),
+        promotable=values.flag(keys.get("promotable", True), f"{path}.promotable"),
         state_dir=table.STATE_DIR.read(variables),
         ssh_port=None if local else values.whole(port, f"ansible_port of {host}"),
         ask=values.text(keys["ask"], f"{path}.ask") if "ask" in keys else None,
@@ -66,6 +69,19 @@ def read_voter(variables: Variables) -> Voter:
 
 def declared_names(variables: Variables) -> list[str]:
     return [_read_name(entry, path) for path, entry in _entries(variables).items()]
+
+
+def read_max_lags(variables: Variables) -> dict[str, float]:
+    """By master. It is no part of `Settings`, since the guard has no use for it."""
+    entries = _entries(variables).items()
+    return {_read_name(entry, path): _read_lag(entry.get("max_lag"), f"{path}.max_lag") for path, entry in entries}
+
+
+def _read_lag(value: Any, path: str) -> float:
+    if values.is_empty(value):
+        return MAX_LAG
+    is_size = isinstance(value, str) and value.strip()[-1:].isalpha()
+    return values.size(value, path, 1) if is_size else values.number(value, path)
 
 
 def _entries(variables: Variables) -> dict[str, Keys]:

@@ -8,6 +8,10 @@ argument_specs:
       - The play runs on C(quorate_voters), with C(gather_facts=false).
     author: Quorate maintainers
     options:  # from here on written by `make specs`
+      quorate_fail_on_findings:
+        description: True to exit non-zero on any finding, or the kinds of findings that count.
+        type: raw
+        default: false
       quorate_master_name:
         description: The masters to act on, where C(quorate_master) lists several.
         type: list
@@ -36,5 +40,5 @@ argument_specs:
         description: The master, as C({name, service, address, ...}), or a list of them.
         type: raw
       quorate_voter:
-        description: The voter's C(priority), C(witness), C(address) and C(ask).
+        description: The voter's C(priority), C(witness), C(promotable), C(address) and C(ask).
         type: raw

@@ -8,6 +8,10 @@ argument_specs:
       - The play runs on C(quorate_voters), with C(gather_facts=false).
     author: Quorate maintainers
     options:  # from here on written by `make specs`
+      quorate_confirm:
+        description: Voters that answer, and may be replaced though they cannot be looked at, or be fenced.
+        type: list
+        elements: str
       quorate_confirm_fenced:
         description: Hosts that you have switched off by hand, and that stay off.
         type: list
@@ -28,7 +32,8 @@ argument_specs:
         type: list
         elements: str
       quorate_accept_loss:
-        description: Allow a candidate that is behind another, or was not following.
+        description: Allow a candidate that may lack commits, as when it is behind, or a synchronous standby
+          is silent.
         type: raw
         default: false
       quorate_override_quorum:
@@ -72,5 +77,5 @@ argument_specs:
         description: The master, as C({name, service, address, ...}), or a list of them.
         type: raw
       quorate_voter:
-        description: The voter's C(priority), C(witness), C(address) and C(ask).
+        description: The voter's C(priority), C(witness), C(promotable), C(address) and C(ask).
         type: raw

@@ -25,7 +25,8 @@ argument_specs:
         type: list
         elements: str
       quorate_accept_loss:
-        description: Allow a candidate that is behind another, or was not following.
+        description: Allow a candidate that may lack commits, as when it is behind, or a synchronous standby
+          is silent.
         type: raw
         default: false
       from_the_inventory:
@@ -57,5 +58,5 @@ argument_specs:
         description: The master, as C({name, service, address, ...}), or a list of them.
         type: raw
       quorate_voter:
-        description: The voter's C(priority), C(witness), C(address) and C(ask).
+        description: The voter's C(priority), C(witness), C(promotable), C(address) and C(ask).
         type: raw

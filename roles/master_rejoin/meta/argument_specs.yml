@@ -48,5 +48,5 @@ argument_specs:
         description: The master, as C({name, service, address, ...}), or a list of them.
         type: raw
       quorate_voter:
-        description: The voter's C(priority), C(witness), C(address) and C(ask).
+        description: The voter's C(priority), C(witness), C(promotable), C(address) and C(ask).
         type: raw

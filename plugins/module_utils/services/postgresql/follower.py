@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from ...errors import QuorateError
-from ..base import Context, wait_for
+from ..base import LOOK_SECONDS, Context, wait_for
 from ..names import resolve
 from ..protocol import Leader
-from . import conninfo, slots, wal
+from . import conninfo, slots, state, wal
 from .server import Server
 
 PLACE_KEYS = ("host", "hostaddr", "port")
@@ -25,11 +25,12 @@ class Follower:
         self.context = context
         self._login = login
 
-    def follow(self, leader: Leader) -> None:
+    def follow(self, leader: Leader) -> str | None:
+        """Says so if the stream was not waited for."""
         server = self.server
         self.check_system(leader)
         if self.streams_from(leader):
-            return
+            return None
         if server.is_running() and not server.is_standby():
             raise QuorateError("PostgreSQL runs there as a primary")
         line = conninfo.spell(self.source_for(leader)).replace("\\", "\\\\").replace("'", "''").replace("\n", "\\n")
@@ -39,9 +40,31 @@ class Follower:
         if server.is_running():
             server.reload()
         server.start()
-        if not wait_for(lambda: self.streams_from(leader), min(_STREAM_SECONDS, self.context.timeout)):
+        if held_back := self._held_back():  # it turns to a new master only when it has replayed all that it has
+            self.try_login(leader)
+        elif not wait_for(lambda: self.streams_from(leader), min(_STREAM_SECONDS, self.context.timeout)):
             raise QuorateError(f"PostgreSQL does not stream from {leader['address']}; its log says why")
         slots.drop_unused(server, [leader["details"], *leader["followers"]])
+        return held_back and f"not waited for, as {held_back}"
+
+    def try_login(self, leader: Leader) -> None:
+        """As its WAL receiver would."""
+        source = {**self.source_for(leader), "dbname": "replication", "replication": "true"}
+        secret = {"PGPASSWORD": source.pop("password")} if "password" in source else {}
+        login = ("-XAtwq", "-d", conninfo.spell(source))
+        self.server.run("psql", *login, "-c", "IDENTIFY_SYSTEM", timeout=LOOK_SECONDS, **secret).check()
+
+    def application_name(self, source: dict[str, str]) -> str | None:
+        """The one with which it follows; or would, if it is no standby."""
+        if source and self.server.is_standby():
+            return source.get("application_name")
+        return {**(source or {"application_name": self.context.host}), **self._login}.get("application_name")
+
+    def _held_back(self) -> str | None:
+        try:
+            return state.held_back(self.server)
+        except QuorateError:  # it is still starting
+            return None
 
     def streams_from(self, leader: Leader) -> bool:
         if not (self.server.is_running() and self.server.is_standby()):

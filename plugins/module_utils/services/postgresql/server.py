@@ -14,8 +14,11 @@ from ...errors import QuorateError
 from .. import shell, units
 from ..base import LOOK_SECONDS, Context
 from ..protocol import Options
+from . import shutdown
 
 _USUAL_PLACES = ("/var/lib/postgresql/*/*", "/var/lib/pgsql/*/data", "/var/lib/pgsql/data")
+_CONNECT_SECONDS = 10
+_PING_SECONDS = 3
 _OLDEST = 13  # the first to change primary_conninfo without a restart
 
 
@@ -91,7 +94,7 @@ class Server:
                 "LC_ALL": "",
                 "LANGUAGE": "",
                 "LC_MESSAGES": "C",
-                "PGCONNECT_TIMEOUT": "10",
+                "PGCONNECT_TIMEOUT": str(_CONNECT_SECONDS),
                 **env,
             },
             cwd="/",
@@ -104,6 +107,17 @@ class Server:
         login = ("-h", sockets or "localhost", "-p", port, "-U", self._options.get("user", self.owner.pw_name))
         printed = self.run("psql", "-XAtwq", "-F", "\t", *login, "-d", "postgres", "-c", statement, timeout=timeout)
         return printed.check().partition("\n")[0].split("\t")
+
+    def takes_connections(self) -> bool:
+        """It needs no login, and holds for a full server too. Clients may be served even if the socket is gone."""
+        port, sockets, address = [*self.read("postmaster.pid").splitlines(), *[""] * 6][3:6]
+        places = filter(None, (sockets, "localhost" if address == "*" else address))
+        ping = ("-q", "-p", port, "-t", str(_PING_SECONDS), "-d", "postgres")
+        for place in places:
+            if (done := self.run("pg_isready", "-h", place, *ping, timeout=LOOK_SECONDS)).code not in (1, 2):
+                done.check()
+                return True
+        return False
 
     def setting(self, name: str) -> str:
         """What the files say, whether the server runs or not."""
@@ -137,12 +151,13 @@ class Server:
         options = ("-o", shlex.join(self.start_options()))
         self._pg_ctl("start", "-l", log, *options, hint=f"; see {log}")
 
-    def stop(self) -> None:
-        """A fast shutdown, which sends the standbys all of the log before it ends."""
-        if self.unit:
-            units.systemctl("stop", self.unit, timeout=self._timeout).check()
+    def stop(self) -> str | None:
+        """Returns the force that it took, if any."""
+        postmaster = abs(int(self.read("postmaster.pid").partition("\n")[0])) if self.is_running() else None
+        force = shutdown.stop(self.data_dir, postmaster, self.unit, self._timeout)
         if self.is_running():
-            self._pg_ctl("stop", "-m", "fast")
+            raise QuorateError(f"process {postmaster} still runs in {self.data_dir}; run with become")
+        return force
 
     def promote(self) -> None:
         self._pg_ctl("promote")

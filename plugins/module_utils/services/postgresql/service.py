@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import Any
 
 from ... import values
@@ -10,18 +11,13 @@ from ...errors import InputError, QuorateError, Refusal
 from .. import units
 from ..base import Context, Health, Service
 from ..protocol import Details, Keys, Leader, Options
-from . import conninfo, slots, wal
+from . import conninfo, slots, state, wal
 from .follower import PLACE_KEYS, Follower
 from .rejoin import rejoin
 from .server import Server
 
 _PRIVATE_KEYS = (*PLACE_KEYS, "password", "sslpassword", "application_name")
-
-_STATE = """select pg_is_in_recovery(),
-    case when pg_is_in_recovery() then greatest(pg_last_wal_receive_lsn(), pg_last_wal_replay_lsn())
-         else pg_current_wal_flush_lsn() end,
-    (select sender_host || ' ' || sender_port from pg_stat_wal_receiver where status = 'streaming'),
-    current_setting('wal_log_hints')::bool or current_setting('data_checksums')::bool"""
+_CHECKPOINT_SECONDS = 30
 
 
 class PostgreSQL(Service):
@@ -50,7 +46,10 @@ class PostgreSQL(Service):
         return self.server.unit
 
     def is_serving(self) -> bool:
-        return self.server.is_running() and not self.server.is_standby() and self.server.sql(_STATE)[0] == "f"
+        server = self.server
+        if not server.is_running() or server.is_standby() or not server.takes_connections():
+            return False
+        return server.control()["Database cluster state"] == "in production"
 
     def look(self) -> Health:
         server = self.server
@@ -66,15 +65,8 @@ class PostgreSQL(Service):
         }
         upstream = _upstream(source) if server.is_standby() else None
         health = Health(False, measured=True, replicates=True, upstream=upstream, connected=False, details=details)
-        if not server.is_running():
-            return health._replace(position=wal.position_at_rest(server), running=False)
-        recovering, lsn, sender, can_rewind = server.sql(_STATE)
-        return health._replace(
-            serving=recovering == "f",
-            position=(wal.timeline(server), wal.read_lsn(lsn)),
-            connected=bool(sender),
-            warning=None if can_rewind == "t" else "pg_rewind will not work there; set wal_log_hints = on",
-        )
+        read = state.running if server.is_running() else state.at_rest
+        return read(server, health, self.follower.application_name(source))
 
     def prepare(self, followers: list[Details]) -> None:
         server = self.server
@@ -91,9 +83,13 @@ class PostgreSQL(Service):
         if not self.is_serving():
             raise QuorateError("PostgreSQL takes no writes after its promotion; see its log")
 
-    def stop(self) -> None:
+    def stop(self) -> str | None:
         self._refuse_patroni()
-        self.server.stop()
+        if not self.server.is_standby():
+            with suppress(QuorateError):  # it leaves the shutdown little to write, while clients are still served
+                if self.is_serving():
+                    self.server.sql("checkpoint", min(_CHECKPOINT_SECONDS, self.context.timeout))
+        return self.server.stop()
 
     def starts_as_follower(self) -> bool:
         return self.server.is_standby()
@@ -111,8 +107,11 @@ class PostgreSQL(Service):
             return []
         return [(host, int(port))] if port.isdigit() and "," not in host else []
 
-    def follow(self, leader: Leader) -> None:
-        self.follower.follow(leader)
+    def try_login(self, leader: Leader) -> None:
+        self.follower.try_login(leader)
+
+    def follow(self, leader: Leader) -> str | None:
+        return self.follower.follow(leader)
 
     def rejoin(self, leader: Leader, recopy: bool) -> str | None:
         self._refuse_patroni()

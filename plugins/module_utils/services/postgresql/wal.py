@@ -35,13 +35,14 @@ def has_diverged(position: tuple[int, float] | None, master_timeline: int, maste
     return line != master_timeline and lsn > dict(master_forks).get(line, -1)
 
 
-def position_at_rest(server: Server) -> tuple[int, int]:
+def position_at_rest(server: Server, timeout: float | None = None) -> tuple[int, int]:
     """The end of the last whole record of a server that is not running."""
     control = server.control()
     start = max(read_lsn(control[key]) for key in ("Latest checkpoint location", "Minimum recovery ending location"))
     line = timeline(server)
     arguments = ("-p", os.path.join(server.data_dir, "pg_wal"), "-t", str(line), "-s", _spell(start))
-    records = _RECORD.findall(server.run("pg_waldump", *arguments).output)  # it always fails at the log's end
+    dump = server.run("pg_waldump", *arguments, timeout=timeout)  # it always fails at the log's end
+    records = _RECORD.findall(dump.output)
     if not records:
         return line, start
     length, lsn = records[-1]

@@ -1,13 +1,14 @@
-"""master_check: succeed only if the master is agreed, and is alone in serving."""
+"""master_check: succeed only if the master is agreed, is alone in serving, and can complete a commit."""
 
 from __future__ import annotations
 
 from ....module_utils.errors import Refusal
-from . import quorum
+from . import commits, findings, quorum
+from .request import Steps
 from .run import Run, listed
 
 
-def check(run: Run) -> None:
+def check(run: Run) -> Steps[None]:
     master = quorum.require_master(run)
     quorum.require_no_rival(run, master)
     if run.standing.promises:
@@ -25,4 +26,14 @@ def check(run: Run) -> None:
         raise Refusal(
             f"The address {run.request.address} is on {listed(holders)}, not on {master} alone; run master_failover"
         )
+    # A busy master that was looked at after a standby only seems to be ahead of it.
+    yield from run.look_again("Reading the positions again", findings.lagging(run, master))
+    if cause := commits.blocked(run, master):
+        raise Refusal(
+            f"{master} serves, but no commit can complete: {cause}. "
+            "Bring a standby back with master_rejoin, or change that setting"
+        )
+    kinds = dict.fromkeys(one["kind"] for one in findings.findings(run))
+    if fatal := [kind for kind in kinds if kind in run.request.fatal_findings]:
+        raise Refusal(f"{master} is the agreed master and serves, but quorate_fail_on_findings counts {listed(fatal)}")
     run.headline = f"{master} is the agreed master, and serves."

@@ -6,12 +6,14 @@ import math
 
 from ....module_utils.errors import Refusal
 from ...fleet.libraries import within
+from . import loss as policy
 from .run import Run, listed
 from .voter_status import gap
 
 _CRITERIA = (
     "it is the freshest",
     "it was following",
+    "its replay is not paused",
     "it is as fresh as the old master",
     "it has the highest priority among the freshest",
     "it is the nearest to the old master among the freshest",
@@ -29,7 +31,12 @@ def obstacle(run: Run, host: str) -> str | None:
         return f"{host} is not a voter in both the inventory and the records; run master_init"
     if request.members[host].witness:
         return f"{host} is a witness"
-    return f"on {host}, {status.unfit}" if status.unfit else address_obstacle(run, host)
+    if not request.members[host].promotable:
+        return f"{host} has quorate_voter.promotable set to false"
+    if status.replication and status.replication["delay"] and host not in (request.candidate, *run.standing.claimants):
+        return f"{host} is delayed by {status.replication['delay']}, and not named in quorate_candidate"
+    cause = status.unfit or status.unwritable
+    return f"on {host}, {cause}" if cause else address_obstacle(run, host)
 
 
 def address_obstacle(run: Run, host: str) -> str | None:
@@ -64,8 +71,11 @@ def loss(run: Run, host: str) -> str | None:
     """Why promoting a host may lose writes."""
     if host == run.holder():
         return None
-    strayed = None if was_following(run, host) else f"{host} was not following {run.standing.master}"
-    return behind(run, host) or strayed
+    causes = [behind(run, host), *policy.risks(run, host)]
+    is_vouched_for = run.statuses[host].follows in run.standing.claimants and policy.is_proven(run, host)
+    if not (was_following(run, host) or is_vouched_for):
+        causes.insert(1, f"{host} was not following {run.standing.master}")
+    return "; ".join(filter(None, causes)) or None
 
 
 def ranked(run: Run, hosts: list[str]) -> tuple[str, str]:
@@ -107,16 +117,23 @@ def _way_out(run: Run, candidate: str) -> str:
         host for host in run.statuses if host != candidate and run.statuses[host].position and not behind(run, host)
     ]
     causes = [cause for host in fresher if (cause := obstacle(run, host))]
-    first = f"Name {listed(sound[:1])} instead, or" if sound else f"Fix this: {causes[0]}. Or" if causes else "You may"
+    absent = [host for host in run.standing.voters if host in run.silent and not run.request.member(host).witness]
+    if sound:
+        first = f"Name {listed(sound[:1])} instead, or"
+    elif causes:
+        first = f"Fix this: {causes[0]}. Or"
+    else:
+        first = f"Bring {' or '.join(absent)} back, or" if absent else "You may"
     return f"{first} accept the loss with -e quorate_accept_loss=true"
 
 
-def _rank(run: Run, host: str) -> tuple[tuple[int, float], bool, bool, int, float, str]:
+def _rank(run: Run, host: str) -> tuple[tuple[int, float], bool, bool, bool, int, float, str]:
     timeline, offset = run.statuses[host].position or (-1, -1)
     old = run.standing.master or ""
     return (
         (-timeline, -offset),
         bool(loss(run, host)),
+        bool(run.statuses[host].held_back),
         host == old,  # it has just failed
         -run.request.member(host).priority,
         run.request.rtt_ms.get((old, host), math.inf),

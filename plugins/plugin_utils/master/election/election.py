@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ....module_utils.errors import Refusal, present
 from ....module_utils.services.protocol import Details, Leader
 from ....module_utils.voter.protocol import Enrol, Fence, MakePromise, Promote, Settle, Stop, ValidateFences, Withdraw
-from ....module_utils.voter.record import Promise
+from ....module_utils.voter.record import Promise, Record
 from ....module_utils.voter.standing import Standing
 from .quorum import require_quorum
 from .request import Steps, Switch
@@ -38,7 +38,7 @@ def win(run: Run, candidate: str, voters: Iterable[str] | None = None) -> Steps[
     replies = yield from run.ask(f"Winning epoch {promise.epoch} for {candidate}", dict.fromkeys(run.voting(), order))
     for host, reply in replies.items():
         if "failed" in reply:
-            run.silent[host] = f"it could not write its record: {reply['failed']}"
+            run.degrade(host, f"it could not write its record: {reply['failed']}")
     backers = [host for host in replies if host not in run.silent]
     standing = Standing({host: run.records[host] for host in backers}) if backers else run.standing
     absent = require_quorum(run, standing, backers)
@@ -61,13 +61,19 @@ def enrol(run: Run, term: Term, hosts: Iterable[str]) -> Steps[None]:
     record = standing.newest._replace(
         seen=term.promise.epoch, promises=tuple(standing.promises), follows=None, upstream=None, permit=None
     )
+    yield from write_records(run, pending, record)
+
+
+def write_records(run: Run, hosts: list[str], record: Record) -> Steps[None]:
+    """Outside `enrol`, only for hosts that are on no list in force, and so have no promise to forget."""
     order: Enrol = {"op": "enrol", "record": record.to_json()}
-    replies = yield from run.ask(f"Writing a new record on {listed(pending)}", dict.fromkeys(pending, order))
-    for host in pending:
-        if cause := run.why_not(host, replies):
-            raise Refusal(f"{host} got no new record: {cause}; fix that, and run again")
+    replies = yield from run.ask(f"Enrolling {listed(hosts)}", dict.fromkeys(hosts, order))
+    if written := [host for host in hosts if not run.why_not(host, replies)]:
         run.changed = True
-        run.actions.append(f"Wrote a new record on {host}.")
+        run.actions.append(f"Wrote a new record on {listed(written)}.")
+    for host in hosts:
+        if cause := run.why_not(host, replies):
+            raise Refusal(f"{host} could not be enrolled: {cause}; fix that, and run again")
 
 
 def rivals(run: Run, standing: Standing, candidate: str) -> list[str]:
@@ -77,15 +83,25 @@ def rivals(run: Run, standing: Standing, candidate: str) -> list[str]:
 
 def _require_fences(run: Run, victims: Iterable[str]) -> None:
     for victim in victims:
-        if (cause := run.request.member(victim).no_fence) and not _is_vouched_for(run, victim):
+        require_word(run, victim)
+        if (cause := run.request.member(victim).no_fence) and not is_vouched_for(run, victim):
             if victim in run.request.confirmed_fenced:
                 cause += ", and quorate_confirm_fenced does not count for a host that has answered in this run"
             raise Refusal(f"{run.absence(victim)} and cannot be fenced: {cause}. {_by_hand(victim)}")
 
 
-def _is_vouched_for(run: Run, host: str) -> bool:
+def require_word(run: Run, victim: str) -> None:
+    """A host that answers may do other work, so only a person decides that it loses its power."""
+    if run.has_answered(victim) and victim not in run.request.confirmed:
+        raise Refusal(
+            f"{run.absence(victim)}, so it cannot be stopped; and it has answered in this run, so it is not fenced "
+            f"unasked. Run again once it is well or off, or allow the fence with -e quorate_confirm={victim}"
+        )
+
+
+def is_vouched_for(run: Run, host: str) -> bool:
     """The user's word that a host is off was given before the run, so an answer since then disproves it."""
-    return host in run.request.confirmed_fenced and host not in run.statuses
+    return host in run.request.confirmed_fenced and not run.has_answered(host)
 
 
 def _by_runner(run: Run, candidate: str, victims: Collection[str]) -> dict[str, list[str]]:
@@ -93,7 +109,7 @@ def _by_runner(run: Run, candidate: str, victims: Collection[str]) -> dict[str, 
     _require_fences(run, victims)
     by_runner: dict[str, list[str]] = {}
     for victim in victims:
-        if not _is_vouched_for(run, victim):
+        if not is_vouched_for(run, victim):
             via = run.request.member(victim).fence_via
             by_runner.setdefault(via if via and via not in run.silent else candidate, []).append(victim)
     return by_runner
@@ -116,7 +132,7 @@ def validate_fences(run: Run, candidate: str, victims: Collection[str]) -> Steps
 
 def fence(run: Run, term: Term, victims: Collection[str]) -> Steps[None]:
     by_runner = _by_runner(run, term.promise.candidate, victims)
-    run.actions += [f"Took your word that {victim} is off." for victim in victims if _is_vouched_for(run, victim)]
+    run.actions += [f"Took your word that {victim} is off." for victim in victims if is_vouched_for(run, victim)]
     orders: dict[str, Fence | Switch] = {
         runner: Fence(op="fence", promise=term.promise.to_json(), victims=its, boot=run.statuses[runner].boot)
         if runner in run.records
@@ -128,7 +144,10 @@ def fence(run: Run, term: Term, victims: Collection[str]) -> Steps[None]:
     for runner in (runner for runner, cause in causes.items() if not cause):
         run.changed = True
         run.actions.append(f"Fenced {listed(by_runner[runner])} from {runner}: the power is off.")
+        run.silent.update(dict.fromkeys(by_runner[runner], "it was fenced"))
+        run.degraded.difference_update(by_runner[runner])
     for runner in (runner for runner, cause in causes.items() if cause):
+        run.unconfirmed += [victim for its, cause in causes.items() if cause for victim in by_runner[its]]
         raise Refusal(
             f"The fence of {listed(by_runner[runner])} did not confirm, so nobody was promoted. "
             f"On {runner}: {causes[runner]}. {_by_hand(','.join(by_runner[runner]))}"
@@ -140,17 +159,25 @@ def stop(run: Run, term: Term, hosts: Collection[str], look: bool = False) -> St
     yield from enrol(run, term, hosts)
     order: Stop = {"op": "stop", "promise": term.promise.to_json(), "look": look}
     replies = yield from run.ask(f"Stopping {listed(hosts)}", dict.fromkeys(hosts, order))
-    for host, reply in sorted(replies.items()):
-        if "failed" in reply:
-            raise Failure(
-                f"{host} could not be stopped: {reply['failed']}. Stop it by hand or switch it off, "
-                "then run master_failover"
-            )
+    stopped = {host: reply for host, reply in replies.items() if "failed" not in reply}
+    for host, reply in sorted(stopped.items()):
         if reply["stopped"] or run.statuses[host].has_address:
             run.changed = True
-            run.actions.append(f"Stopped {host}." if reply["stopped"] else f"Took the address off {host}.")
-        run.statuses[host] = run.statuses[host]._replace(serving=False, has_address=False)
-    return {host: VoterStatus.of(present(reply["status"])) if look else None for host, reply in replies.items()}
+            how = f" {force}" if (force := reply.get("force")) else ""
+            run.actions.append(f"Stopped {host}{how}." if reply["stopped"] else f"Took the address off {host}.")
+        run.statuses[host] = run.statuses[host]._replace(serving=False, unsure=False, has_address=False)
+    for host in sorted(set(hosts) - set(stopped)):
+        run.changed = True  # it may be half done
+        run.actions.append(f"Tried to stop {host}: {run.why_not(host, replies)}.")
+    for host in sorted(set(replies) - set(stopped)):
+        is_failover = run.request.kind == "failover"
+        if not (is_failover and host in run.request.confirmed):
+            fix = f", or allow its fence with -e quorate_confirm={host}" if is_failover else ""
+            raise Failure(
+                f"{host} could not be stopped: {replies[host]['failed']}. Stop it by hand or switch it off, "
+                f"then run master_failover{fix}"
+            )
+    return {host: VoterStatus.of(present(reply["status"])) if look else None for host, reply in stopped.items()}
 
 
 def stop_rivals(run: Run, term: Term, look: bool = False) -> Steps[dict[str, VoterStatus | None]]:
@@ -198,20 +225,14 @@ def promote(run: Run, term: Term) -> Steps[None]:
 def settle(run: Run, term: Term, followers: Collection[str], rejoin: bool = False) -> Steps[None]:
     """Record the master on every voter, and have `followers` follow it."""
     master = term.promise.candidate
-    status = run.statuses[master]
-    leader: Leader = {
-        "host": master,
-        "address": run.request.member(master).address,
-        "position": status.position,
-        "details": status.details or {},
-        "followers": _details(run, master),
-    }
+    leader = as_leader(run, master)
     orders = {host: Settle(op="settle", promise=term.promise.to_json()) for host in run.voting()}
     for host in orders.keys() & followers:
         orders[host].update({"follow": leader, "rejoin": rejoin, "recopy": host in run.request.confirmed})
     replies = yield from run.ask(f"Recording {master} as the master", orders)
     recorded = [host for host in orders if not run.why_not(host, replies)]
-    run.actions.append(f"Recorded {master} as the master, in epoch {term.promise.epoch}, on {listed(recorded)}.")
+    if recorded:
+        run.actions.append(f"Recorded {master} as the master, in epoch {term.promise.epoch}, on {listed(recorded)}.")
     if master not in recorded or not term.standing.is_majority([*recorded, *term.absent]):
         run.faults.append(f"{master} serves, but too few voters have recorded that; run master_failover again")
     for host in sorted(followers):
@@ -223,6 +244,17 @@ def settle(run: Run, term: Term, followers: Collection[str], rejoin: bool = Fals
                 follows=master, replicates=True, running=True, connected=True, unfit=None
             )
             run.actions.append(f"{host} follows {master}" + (f" ({how})." if (how := replies[host]["how"]) else "."))
+
+
+def as_leader(run: Run, master: str) -> Leader:
+    status = run.statuses[master]
+    return {
+        "host": master,
+        "address": run.request.member(master).address,
+        "position": status.position,
+        "details": status.details or {},
+        "followers": _details(run, master),
+    }
 
 
 def withdraw(run: Run) -> Steps[None]:

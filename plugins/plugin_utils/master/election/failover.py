@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ....module_utils.errors import Refusal
-from . import choice, election, quorum
+from . import choice, commits, election, loss, quorum
 from .election import Term
 from .request import Steps
 from .run import Run, listed
@@ -13,14 +13,16 @@ _ATTEMPTS = 3
 
 def failover(run: Run) -> Steps[None]:
     master = quorum.require_master(run)
+    _give_up_unseen(run)
     yield from quorum.require_unreached(run)
     candidate, why = choice.choose(run)
     if candidate == master and not _has_work(run, master):
         run.headline = f"{master} is the master and serves; there is nothing to do."
         return
-    absent = quorum.require_quorum(run, run.standing, run.voting())
+    absent = quorum.require_writers(run, candidate)
     rivals = sorted({*election.rivals(run, run.standing, candidate), *absent})
-    yield from election.validate_fences(run, candidate, [host for host in rivals if host in run.silent])
+    victims = [host for host in rivals if host in run.silent or _is_fenced_if_need_be(run, host)]
+    yield from election.validate_fences(run, candidate, victims)
     for host in run.standing.claimants:
         if host != master and host in run.silent and not run.holder():
             run.notes.append(f"An unfinished run may have promoted {host}; any write that only it took is lost")
@@ -39,9 +41,40 @@ def failover(run: Run) -> Steps[None]:
     run.chosen = candidate
     run.actions.append(f"Chose {candidate}: {why}.")
     followers = followers_of(run, candidate)
-    yield from election.promote(run, term)
+    outlook = _outlook(run, candidate)
+    try:
+        yield from election.promote(run, term)
+    finally:  # one that fails may be half done, and the run that finishes it can no longer tell
+        _tell(run, candidate, outlook)
     yield from election.settle(run, term, followers)
     run.headline = f"{master} is the master again." if candidate == master else f"{candidate} took over from {master}."
+
+
+def _give_up_unseen(run: Run) -> None:
+    """Only a person's word makes "does not serve" of "cannot look"."""
+    claimants, confirmed = run.standing.claimants, run.request.confirmed
+    quorum.require_seen(run, [host for host in claimants if host not in confirmed])
+    for host in claimants:
+        if host in run.answering() and run.statuses[host].may_serve_unseen:
+            run.statuses[host] = run.statuses[host]._replace(serving=False)
+
+
+def _is_fenced_if_need_be(run: Run, host: str) -> bool:
+    return host in run.request.confirmed and not run.request.member(host).no_fence
+
+
+def _outlook(run: Run, candidate: str) -> loss.Outlook | None:
+    return None if candidate == run.holder() else loss.outlook(run, candidate, choice.loss(run, candidate))
+
+
+def _tell(run: Run, candidate: str, outlook: loss.Outlook | None) -> None:
+    """A promotion replays all that was received, so only after it is the last transaction final."""
+    if not outlook:
+        return
+    run.notes.append(outlook.text)
+    if outlook.may_lose and (own := run.statuses[candidate].replication):
+        when = f"is of {own['last_transaction']}" if own["last_transaction"] else "is from before its last start"
+        run.notes.append(f"The last transaction that {candidate} replayed {when}")
 
 
 def followers_of(run: Run, master: str) -> list[str]:
@@ -86,12 +119,21 @@ def _describe_plan(run: Run, candidate: str, why: str, rivals: list[str]) -> Non
     run.headline = f"Would {'keep' if candidate in run.serving() else 'promote'} {candidate}: {why}."
     for host in rivals:
         if host not in run.silent:
-            run.actions.append(f"Would stop {host}.")
-        elif host in run.request.confirmed_fenced:
+            fence = f", and fence {host} if that fails" if _is_fenced_if_need_be(run, host) else ""
+            run.actions.append(f"Would stop {host}{fence}.")
+        elif election.is_vouched_for(run, host):
             run.actions.append(f"Would take your word that {host} is off.")
         else:
             run.actions.append(f"Would fence {host}; this check assumes that the fence succeeds.")
-    if run.request.address:
+    followers = followers_of(run, candidate)
+    describe_promotion(run, candidate, followers)
+    _tell(run, candidate, _outlook(run, candidate))
+    if candidate not in run.serving() and (cause := commits.will_block(run, candidate, followers)):
+        run.notes.append(f"Commits on {candidate} would not complete: {cause}")
+
+
+def describe_promotion(run: Run, candidate: str, followers: list[str]) -> None:
+    if run.request.address and not run.statuses[candidate].has_address:
         run.actions.append(f"Would put {run.request.address} on {candidate}.")
-    if followers := followers_of(run, candidate):
+    if followers:
         run.actions.append(f"Would have {listed(followers)} follow {candidate}.")

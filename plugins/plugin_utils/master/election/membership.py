@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from ....module_utils.errors import Refusal
-from ....module_utils.voter.protocol import Enrol
 from ....module_utils.voter.record import Record
 from ....module_utils.voter.standing import Standing
 from . import choice, election, quorum
@@ -38,6 +37,8 @@ def rejoin(run: Run) -> Steps[None]:
     if not pending and not outdated_guards(run, targets):
         run.headline = f"{listed(targets)}: in line with the master {master} already; there is nothing to do."
         return
+    if pending:
+        quorum.require_writers(run, master)
     if run.request.check_mode:
         run.changed = True
         run.headline = f"Would bring {listed(targets)} in line with the master {master}."
@@ -60,7 +61,7 @@ def is_in_line(run: Run, host: str, master: str) -> bool:
         return False
     if host == master:
         return True
-    follows = not status.replicates or (status.follows == master and status.connected)
+    follows = not status.replicates or status.is_following(master)
     return follows and not (status.serving or status.has_address or status.unfit)
 
 
@@ -84,7 +85,7 @@ def _found(run: Run) -> Steps[None]:
         verb = "take over" if taken_over else "promote"
         run.headline = f"Would {verb} {candidate} as the master, with the voters {listed(voters)}."
         return
-    yield from _admit(run, newcomers, blank)
+    yield from election.write_records(run, newcomers, blank)
     term = yield from election.win(run, candidate, voters)
     yield from election.stop_rivals(run, term)
     yield from election.promote(run, term)
@@ -105,6 +106,8 @@ def _first_master(run: Run) -> str:
         raise Refusal("No voter serves; name the first master in quorate_candidate")
     if run.request.members[candidate].witness:
         raise Refusal(f"{candidate} is a witness, and never serves; name another in quorate_candidate")
+    if not serving and not run.request.members[candidate].promotable:
+        raise Refusal(f"{candidate} has quorate_voter.promotable set to false; name another in quorate_candidate")
     if cause := choice.address_obstacle(run, candidate):
         raise Refusal(f"The master cannot take its address: {cause}. Fix that, or quorate_master.address")
     stale = not serving and run.statuses[candidate].position and choice.behind(run, candidate)
@@ -143,7 +146,7 @@ def _update(run: Run) -> Steps[None]:
 
 def _change_voters(run: Run, master: str, newcomers: list[str], joining: list[str]) -> Steps[None]:
     copy = run.standing.newest._replace(seen=run.seen, follows=None, upstream=None, permit=None)
-    yield from _admit(run, [host for host in newcomers if host not in run.records], copy)
+    yield from election.write_records(run, [host for host in newcomers if host not in run.records], copy)
     term = yield from _win_unopposed(run, master, run.request.members)
     yield from election.enrol(run, term, joining)
     yield from election.stop_rivals(run, term)
@@ -154,16 +157,6 @@ def _change_voters(run: Run, master: str, newcomers: list[str], joining: list[st
 
 def _was_deposed(run: Run, host: str) -> bool:
     return run.records[host].master == host
-
-
-def _admit(run: Run, hosts: list[str], record: Record) -> Steps[None]:
-    """For hosts that are on no list in force, and so have no promise to forget."""
-    order: Enrol = {"op": "enrol", "record": record.to_json()}
-    replies = yield from run.ask(f"Enrolling {listed(hosts)}", dict.fromkeys(hosts, order))
-    for host in hosts:
-        if cause := run.why_not(host, replies):
-            raise Refusal(f"{host} could not be enrolled: {cause}; fix that, and run again")
-        run.changed = True
 
 
 def _settled_master(run: Run) -> str:
@@ -184,8 +177,8 @@ def _require_writable(run: Run, hosts: Collection[str]) -> None:
     for host in hosts:
         if host not in run.answering():
             raise Refusal(f"{run.absence(host)}, and this job needs it; bring it back, and run again")
-        if run.statuses[host].foreign:
-            raise Refusal(f"On {host}, {run.statuses[host].fault}")
+        if run.statuses[host].foreign or run.statuses[host].unwritable:
+            raise Refusal(f"On {host}, {run.statuses[host].fault or run.statuses[host].unwritable}")
 
 
 def _followers(run: Run, hosts: Collection[str], master: str) -> list[str]:

@@ -45,6 +45,16 @@ def require_quorum(run: Run, standing: Standing, present: Collection[str]) -> li
     )
 
 
+def require_writers(run: Run, candidate: str) -> list[str]:
+    """Like `require_quorum`, for a job that is about to vote. A voter that cannot write promises nothing."""
+    for host in run.voting():
+        if cause := run.statuses[host].unwritable:
+            run.degrade(host, cause)
+    if candidate in run.silent:
+        raise Refusal(f"{run.absence(candidate)}, and this job needs it; fix that, and run again")
+    return require_quorum(run, run.standing, run.voting())
+
+
 def require_no_rival(run: Run, master: str) -> None:
     """For the jobs that stop nobody."""
     if rivals := [host for host in run.standing.claimants if host != master]:
@@ -54,7 +64,19 @@ def require_no_rival(run: Run, master: str) -> None:
         )
 
 
+def require_seen(run: Run, hosts: Collection[str]) -> None:
+    """A server that cannot be looked at may well serve its clients."""
+    for host in hosts:
+        if host in run.answering() and (status := run.statuses[host]).may_serve_unseen:
+            state = "takes connections" if status.serving else "may be serving"
+            raise Refusal(
+                f"{host} {state}, but cannot be looked at, so it was left alone: {status.unfit}. "
+                f"Fix that; or, to replace it as it is, run master_failover -e quorate_confirm={host}"
+            )
+
+
 def require_serving(run: Run, master: str) -> None:
+    require_seen(run, [master])
     if master not in run.serving():
         state = run.absence(master) if master in run.silent else f"{master} does not serve"
         unfit = run.statuses[master].unfit if master in run.statuses else None
@@ -72,7 +94,7 @@ def require_alone(run: Run, master: str) -> None:
 def require_unreached(run: Run) -> Steps[None]:
     """A silent master that a peer reaches is alive, and its clients may be well served."""
     request = run.request
-    lost = [host for host in run.standing.claimants if host in run.silent]
+    lost = [host for host in run.standing.claimants if host in run.silent and not run.has_answered(host)]
     if not lost or run.holder():
         return
     endpoints = [(request.member(host).address, port) for host in lost for port in request.member(host).ports]

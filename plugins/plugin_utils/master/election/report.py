@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple, TypedDict
 
 from ....module_utils.voter.standing import Standing
+from . import commits
+from .findings import MasterFinding, findings
 from .guard_install import outdated_guards
 from .membership import is_in_line
 from .run import Run, listed
@@ -32,6 +34,7 @@ class Facts(TypedDict):
     verdict: Verdict
     voters: dict[str, VoterFacts]
     notes: list[str]
+    findings: list[MasterFinding]
 
 
 class Report(NamedTuple):
@@ -44,7 +47,7 @@ def report(run: Run) -> Report:
     standing = Standing(run.records) if run.records else None
     voters = list(standing.newest.voters) if standing else sorted(run.request.members)
     master = standing.master if standing else None
-    notes = [*run.notes, *_notes(run, voters, master)]
+    notes, found = [*run.notes, *_notes(run, voters, master)], findings(run)
     problems = [_sentence(fault) for fault in run.faults]
     facts: Facts = {
         "complete": not run.faults,
@@ -56,19 +59,30 @@ def report(run: Run) -> Report:
         "verdict": verdict({host: run.records[host].answer() for host in run.voting()}, voters),
         "voters": {host: _voter(run, host) for host in sorted({*voters, *run.request.members})},
         "notes": notes,
+        "findings": found,
     }
-    untouched = [] if run.changed or run.request.kind == "check" else ["Nothing was changed."]
-    heading = ["NOT DONE", *problems, *untouched] if run.faults else [run.headline]
+    heading = ["NOT DONE", *problems, *_untouched(run)] if run.faults else [run.headline]
     lines = [f'Master "{run.request.name}": {heading[0]}', *(f"  {line}" for line in heading[1:])]
     lines += [f"  - {action}" for action in run.actions]
     lines += ["", *_table(run, facts["voters"], master)]
+    if run.request.kind == "check":
+        lines += [""] * bool(found) + [f"  Finding {one['kind']}: {one['message']}. {one['mend']}" for one in found]
     lines += [""] * bool(notes) + [f"  Note: {_sentence(note)}" for note in notes]
     return Report(facts, "\n".join(lines), problems)
 
 
+def _untouched(run: Run) -> list[str]:
+    if run.changed or run.request.kind == "check":
+        return []
+    doubt = f", unless the fence cut the power of {listed(run.unconfirmed)} all the same" if run.unconfirmed else ""
+    if holders := sorted(host for host, record in run.records.items() if set(run.unspent) & set(record.promises)):
+        return [f"Only a promise was made, which stays open on {listed(holders)}{doubt}."]
+    return [f"Nothing was changed{doubt}."]
+
+
 def _voter(run: Run, host: str) -> VoterFacts:
     if host not in run.answering():
-        return {"state": "silent"}
+        return {"state": "degraded" if host in run.degraded else "silent"}
     status, record = run.statuses[host], run.records.get(host)
     facts: VoterFacts = {"state": _state(run, host), "position": list(status.position) if status.position else None}
     return {**record.answer(), **facts} if record else facts
@@ -86,7 +100,7 @@ def _state(run: Run, host: str) -> str:
         return "standing by"
     if not status.follows:
         return "not following"
-    return f"follows {status.follows}" + ("" if status.connected else ", cut off")
+    return f"follows {status.follows}" + ("" if status.is_following(status.follows) else ", cut off")
 
 
 def _table(run: Run, voters: dict[str, VoterFacts], master: str | None) -> list[str]:
@@ -115,6 +129,8 @@ def _notes(run: Run, voters: list[str], master: str | None) -> list[str]:
     if voters != sorted(run.request.members):
         notes.append(f"The recorded voters are {listed(voters)}, unlike the group quorate_voters; run master_init")
     settled = master in run.serving()
+    if settled and run.request.kind != "check" and (cause := commits.blocked(run, master)):
+        notes.append(f"Commits on {master} do not complete: {cause}. Bring a standby back, or change that setting")
     for host in voters:
         rejoin = f"run master_rejoin -e quorate_target={host}"
         if host not in run.answering():
@@ -125,7 +141,9 @@ def _notes(run: Run, voters: list[str], master: str | None) -> list[str]:
             notes.append(f"No vote: {run.absence(host)}" + ("" if status.fault else f"; {rejoin}"))
         elif settled and not is_in_line(run, host, master):
             notes.append(f"{host} is not in line with {master}; {rejoin}")
-        notes += [f"On {host}, {cause}" for cause in (status.unfit, status.warning, status.address_fault) if cause]
+        causes = (status.unfit, status.unwritable, status.warning, status.address_fault)
+        notes += [f"On {host}, {cause}" for cause in causes if cause]
+        notes += [f"On {host}, replay is {status.held_back}"] * bool(status.held_back)
     if run.request.kind == "check" and (outdated := outdated_guards(run, set(run.voting()) & set(run.request.members))):
         notes.append(f"The guard is missing or out of date on {listed(outdated)}; run master_init")
     return notes

@@ -10,6 +10,8 @@ from ....module_utils.voter.protocol import Order, Reply
 
 _Value = TypeVar("_Value")
 
+MAX_LAG = 1 << 20
+
 Kind = Literal["check", "init", "switchover", "failover", "rejoin"]
 
 
@@ -39,6 +41,8 @@ class Member:
     address: str
     priority: int = 0
     witness: bool = False
+    promotable: bool = True
+    max_lag: float = MAX_LAG
     ports: tuple[int, ...] = ()  # on which its peers can tell that it is alive
     no_fence: str | None = None  # why no agent can switch it off
     fence_via: str | None = None
@@ -61,6 +65,7 @@ class MasterRequest:
     override_quorum: bool = False
     confirmed_fenced: tuple[str, ...] = ()
     confirmed: tuple[str, ...] = ()
+    fatal_findings: tuple[str, ...] = ()  # the kinds that fail a check
     check_mode: bool = False
     unit: str = ""  # of the service's position
     rtt_ms: Mapping[tuple[str, str], float] = field(default_factory=dict)

@@ -20,10 +20,12 @@ class Run:
         self.statuses: dict[str, VoterStatus] = {}
         self.records: dict[str, Record] = {}
         self.silent: dict[str, str] = {}  # with the reason; a silent host is not asked again
+        self.degraded: set[str] = set()  # those of them that answered, but with a fault or too late
         self.unspent: list[Promise] = []  # on which nobody was told to promote
         self.seen = 0
         self.changed = False
         self.has_ordered_change = False  # whatever came of it
+        self.unconfirmed: list[str] = []  # the hosts whose fence was called, and did not confirm
         self.headline = ""
         self.chosen: str | None = None
         self.actions: list[str] = []
@@ -38,6 +40,8 @@ class Run:
         for host, reply in replies.items():
             if "silent" in reply:
                 self.silent[host] = reply["silent"]
+            elif "degraded" in reply:
+                self.degrade(host, reply["degraded"])
             elif reply.get("record"):
                 self.records[host] = Record.from_json(reply["record"])
                 self.seen = max(self.seen, self.records[host].seen)
@@ -53,7 +57,15 @@ class Run:
 
     def why_not(self, host: str, replies: dict[str, Reply]) -> str | None:
         """Why a host did not carry out its order."""
-        return replies[host].get("failed") if host in replies else f"it is silent ({self.silent[host]})"
+        return replies[host].get("failed") if host in replies else f"it {self._silence(host)}"
+
+    def degrade(self, host: str, cause: str) -> None:
+        """It is planned around like a silent host, but fenced only on a person's word."""
+        self.silent[host] = cause
+        self.degraded.add(host)
+
+    def has_answered(self, host: str) -> bool:
+        return host in self.statuses or host in self.degraded
 
     def gather(self) -> Steps[None]:
         """Look at the inventory's voters, and at any other that a record names."""
@@ -62,7 +74,7 @@ class Run:
             replies = yield from self.ask("Asking the voters", {host: {"op": "look"} for host in hosts})
             for host, reply in replies.items():
                 if "failed" in reply:
-                    self.silent[host] = reply["failed"]
+                    self.degrade(host, reply["failed"])
                 else:
                     self.statuses[host] = VoterStatus.of(reply)
             if self.records:
@@ -76,7 +88,9 @@ class Run:
     def look_again(self, title: str, hosts: Iterable[str], order: Look | None = None) -> Steps[None]:
         replies = yield from self.ask(title, {host: order or {"op": "look"} for host in hosts})
         for host, reply in replies.items():
-            if "failed" not in reply:
+            if "failed" in reply:
+                self.degrade(host, reply["failed"])
+            else:
                 self.learn(host, VoterStatus.of(reply))
 
     def learn(self, host: str, status: VoterStatus) -> None:
@@ -98,6 +112,11 @@ class Run:
     def serving(self) -> list[str]:
         return [host for host in self.answering() if self.statuses[host].serving]
 
+    def serving_master(self) -> str | None:
+        """The master that the records name by now, if it serves."""
+        master = Standing(self.records).master if self.records else None
+        return master if master in self.serving() else None
+
     def address_holders(self) -> list[str]:
         return [host for host in self.answering() if self.statuses[host].has_address]
 
@@ -112,9 +131,12 @@ class Run:
     def absence(self, host: str) -> str:
         """Why a host casts no vote."""
         if host in self.silent:
-            return f"{host} is silent ({self.silent[host]})"
+            return f"{host} {self._silence(host)}"
         fault = self.statuses[host].fault if host in self.statuses else None
         return f"on {host}, {fault}" if fault else f"{host} has no record"
+
+    def _silence(self, host: str) -> str:
+        return f"is {'degraded' if host in self.degraded else 'silent'} ({self.silent[host]})"
 
 
 def _is_read_only(order: Order | Switch) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from ....module_utils.errors import Refusal
-from . import choice, election, quorum
+from ....module_utils.voter.protocol import TryLogin
+from . import choice, commits, election, quorum
 from .election import Failure, Term
-from .failover import followers_of
+from .failover import describe_promotion, followers_of
 from .request import Steps
-from .run import Run
+from .run import Run, listed
 from .voter_status import VoterStatus, gap
 
 CATCH_UP_SECONDS = 15
@@ -16,28 +17,33 @@ CATCH_UP_SECONDS = 15
 def switchover(run: Run) -> Steps[None]:
     master = quorum.require_master(run)
     unfinished = run.has_open_promise()
+    quorum.require_seen(run, run.standing.claimants)
     if not unfinished:
         quorum.require_serving(run, master)
     source = run.holder() or _last_to_serve(run, master)
     quorum.require_alone(run, source)
     candidate, why = _choose(run)
-    election.require_answers(run, election.rivals(run, run.standing, candidate))
     if candidate == master and not unfinished:
         run.headline = f"{master} is the master already; there is nothing to do."
         return
+    quorum.require_writers(run, candidate)
+    election.require_answers(run, election.rivals(run, run.standing, candidate))
     if candidate != source:
         yield from _require_catching_up(run, candidate, source)
+        yield from _require_followers(run, candidate, source)
     run.chosen = candidate
     if run.request.check_mode:
         run.changed = True
-        run.headline = f"Would stop {source} and promote {candidate}: {why}."
+        verb = "keep" if candidate == source else f"stop {source} and promote"
+        run.headline = f"Would {verb} {candidate}: {why}."
+        describe_promotion(run, candidate, _followers(run, candidate, source))
         return
     run.actions.append(f"Chose {candidate}: {why}.")
     term = yield from election.win(run, candidate)
     try:
         proven = yield from _hand_over(run, term, source)
     except Failure as failure:
-        yield from _go_back(run, source, failure)
+        yield from _go_back(run, source, candidate, failure)
     outcome = f"{master} is the master again" if candidate == master else f"{candidate} took over from {master}"
     run.headline = f"{outcome}, and no write was lost." if proven else f"{outcome}."
 
@@ -67,6 +73,36 @@ def _require_catching_up(run: Run, candidate: str, source: str) -> Steps[None]:
         )
     if lag := (yield from _catch_up(run, candidate, source)):
         raise Refusal(_stale(lag))
+
+
+def _followers(run: Run, candidate: str, source: str) -> list[str]:
+    hosts = {*followers_of(run, candidate), source} - {candidate}
+    return sorted(host for host in hosts if not run.request.member(host).witness)
+
+
+def _require_followers(run: Run, candidate: str, source: str) -> Steps[None]:
+    """Find out, while the master still serves, whether all could follow the candidate, and its commits complete."""
+    if not (own := run.statuses[candidate].replication):
+        return
+    # Those that trail the source will trail the candidate too, once it has caught up.
+    streaming = [host for host in run.voting() if run.statuses[host].follows == source and host != candidate]
+    followers = sorted({*_followers(run, candidate, source), *streaming})
+    order: TryLogin = {"op": "try_login", "leader": election.as_leader(run, candidate)}
+    replies = yield from run.ask(f"Trying to log in to {candidate}", dict.fromkeys(followers, order))
+    if causes := {host: cause for host in followers if (cause := run.why_not(host, replies))}:
+        raise Refusal(
+            f"{listed(causes)} could not follow {candidate}. On {min(causes)}: {causes[min(causes)]}. "
+            f"Allow the login in pg_hba.conf on {candidate}, or give it in quorate_master.conninfo or ~/.pgpass"
+        )
+    if cause := commits.will_block(run, candidate, followers):
+        raise Refusal(
+            f"Commits on {candidate} would not complete: {cause}. Bring a standby back with master_rejoin, "
+            f"set application_name in quorate_master.conninfo, or change that setting on {candidate}"
+        )
+    if not own["rule"] and (old := run.statuses[source].replication) and old["rule"]:
+        run.notes.append(
+            f"Unlike {source}, {candidate} has no synchronous_standby_names, so its commits wait for nobody"
+        )
 
 
 def _stale(lag: str) -> str:
@@ -109,24 +145,39 @@ def _hand_over(run: Run, term: Term, source: str) -> Steps[bool]:
         run.learn(source, at_rest)
         if lag := (yield from _catch_up(run, candidate, source)):
             raise Failure(_stale(lag))
-    followers = {*followers_of(run, candidate), source} - {candidate}
+    if candidate in run.silent:
+        raise Failure(f"The candidate {run.absence(candidate)}")
+    followers = _followers(run, candidate, source)
     yield from election.promote(run, term)
-    yield from election.settle(run, term, [host for host in followers if not run.request.member(host).witness])
+    yield from election.settle(run, term, followers)
     return proven
 
 
-def _go_back(run: Run, source: str, failure: Failure) -> Steps[None]:
-    """Leave the service as it was, and fail."""
+def _go_back(run: Run, source: str, candidate: str, failure: Failure) -> Steps[None]:
+    """End with a master, and fail. It is the source, unless a half-done promotion has put the candidate ahead."""
+    was_told = not run.unspent
     try:
-        term = yield from election.win(run, source)
-        stopped = yield from election.stop_rivals(run, term)
-        yield from run.look_again("Reading the positions again", run.answering())
-        election.require_answers(run, stopped)
-        if cause := choice.loss(run, source):
+        yield from election.withdraw(run)  # a candidate that was never told to promote need not be stopped
+        master = source
+        term = yield from _clear_way(run, source)
+        if was_told and choice.behind(run, source) and not choice.behind(run, candidate):
+            master = candidate
+            term = yield from _clear_way(run, candidate)
+        if cause := choice.loss(run, source) if master == source else choice.behind(run, master):
             raise Refusal(cause)
-        followers = followers_of(run, source)
+        followers = _followers(run, master, source if master == candidate else candidate)
         yield from election.promote(run, term)
-        yield from election.settle(run, term, followers)
+        yield from election.settle(run, term, [host for host in followers if host in run.answering()])
     except Refusal as refusal:
         raise Refusal(f"{failure}. Going back to {source} failed too: {refusal}") from None
+    if master == candidate:
+        raise Refusal(f"{candidate} is the master, but only at the second try. The first ended so: {failure}")
     raise Refusal(f"The switchover was called off, and {source} is the master again. {failure}")
+
+
+def _clear_way(run: Run, master: str) -> Steps[Term]:
+    term = yield from election.win(run, master)
+    stopped = yield from election.stop_rivals(run, term)
+    yield from run.look_again("Reading the positions again", run.answering())
+    election.require_answers(run, stopped)
+    return term

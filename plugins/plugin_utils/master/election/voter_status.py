@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ....module_utils.services.protocol import Details, Position
+from ....module_utils.services.protocol import Details, Position, Replication
+from ....module_utils.voter.last_seen import Kept
 from ....module_utils.voter.protocol import LookReply
 
 
@@ -14,6 +15,8 @@ class VoterStatus(NamedTuple):
     foreign: bool = False  # its record must not be replaced
     forbidden: str | None = None  # why no job may touch its service
     unfit: str | None = None  # why its service could not be read
+    unsure: bool = False  # not even whether it serves
+    unwritable: str | None = None  # why it could not write its record
     warning: str | None = None
     serving: bool = False
     position: Position | None = None
@@ -27,11 +30,32 @@ class VoterStatus(NamedTuple):
     networks: tuple[str, ...] = ()
     address_fault: str | None = None
     guard: str | None = None  # the digest of the one that is installed
+    replication: Replication | None = None
+    last_seen: Kept | None = None
 
     @classmethod
     def of(cls, reply: LookReply) -> VoterStatus:
         status = cls(**{key: value for key, value in reply.items() if key in cls._fields})  # type: ignore[arg-type]
-        return status._replace(position=(status.position[0], status.position[1]) if status.position else None)
+        return status._replace(position=position_of(status.position) if status.position else None)
+
+    @property
+    def held_back(self) -> str | None:
+        """How its replay is held back, if it is."""
+        own = self.replication
+        return None if not own else "paused" if own["paused"] else own["delay"] and f"delayed by {own['delay']}"
+
+    @property
+    def may_serve_unseen(self) -> bool:
+        return bool(self.unfit) and (self.serving or self.unsure)
+
+    def is_following(self, master: str) -> bool:
+        """One that holds its replay back asks for more only when it has replayed what it has."""
+        return self.follows == master and (self.connected or (self.running and bool(self.held_back)))
+
+
+def position_of(pair: Position) -> Position:
+    """JSON has made a list of it, which does not compare with a tuple."""
+    return pair[0], pair[1]
 
 
 def gap(behind: Position, ahead: Position, unit: str) -> str:

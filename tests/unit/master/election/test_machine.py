@@ -79,11 +79,29 @@ class TestFailover:
         done(bereft, "failover")
         assert bereft.serving() == "c"
 
-    def test_a_master_that_falls_silent_while_it_is_stopped_is_fenced(self, world):
+    @pytest.mark.parametrize("reply", [{"silent": "timed out"}, {"failed": "it outlasts a kill"}])
+    def test_a_master_that_answers_and_is_not_stopped_is_fenced_only_on_the_users_word(self, world, reply):
         world.edit("a", serving=False)
-        on(world, "stop", {"silent": "timed out"})
-        done(world, "failover")
-        assert not world.hosts["a"].on
+        on(world, "stop", reply)
+        assert "fence" not in done(world, "failover", check_mode=True).summary
+        report = world.play("failover")
+        assert "quorate_confirm=a" in report.facts["reason"] and world.hosts["a"].on and not world.serving()
+        assert "Tried to stop a" in report.summary and "Nothing was changed" not in report.summary
+        assert "fence a if that fails" in done(world, "failover", check_mode=True, confirmed=("a",)).summary
+        done(world, "failover", confirmed=("a",))
+        assert not world.hosts["a"].on and world.serving() == "b"
+
+    @pytest.mark.parametrize("fault", ["a full disk", "a late look", "a failed look"])
+    def test_a_degraded_master_is_fenced_only_on_the_users_word_and_a_check_foresees_it(self, world, fault):
+        world.edit("a", serving=False, broken=("disk",) if fault == "a full disk" else ())
+        if fault != "a full disk":
+            on(world, "look", {"degraded" if fault == "a late look" else "failed": fault}, "a")
+        for check_mode in (True, False):
+            refused(world, "failover", "a is degraded", "quorate_confirm=a", check_mode=check_mode)
+        refused(world, "failover", "quorate_confirm=a", confirmed_fenced=("a",))
+        assert "Would fence a" in done(world, "failover", check_mode=True, confirmed=("a",)).summary
+        assert "Fenced a" in done(world, "failover", confirmed=("a",)).summary
+        assert not world.hosts["a"].on and world.serving() == "b"
 
     def test_refusals(self, bereft):
         bereft.edit("c", position=1200)

@@ -1,0 +1,20 @@
+minor_changes:
+  - >-
+    master_failover - refuse, without ``quorate_accept_loss``, a candidate that may lack a commit which only a silent
+    synchronous standby acknowledged, that is more than ``quorate_master.max_lag`` behind the master's last known
+    position, or that has not streamed since it started. The summary says whether writes may be lost, and whether
+    commits complete.
+  - >-
+    master_check - fail when no commit can complete, and return ``findings``, which ``quorate_fail_on_findings`` turns
+    into a failure.
+  - >-
+    master_switchover - check beforehand that every follower can log in to the candidate, and that commits will complete.
+  - >-
+    quorate_voter - a voter with ``promotable: false`` is never chosen, and a delayed standby only if it is named.
+bugfixes:
+  - >-
+    master_failover - leave alone a primary that refuses the login or has no free connection, and fence a host that
+    answers only if ``quorate_confirm`` names it.
+  - >-
+    master_switchover - a PostgreSQL server that does not end on a fast shutdown gets an immediate one and then a kill,
+    so a hanging ``archive_command`` no longer leaves the database without a primary.

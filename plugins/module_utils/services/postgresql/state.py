@@ -1,0 +1,139 @@
+"""What a server says of its replication: through SQL while it runs, and from its files when it does not."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+from typing import TypedDict
+
+from ...errors import QuorateError
+from ..base import Health, wait_for
+from ..protocol import CommitRule, Position, Replication, Slot
+from . import standby_names, wal
+from .server import Server
+
+_STALL_SECONDS = 3
+_SCAN_SECONDS = 10
+_NAME_LENGTH = 63
+
+# A transaction has one start, and a backend's number may be used again.
+_WAITING = "select pid || ' ' || xact_start from pg_stat_activity where wait_event = 'SyncRep'"
+_STATE = f"""select jsonb_build_object(
+    'recovering', recovering,
+    'end', log_end,
+    'streamed', coalesce(received > replayed or received = replayed and (received - '0/0') % segment <> 0, false),
+    'connected', exists (select from pg_stat_wal_receiver where status = 'streaming'),
+    'can_rewind', current_setting('wal_log_hints')::bool or current_setting('data_checksums')::bool,
+    'started', extract(epoch from pg_postmaster_start_time())::text,
+    'paused', case when recovering then pg_is_wal_replay_paused() else false end,
+    'last_transaction', to_char(pg_last_xact_replay_timestamp() at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC"'),
+    'delay', current_setting('recovery_min_apply_delay'),
+    'cluster_name', current_setting('cluster_name'),
+    'standby_names', current_setting('synchronous_standby_names'),
+    'waived', exists (select from pg_db_role_setting, unnest(setconfig) as line
+        where line ~* '^synchronous_commit=(?!on|true|yes|1|remote_apply)'),
+    'standbys', array(select lower(application_name) from pg_stat_replication where flush_lsn is not null order by 1),
+    'inactive_slots', array(select jsonb_build_object('name', slot_name, 'kept', log_end - restart_lsn)
+        from pg_replication_slots where not active order by slot_name),
+    'waiting', array({_WAITING}))
+from pg_is_in_recovery() as recovering, pg_last_wal_receive_lsn() as received, pg_last_wal_replay_lsn() as replayed,
+    pg_size_bytes(current_setting('wal_segment_size')) as segment,
+    lateral (select case when recovering then greatest(received, replayed) else pg_current_wal_flush_lsn() end)
+        as log (log_end)"""
+
+
+class _State(TypedDict):
+    recovering: bool
+    end: str
+    streamed: bool  # a receiver that never got through reports the start of the segment that it asks for
+    connected: bool
+    can_rewind: bool
+    started: str
+    paused: bool
+    last_transaction: str | None
+    delay: str
+    cluster_name: str
+    standby_names: str
+    waived: bool
+    standbys: list[str]
+    inactive_slots: list[Slot]
+    waiting: list[str]
+
+
+def at_rest(server: Server, health: Health, application_name: str | None) -> Health:
+    delay = server.setting("recovery_min_apply_delay")
+    replication: Replication = {
+        "name": _name(application_name, server.setting("cluster_name")),
+        "rule": _rule(server, server.setting("synchronous_standby_names"), waived=False),
+        "started": None,
+        "streamed": False,
+        "delay": f"{delay}ms" if delay != "0" and server.is_standby() else None,
+        "paused": False,
+        "last_transaction": None,
+        "standbys": [],
+        "inactive_slots": [],
+        "stalled": False,
+    }
+    return health._replace(position=wal.position_at_rest(server), running=False, replication=replication)
+
+
+def running(server: Server, health: Health, application_name: str | None) -> Health:
+    state: _State = json.loads(server.sql(_STATE)[0])
+    replication: Replication = {
+        "name": _name(application_name, state["cluster_name"]),
+        "rule": _rule(server, state["standby_names"], state["waived"]),
+        "started": state["started"],
+        "streamed": state["streamed"] or state["connected"],
+        "delay": state["delay"] if state["delay"] != "0" and state["recovering"] else None,
+        "paused": state["paused"],
+        "last_transaction": state["last_transaction"],
+        "standbys": state["standbys"],
+        "inactive_slots": state["inactive_slots"],
+        "stalled": _is_stalled(server, set(state["waiting"])),
+    }
+    position = _position(server, state)
+    unread = None if position else "it has yet to replay its log, whose end could not be found"
+    return health._replace(
+        serving=not state["recovering"],
+        position=position,
+        connected=state["connected"],
+        warning=unread or (None if state["can_rewind"] else "pg_rewind will not work there; set wal_log_hints = on"),
+        replication=replication,
+    )
+
+
+def _position(server: Server, state: _State) -> Position | None:
+    position = (wal.timeline(server), wal.read_lsn(state["end"]))
+    if state["streamed"] or not state["recovering"]:
+        return position
+    # SQL knows nothing of log that was received before the last start and is not yet replayed.
+    with suppress(QuorateError):
+        return max(position, wal.position_at_rest(server, _SCAN_SECONDS))
+    return None
+
+
+def _name(application_name: str | None, cluster_name: str) -> str:
+    return (application_name or cluster_name or "walreceiver")[:_NAME_LENGTH].lower()
+
+
+def _rule(server: Server, setting: str, waived: bool) -> CommitRule | None:
+    if not setting.strip():
+        return None
+    count, names = standby_names.parse(setting)
+    level = server.setting("synchronous_commit")  # a session would show that of its own role
+    return {"setting": setting, "count": count, "names": names, "level": level, "waived": waived}
+
+
+def _is_stalled(server: Server, waiting: set[str]) -> bool:
+    """A standby that is frozen or cut off counts as connected until wal_sender_timeout."""
+
+    def have_ended() -> bool:
+        return waiting.isdisjoint(json.loads(server.sql(f"select to_jsonb(array({_WAITING}))")[0]))
+
+    return bool(waiting) and not wait_for(have_ended, _STALL_SECONDS)
+
+
+def held_back(server: Server) -> str | None:
+    """Why a running standby may not ask for more log for a long time."""
+    paused, delay = server.sql("select pg_is_wal_replay_paused(), current_setting('recovery_min_apply_delay')")
+    return "its replay is paused" if paused == "t" else f"its replay is delayed by {delay}" if delay != "0" else None

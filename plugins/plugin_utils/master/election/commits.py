@@ -1,0 +1,51 @@
+"""Whether a master's commits can complete, when they wait for synchronous standbys."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from ....module_utils.services.protocol import CommitRule
+from ...words import counted
+from .run import Run
+
+_LOCAL_LEVELS = ("off", "local")
+
+
+def may_acknowledge(rule: CommitRule, name: str) -> bool:
+    return name in rule["names"] or "*" in rule["names"]
+
+
+def spelt(rule: CommitRule) -> str:
+    return f"synchronous_standby_names = '{rule['setting']}'"
+
+
+def blocked(run: Run, master: str) -> str | None:
+    """Why no commit completes on a master that serves."""
+    own = run.statuses[master].replication
+    if not own or not (rule := own["rule"]) or rule["level"] in _LOCAL_LEVELS:
+        return None
+    standbys = list(own["standbys"])
+    for host in run.answering() if rule["level"] == "remote_apply" else ():
+        status = run.statuses[host]
+        if status.replication and status.held_back and status.connected and status.replication["name"] in standbys:
+            standbys.remove(status.replication["name"])
+    stalled = f"they wait for a synchronous standby that is connected, but does not answer ({spelt(rule)})"
+    return _shortage(rule, standbys) or (stalled if own["stalled"] else None)
+
+
+def will_block(run: Run, candidate: str, followers: Collection[str]) -> str | None:
+    """Why none would once the candidate leads these. One that holds its replay back turns to it only much later."""
+    own = run.statuses[candidate].replication
+    if not own or not (rule := own["rule"]) or rule["level"] in _LOCAL_LEVELS:
+        return None
+    statuses = [run.statuses[host] for host in followers]
+    return _shortage(rule, [its.replication["name"] for its in statuses if its.replication and not its.held_back])
+
+
+def _shortage(rule: CommitRule, standbys: list[str]) -> str | None:
+    matching = sum(may_acknowledge(rule, name) for name in standbys)
+    if matching >= rule["count"]:
+        return None
+    unlisted = sorted({name for name in standbys if not may_acknowledge(rule, name)})
+    hint = f"; it does not list the application_name {', '.join(unlisted)}" if unlisted else ""
+    return f"{spelt(rule)} asks for {counted(rule['count'], 'synchronous standby')}, and has {matching}{hint}"
