@@ -21,6 +21,7 @@ TABLES = (
     "statuses",
     "history",
     "coordinates",
+    "load",
 )
 COUNTED = TABLES[:5]
 

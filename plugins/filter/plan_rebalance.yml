@@ -7,6 +7,8 @@ DOCUMENTATION:
   description:
     - First fixes the audit's C(overcommitted), C(group_broken) and C(misplaced), and empties hosts in C(maintenance),
       in the fewest moves. Then returns instances C(home) and evens the hosts' use of vCPUs and memory.
+    - With O(by=load) it does not even sizes, but relieves the hosts that are short of CPU, or soon will be, by the
+      instances' C(load).
     - With no O(max_moves), a rebalance of its own result is empty.
   positional: max_moves, repair_only
   extends_documentation_fragment:
@@ -20,6 +22,16 @@ DOCUMENTATION:
       description: Stop after fixing.
       type: bool
       default: false
+    by:
+      description: What to balance, after fixing.
+      type: str
+      choices:
+        size: The vCPUs and memory that are assigned.
+        load:
+          - The CPUs that are busy. An instance's C(load) is a number, or recent samples with the newest last; without
+            one it counts as idle. A host's C(unmanaged_load) is read likewise.
+          - A move must be worth its cost in memory and local disk, and an instance that is C(resting) stays.
+      default: size
   seealso:
     - plugin: quorate.cluster.audit_fleet
       plugin_type: filter
@@ -39,6 +51,19 @@ EXAMPLES: |
         instances:
           - {name: db1, vcpus: 4, memory: 16GiB, storage: nfs, groups: [db], host: kvm1}
           - {name: db2, vcpus: 4, memory: 16GiB, storage: nfs, groups: [db], host: kvm1}
+
+  - name: Part two busy guests, and move the one with less memory
+    ansible.builtin.assert:
+      that: "plan.assignments == {'web': 'kvm2'}"
+    vars:
+      plan: "{{ fleet | quorate.cluster.plan_rebalance(by='load') }}"
+      fleet:
+        hosts:
+          - {name: kvm1, vcpus: 8, memory: 64GiB, storage: [nfs]}
+          - {name: kvm2, vcpus: 8, memory: 64GiB, storage: [nfs]}
+        instances:
+          - {name: db, vcpus: 8, memory: 32GiB, storage: nfs, load: 5, host: kvm1}
+          - {name: web, vcpus: 8, memory: 4GiB, storage: nfs, load: [4.5, 5.2, 4.9], host: kvm1}
 
 RETURN:
   _value:

@@ -22,7 +22,7 @@ options:
         instances in a stable shape, use M(quorate.cluster.fleet_info).
     type: list
     elements: str
-    choices: [hosts, instances, groups, quotas, steps, definitions, runs, status, statuses, history, coordinates]
+    choices: [hosts, instances, groups, quotas, steps, definitions, runs, status, statuses, history, coordinates, load]
 """
 
 EXAMPLES = r"""

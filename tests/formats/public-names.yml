@@ -18,7 +18,7 @@ filter:
   plan_placement:
     options: [avoid, cross_cell, keep_spare, requests, spare_for, strategy, waive]
   plan_rebalance:
-    options: [avoid, cross_cell, keep_spare, max_moves, repair_only, spare_for, strategy, waive]
+    options: [avoid, by, cross_cell, keep_spare, max_moves, repair_only, spare_for, strategy, waive]
   plan_rolling:
     options: [avoid, cross_cell, hosts, keep_spare, max_batch, spare_for, strategy, waive]
   rtt:
@@ -125,9 +125,9 @@ role:
      quorate_groups, quorate_host, quorate_instance, quorate_instances, quorate_inventory, quorate_job,
      quorate_ledger, quorate_libvirt, quorate_provider, quorate_quotas, quorate_state_dir]
   rebalance:
-    [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
+    [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_by, quorate_cross_cell,
      quorate_keep_spare, quorate_lease_wait, quorate_max_moves, quorate_max_parallel, quorate_repair_only,
-     quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_waive]
+     quorate_report, quorate_rest, quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_waive]
   restore:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
      quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_spare_for,
@@ -144,28 +144,29 @@ playbook:
 inventory groups: [quorate_hosts, quorate_voters]
 variables:
   [quorate_accept_loss, quorate_address_pools, quorate_all_inventories, quorate_allow_partial, quorate_avoid,
-   quorate_bandwidth, quorate_batch, quorate_candidate, quorate_cluster, quorate_confirm, quorate_confirm_fenced,
-   quorate_cross_cell, quorate_current, quorate_current_host, quorate_destination, quorate_enabled_policies,
-   quorate_etcd, quorate_fail_on_findings, quorate_fence, quorate_flavors, quorate_groups, quorate_hooks,
-   quorate_host, quorate_instance, quorate_instances, quorate_inventory, quorate_keep_spare, quorate_lease_wait,
-   quorate_ledger, quorate_libvirt, quorate_master, quorate_master_name, quorate_max_batch, quorate_max_moves,
-   quorate_max_parallel, quorate_metrics, quorate_move, quorate_new_instance, quorate_override_quorum,
-   quorate_overwrite, quorate_probe, quorate_probe_count, quorate_probe_deadline, quorate_probe_peers,
-   quorate_promotion, quorate_provider, quorate_quotas, quorate_repair_only, quorate_report, quorate_source,
-   quorate_spare_for, quorate_state_dir, quorate_step_timeout, quorate_strategy, quorate_target, quorate_voter,
-   quorate_waive]
+   quorate_bandwidth, quorate_batch, quorate_by, quorate_candidate, quorate_cluster, quorate_confirm,
+   quorate_confirm_fenced, quorate_cross_cell, quorate_current, quorate_current_host, quorate_destination,
+   quorate_enabled_policies, quorate_etcd, quorate_fail_on_findings, quorate_fence, quorate_flavors, quorate_groups,
+   quorate_hooks, quorate_host, quorate_instance, quorate_instances, quorate_inventory, quorate_keep_spare,
+   quorate_lease_wait, quorate_ledger, quorate_libvirt, quorate_master, quorate_master_name, quorate_max_batch,
+   quorate_max_moves, quorate_max_parallel, quorate_metrics, quorate_move, quorate_new_instance,
+   quorate_override_quorum, quorate_overwrite, quorate_probe, quorate_probe_count, quorate_probe_deadline,
+   quorate_probe_peers, quorate_promotion, quorate_provider, quorate_quotas, quorate_repair_only, quorate_report,
+   quorate_rest, quorate_source, quorate_spare_for, quorate_state_dir, quorate_step_timeout, quorate_strategy,
+   quorate_target, quorate_voter, quorate_waive]
 input keys:
   host:
     [arch, cell, cpu_features, cpu_ratio, disk, disk_gb, hugepages_mb, labels, memory, memory_mb, memory_ratio, name,
-     networks, offers, rack, reserved_memory, reserved_memory_mb, resources, state, storage, unmanaged, vcpus, zone]
+     networks, offers, rack, reserved_memory, reserved_memory_mb, resources, state, storage, unmanaged,
+     unmanaged_load, vcpus, zone]
   group: [max_moving, max_per_scope, max_unavailable, name, policies, policy, project, rules, scope]
   instance:
     [address, arch, cell, cpu_features, disk, disk_gb, flavor, groups, held, home, host, hosts, hugepages_mb, image,
-     immovable, memory, memory_mb, move, move_needs, name, near, needs, network, on_drain, on_failure, partition,
-     priority, project, resources, spec, state, sticky, storage, vcpus, where, zone]
+     immovable, load, memory, memory_mb, move, move_needs, name, near, needs, network, on_drain, on_failure,
+     partition, priority, project, resources, resting, spec, state, sticky, storage, vcpus, where, zone]
   request:
     [address, arch, cell, count, cpu_features, disk, disk_gb, flavor, groups, home, host, hosts, hugepages_mb, image,
-     memory, memory_mb, move, name, near, needs, network, on_drain, on_failure, partition, priority, project,
+     load, memory, memory_mb, move, name, near, needs, network, on_drain, on_failure, partition, priority, project,
      resources, spec, state, sticky, storage, vcpus, where, zone]
   flavor: [disk, disk_gb, hugepages_mb, memory, memory_mb, name, resources, vcpus]
   quota:

@@ -23,6 +23,12 @@ class Machine:
     cut: bool = False
     failing: dict = field(default_factory=dict)  # the error of each operation that fails here
     told: dict = field(default_factory=dict)  # further keys of its observation; a guest may have `told` too
+    clock: float = -1e9  # long before the real one, so that the agent never waits
+
+    def pass_time(self, seconds):
+        self.clock += seconds
+        for guest in self.guests.values():
+            guest["cpu_seconds"] = guest.get("cpu_seconds", 0) + seconds * guest.get("load", 0)
 
 
 class World:
@@ -86,6 +92,17 @@ class ModelProvider(Provider):
         host["networks"] = ["192.0.2.0/24"]
         guests = [_describe(uuid, guest) for uuid, guest in self.here.guests.items()]
         return {"host": host, "left_disk_gb": 0, "guests": guests, **self.here.told}
+
+    def cpu_times(self):
+        """Each reading comes a second after the last. A guest keeps its `load` of CPUs busy."""
+        if "cpu_times" in self.here.failing:
+            raise QuorateError(self.here.failing["cpu_times"])
+        self.here.pass_time(1)
+        return {
+            uuid: {"process": str(guest["starts"]), "clock": self.here.clock, "seconds": guest.get("cpu_seconds", 0)}
+            for uuid, guest in self.here.guests.items()
+            if guest["running"]
+        }
 
     def create(self, order):
         keys = {key: order["instance"][key] for key in (*SIZES, "address") if key in order["instance"]}

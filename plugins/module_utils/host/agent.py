@@ -16,7 +16,7 @@ from .request import Request
 from .stamp import Refused, Stamp
 
 if TYPE_CHECKING:
-    from .protocol import AgentReply, Observation
+    from .protocol import AgentReply, CpuQuery, CpuTime, Observation
 
 
 def handle(asked: Mapping[str, Any], providers: Providers) -> AgentReply:
@@ -56,6 +56,9 @@ def _sentence(error: Exception) -> str:
 
 
 def _serve(provider: Provider, request: Request, stamp: Stamp, reply: AgentReply) -> None:
+    if request.cpu_times:
+        reply["cpu_times"] = _cpu_times(provider, request.cpu_times)
+        return
     if not request.token:
         _wait_until_idle(stamp, request.wait_idle)
         reply["checked"] = [check(provider, order) for order in request.check]
@@ -78,6 +81,14 @@ def _wait_until_idle(stamp: Stamp, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline and stamp.busy():
         time.sleep(0.1)
+
+
+def _cpu_times(provider: Provider, query: CpuQuery) -> dict[str, CpuTime]:
+    if query["since"] is not None:
+        passed = max(0.0, time.monotonic() - query["since"])  # a boot sets the clock back
+        time.sleep(max(0.0, query["seconds"] - passed))
+    with provider.plain_errors():
+        return provider.cpu_times()
 
 
 def _probe(provider: Provider, needs: Sequence[str]) -> tuple[list[str], dict[str, str]]:

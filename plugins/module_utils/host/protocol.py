@@ -131,6 +131,19 @@ class Observation(_Observation, total=False):
     unreadable: dict[str, str]  # the needs of which the host cannot tell, with why
 
 
+class CpuTime(TypedDict):
+    """One reading of the CPU time that a running guest has had, or has waited for."""
+
+    process: str  # it differs once the count has begun anew
+    clock: float  # the host's time.monotonic()
+    seconds: float
+
+
+class CpuQuery(TypedDict):
+    since: float | None  # the clock of an earlier reading, after which the host lets `seconds` pass
+    seconds: float
+
+
 class Route(TypedDict):
     """How the source of a move reaches its target."""
 
@@ -207,3 +220,4 @@ class _AgentReply(TypedDict):
 
 class AgentReply(_AgentReply, total=False):
     checked: list[OrderResult]
+    cpu_times: dict[str, CpuTime]  # by UUID

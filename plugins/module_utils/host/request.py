@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ..tokens import Token
-    from .protocol import Keys, Order
+    from .protocol import CpuQuery, Keys, Order
 
 
 class Request(NamedTuple):
@@ -31,4 +31,5 @@ class Request(NamedTuple):
     timeout: float = 600
     parallel: int = 2
     check: Sequence[Order] = ()  # restarts that a look is to judge
+    cpu_times: CpuQuery | None = None  # asked in place of an observation
     orders: Sequence[Order] = ()

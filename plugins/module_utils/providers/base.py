@@ -13,7 +13,7 @@ from ..errors import QuorateError
 from ..host.request import Request
 
 if TYPE_CHECKING:
-    from ..host.protocol import Details, Keys, Observation, Order
+    from ..host.protocol import CpuTime, Details, Keys, Observation, Order
 
 # Each action of a plan, and what a provider that lacks it cannot do.
 ACTIONS = {
@@ -109,6 +109,10 @@ class Provider(ABC):
     @abstractmethod
     def observe(self) -> Observation:
         """The host and its guests. Changes nothing."""
+
+    def cpu_times(self) -> dict[str, CpuTime]:
+        """Of each guest that runs, by UUID."""
+        raise QuorateError(f"the {self.NAME} provider cannot measure load")
 
     def create(self, order: Order) -> None:
         """Make a guest of `instance`, with `mark`, `start` and `autostart`. A failure leaves nothing."""

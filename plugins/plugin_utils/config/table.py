@@ -171,6 +171,22 @@ REPAIR_ONLY: Variable[bool] = Variable(
     ("rebalance",),
     "Only fix broken rules; do not send instances home or level the load.",
 )
+BY: Variable[str] = Variable(
+    "quorate_by",
+    partial(values.choice, choices=("size", "load")),
+    "size",
+    Scope.RUN,
+    ("rebalance",),
+    "V(size) evens what is assigned. V(load) measures the guests, and relieves the hosts that are short of CPU.",
+)
+REST: Variable[float] = Variable(
+    "quorate_rest",
+    values.number,
+    1800,
+    Scope.RUN,
+    ("rebalance",),
+    "Seconds after any move for which a rebalance by load leaves the instance where it is.",
+)
 MAX_BATCH: Variable[int | None] = Variable(
     "quorate_max_batch",
     count,

@@ -12,6 +12,8 @@ MAX_RESOURCES = 200
 MAX_NESTING = 20
 MAX_SPEC_VALUES = 100_000
 MAX_TEXT_LENGTH = 4096
+MAX_SAMPLES = 10_000
+LOAD_SAMPLES = 12  # the latest, which are all that count
 
 
 def check(found: int, limit: int, path: str, what: str) -> None:

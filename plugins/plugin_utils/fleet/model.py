@@ -38,6 +38,7 @@ class Host:
     networks: tuple[str, ...] = ()
     offers: tuple[str, ...] = ()
     unmanaged: Keys = field(default_factory=dict)
+    unmanaged_load: tuple[float, ...] = ()
     state: str = "up"
 
     @property
@@ -109,6 +110,8 @@ class Instance:
     immovable: str | None = None
     sticky: bool = False
     held: str | None = None
+    load: tuple[float, ...] = ()
+    resting: bool = False
     on_drain: str = "migrate"
     on_failure: str | None = None
     priority: int = 0

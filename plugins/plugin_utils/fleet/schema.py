@@ -115,6 +115,12 @@ def _ratio(value: Any, path: str) -> float:
     return found
 
 
+def _load(value: Any, path: str) -> tuple[float, ...]:
+    samples = values.entries(value, path)
+    limits.check(len(samples), limits.MAX_SAMPLES, path, "samples")
+    return tuple([values.number(sample, path) for sample in samples][-limits.LOAD_SAMPLES :])
+
+
 def _network(value: Any, path: str) -> str:
     return libraries.cidr(_line(value, path), path)
 
@@ -241,6 +247,7 @@ HOST: Schema = {
     "networks": _set_of(_network),
     "offers": _set_of(_need),
     "unmanaged": partial(record, schema={**_SIZES, "vcpus": _natural, "memory_mb": _natural}),
+    "unmanaged_load": _load,
     "state": _one_of("up", "maintenance", "unknown", "down"),
 }
 
@@ -280,6 +287,8 @@ INSTANCE: Schema = {
     "immovable": values.text,
     "sticky": values.flag,
     "held": values.text,
+    "load": _load,
+    "resting": values.flag,
     "on_drain": _one_of("migrate", "stop"),
     "on_failure": _one_of("restart", "recreate", "ignore"),
     "priority": _whole_from(-values.MAX_NUMBER),
@@ -289,7 +298,7 @@ INSTANCE: Schema = {
 }
 
 REQUEST: Schema = {
-    **{key: read for key, read in INSTANCE.items() if key not in ("held", "immovable", "move_needs")},
+    **{key: read for key, read in INSTANCE.items() if key not in ("held", "immovable", "move_needs", "resting")},
     "host": _host_in_request,
     "count": _count,
     "state": _one_of("running", "stopped", "absent"),

@@ -11,7 +11,7 @@ from ...module_utils.errors import InputError
 from ..fleet import Fleet, read, read_request, read_requests
 from ..fleet.records import known
 from .answers import Audit, Selection
-from .balance.rebalance import rebalance
+from .balance.rebalance import BALANCERS, rebalance
 from .options import check_options as check_options  # pylint: disable=unused-import,useless-import-alias
 from .options import read_options
 from .plan import Plan, RollingPlan
@@ -37,10 +37,13 @@ def plan_evacuation(fleet: Any, /, hosts: Any, **options: Any) -> Plan:
     return sparing_waivers(planner, read_options(options, model))
 
 
-def plan_rebalance(fleet: Any, /, max_moves: Any = None, repair_only: Any = False, **options: Any) -> Plan:
+def plan_rebalance(
+    fleet: Any, /, max_moves: Any = None, repair_only: Any = False, by: Any = None, **options: Any
+) -> Plan:
     model = read(fleet)
     only = not values.is_empty(repair_only) and values.flag(repair_only, "repair_only")
-    planner = partial(rebalance, model, _limit(max_moves, "max_moves", least=0), only)
+    measure = "size" if values.is_empty(by) else values.choice(by, "by", BALANCERS)
+    planner = partial(rebalance, model, _limit(max_moves, "max_moves", least=0), only, measure)
     return sparing_waivers(planner, read_options(options, model))
 
 

@@ -79,6 +79,7 @@ class InstanceRecord(_InstanceRecord, total=False):
     old_disks_on: list[str]
     immovable: str
     host_hardware: str
+    moved_at: int  # in seconds since the epoch
 
 
 class QuotaRecord(TypedDict):

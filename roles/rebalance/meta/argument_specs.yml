@@ -58,6 +58,15 @@ argument_specs:
         description: Only fix broken rules; do not send instances home or level the load.
         type: raw
         default: false
+      quorate_by:
+        description: V(size) evens what is assigned. V(load) measures the guests, and relieves the hosts that
+          are short of CPU.
+        type: raw
+        default: size
+      quorate_rest:
+        description: Seconds after any move for which a rebalance by load leaves the instance where it is.
+        type: raw
+        default: 1800
       quorate_report:
         description: With C(--check), a file in which to draw the plan as an HTML page.
         type: str

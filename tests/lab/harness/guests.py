@@ -9,6 +9,9 @@ from .waiting import wait_until
 #   xor si,si; sti; L: hlt; inc si; mov bx,si; mov cx,4; mov dx,3f8h; D: rol bx,4; mov al,bl; and al,15
 #   cmp al,10; sbb al,69h; das; out dx,al; loop D; mov al,10; out dx,al; jmp L
 _BOOT_CODE = bytes.fromhex("31f6fbf44689f3b90400baf803c1c30488d8240f3c0a1c692feee2f1b00aeeebe2")
+# The same, but in place of hlt it spins until the BIOS's count of ticks changes:
+#   xor si,si; mov ds,si; sti; L: mov ax,[46ch]; S: cmp ax,[46ch]; je S; inc si; ...; jmp L
+_BUSY_BOOT_CODE = bytes.fromhex("31f68edefba16c043b066c0474fa") + _BOOT_CODE[4:-1] + b"\xda"
 
 _DOMAIN = """<domain type='qemu'>
   <name>{name}</name>
@@ -30,9 +33,11 @@ _DOMAIN = """<domain type='qemu'>
 </domain>"""
 
 
-def write_counter_image(path):
+def write_counter_image(path, busy=False):
     """A raw disk of 1 MiB that boots and counts."""
-    Path(path).write_bytes((_BOOT_CODE.ljust(510, b"\0") + b"\x55\xaa").ljust(2**20, b"\0"))
+    Path(path).write_bytes(
+        ((_BUSY_BOOT_CODE if busy else _BOOT_CODE).ljust(510, b"\0") + b"\x55\xaa").ljust(2**20, b"\0")
+    )
     return path
 
 
@@ -64,10 +69,10 @@ class Guest(GuestView):
         super().__init__(lab, name)
         self.count_file = f"/var/log/{name}.count"
 
-    def create(self, host, *, shared=True, memory_mb=32, vcpus=1, devices="", start=True, kind="raw"):
+    def create(self, host, *, shared=True, memory_mb=32, vcpus=1, devices="", start=True, kind="raw", busy=False):
         """Define it by hand. A shared raw disk is shareable, or QEMU's image lock would hide a second copy."""
         self.disk = f"{self._lab.shared if shared else '/var/lib/libvirt/images'}/{self.name}.img"
-        write_counter_image(self._lab.path(host, self.disk))
+        write_counter_image(self._lab.path(host, self.disk), busy)
         if kind != "raw":
             raw, self.disk = self.disk, f"{self.disk.removesuffix('img')}{kind}"
             self._lab.on(host, f"qemu-img convert -O {kind} {raw} {self.disk}; rm {raw}")

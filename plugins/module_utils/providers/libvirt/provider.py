@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from functools import cached_property
 
-from ...host.protocol import Details, Keys, Observation, Order
+from ...host.protocol import CpuTime, Details, Keys, Observation, Order
 from ..base import ACTIONS, Provider
 from . import connection, offers, settings, spec
 from .context import HostContext
@@ -40,6 +40,11 @@ class LibvirtProvider(Provider):
 
     def observe(self) -> Observation:
         return Observer(self._context).observe()
+
+    def cpu_times(self) -> dict[str, CpuTime]:
+        from . import cpu_times
+
+        return cpu_times.read(self._context.connection)
 
     def create(self, order: Order) -> None:
         from . import lifecycle

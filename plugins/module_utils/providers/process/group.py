@@ -27,6 +27,7 @@ class _Stat(NamedTuple):
     state: str
     group: int
     started: int
+    ticks: int  # of CPU time, with those of its children that have ended
 
 
 def _stat(pid: int) -> _Stat | None:
@@ -35,7 +36,19 @@ def _stat(pid: int) -> _Stat | None:
             fields = file.read().rpartition(b")")[2].split()
     except OSError:
         return None
-    return _Stat(pid, fields[0].decode(), int(fields[2]), int(fields[19])) if fields else None
+    if not fields:
+        return None
+    return _Stat(pid, fields[0].decode(), int(fields[2]), int(fields[19]), sum(map(int, fields[11:15])))
+
+
+def _seconds_waited(pid: int) -> float:
+    """By its threads, for a CPU."""
+    waited = 0
+    with suppress(OSError, IndexError):  # it has ended
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with open(f"/proc/{pid}/task/{thread}/schedstat", "rb") as file:
+                waited += int(file.read().split()[1])
+    return waited / 1e9
 
 
 class StoredGroup(TypedDict):
@@ -66,6 +79,10 @@ class Group(NamedTuple):
             return True
         # The kernel gives out no pid that still names a group. Only another's orphans remain to be told from ours.
         return any(leader or self._is_ours(member.pid) for member in self._members())
+
+    def cpu_seconds(self) -> float:
+        """That its members have had, or have waited for."""
+        return sum(one.ticks / os.sysconf("SC_CLK_TCK") + _seconds_waited(one.pid) for one in self._members())
 
     def _members(self) -> list[_Stat]:
         try:

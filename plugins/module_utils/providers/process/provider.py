@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import time
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypedDict, cast
@@ -16,7 +17,7 @@ from ..base import ACTIONS, Provider
 from .group import Group, StoredGroup, launch
 
 if TYPE_CHECKING:
-    from ...host.protocol import Details, Guest, HostFacts, Keys, Mark, Observation, Order
+    from ...host.protocol import CpuTime, Details, Guest, HostFacts, Keys, Mark, Observation, Order
 
 _DEFAULTS = {"vcpus": 1, "memory_mb": 1, "disk_gb": 0, "storage": "local", "address": None, "command": None}
 
@@ -99,6 +100,14 @@ class ProcessProvider(Provider):
             "mark": guest["mark"],
             "cargo": [],
             "definition": json.dumps(records.wrap(definition), sort_keys=True),
+        }
+
+    def cpu_times(self) -> dict[str, CpuTime]:
+        groups = (Group(**guest["group"]) for guest in self._guests.read_all().values() if guest["group"])
+        return {
+            group.uuid: {"process": str(group.started), "seconds": group.cpu_seconds(), "clock": time.monotonic()}
+            for group in groups
+            if group.is_running()
         }
 
     def create(self, order: Order) -> None:

@@ -93,6 +93,8 @@ def close_done(cluster: Cluster, step: StepRecord) -> None:
     else:
         guest = cluster.guest(host, step["uuid"])
         record: InstanceRecord = {**step["after"], "uuid": step["uuid"]}
+        if step["action"] in ("migrate", "restart"):
+            record["moved_at"] = int(time.time())
         cluster.snapshot.instances.put(name, reconcile.observed(cluster, record, host, guest) if guest else record)
         if source and (source in cluster.fenced or (step["action"] == "restart" and source not in cluster.seen)):
             host_records.may_hold_stale(cluster, source, step["uuid"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 
 from ....module_utils.host.protocol import Guest, HostFacts
@@ -104,6 +105,7 @@ def _follow(cluster: Cluster, name: str, record: InstanceRecord, found: Copies) 
         host = fresh[0]
     if host != home:
         cluster.progress.note(f"{name} was found on {host}, not on {home}; the ledger follows.")
+        record = {**record, "moved_at": int(time.time())}
         if home not in cluster.seen:
             host_records.may_hold_stale(cluster, home, record["uuid"])
     if host in found:

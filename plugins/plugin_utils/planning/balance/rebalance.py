@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from ...fleet import Fleet
 from ..options import Options
@@ -16,12 +17,28 @@ from ..rules.guest import Guest
 from ..rules.mobility import out_of_reach, why_fixed, why_waiting
 from ..steps.draft import Draft
 from ..steps.ordering import straighten
+from .cpu_demand import Demand
 from .fix_violations import fix_violations
 from .level_load import level_load
+from .relieve_hosts import relieve_hosts, spares_cpus
 from .return_home import return_home
 
 
-def rebalance(fleet: Fleet, max_moves: int | None, repair_only: bool, options: Options) -> Plan:
+def _by_size(limits: PlanLimits) -> None:
+    return_home(limits)
+    level_load(limits)
+
+
+def _by_load(limits: PlanLimits) -> None:
+    demand = Demand(limits.allocation)
+    return_home(limits, partial(spares_cpus, demand))
+    relieve_hosts(limits, demand)
+
+
+BALANCERS = {"size": _by_size, "load": _by_load}
+
+
+def rebalance(fleet: Fleet, max_moves: int | None, repair_only: bool, by: str, options: Options) -> Plan:
     draft = Draft(fleet, options)
     allocation, limits = draft.allocation, PlanLimits(draft, max_moves)
     allowances = {usage: usage.allowance for usage in allocation.usages.values()}
@@ -30,8 +47,7 @@ def rebalance(fleet: Fleet, max_moves: int | None, repair_only: bool, options: O
         mark = draft.mark()
         fix_violations(limits)
         if draft.mark() == mark and not repair_only:
-            return_home(limits)
-            level_load(limits)
+            BALANCERS[by](limits)
         if draft.mark() == mark:
             break
     for usage, allowance in allowances.items():

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.process.group import launch
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.load_history import busy_between
 from support.agent import Agent, new_guest
 
 
@@ -136,3 +137,13 @@ def test_only_a_rebuild_restarts_the_command(hosts, tmp_path):
     seen = host.seen(guest)
     assert (seen["state"], seen["vcpus"], seen["memory_mb"], seen["disk_gb"]) == ("running", 4, 256, 3)
     assert starts.read_text() == "old\nnew\n"
+
+
+def test_cpu_times_tell_a_busy_guest_from_an_idle_one(hosts):
+    host = hosts[0]
+    busy, idle = create(host, "while :; do :; done", "busy"), create(host, name="idle")
+    first = host.look(cpu_times={"since": None, "seconds": 0})["cpu_times"]
+    second = host.look(cpu_times={"since": first[busy["uuid"]]["clock"], "seconds": 0.3})["cpu_times"]
+    assert second[busy["uuid"]]["clock"] >= first[busy["uuid"]]["clock"] + 0.3
+    loads = [busy_between(first[guest["uuid"]], second[guest["uuid"]]) for guest in (busy, idle)]
+    assert loads[0] > 0.4 and loads[1] < 0.2
