@@ -17,6 +17,7 @@ import conftest  # noqa: F401  # puts the collection on the path
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.measuring.table import Table
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.updates import Update
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet.coordinate_entries import read_entries
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state import load_history
 from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.statuses import write_status
 from support.frozen import sample_cluster
@@ -29,6 +30,8 @@ def live(folder):
         entries = read_entries([{"Node": "h1", "Coord": {"Vec": [0.001] * 8}}], "sample")
         Table(ledger).write_all([Update.of(entry, entry.node, None) for entry in entries])
         write_status(ledger, "spark", lambda status: {"roles": []}, None, False)
+        reading = {"process": "h1 boot 1", "clock": 100.0, "seconds": 50.0}
+        ledger.swap(load_history.TABLE, {"guest": load_history.LoadRecord(at=0, reading=reading, samples=[0.5])}, {})
     sim.at("after send", lambda: setattr(sim.machines["h3"], "cut", True))
     sim.play("rolling", target="h1").failed()
 

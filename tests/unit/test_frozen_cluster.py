@@ -7,6 +7,7 @@ import pytest
 from ansible_collections.quorate.cluster.plugins.action.ledger_info import TABLES
 from ansible_collections.quorate.cluster.plugins.plugin_utils.coordinates.measuring.table import stored_coordinates
 from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.load_history import LoadHistory
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.statuses import read_status
 from support.checkout import ROOT
 from support.frozen import sample_cluster
@@ -48,3 +49,12 @@ def test_the_stamps_refuse_a_new_ledger_and_the_marks_rebuild_it(sample, tmp_pat
         "web-2": 7,
     }
     assert sim.table("groups")["web"]["keys"]["policy"] == "anti-affinity"
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
+def test_a_load_history_goes_on_or_begins(sample, tmp_path):
+    sim = thaw(sample, tmp_path)
+    reading = {"process": "h1 boot 1", "clock": 400, "seconds": 350}
+    samples = LoadHistory(sim.table("load"), now=300).add("guest", reading)
+    assert samples == ([] if sample.name == "cluster-1" else [0.5, 1])
+    sim.play("rebalance", by="load", check=True, allow_partial=True).succeeded()
