@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from ...fleet import Fleet, Instance
+from ...fleet.resources import minus
+from ..bisection import largest
 from ..options import Options
 from ..rules import quotas
 from ..rules.allocation import Allocation
@@ -13,39 +17,58 @@ from ..rules.guest import GroupUsage, Guest, ties
 from ..search.bounds import copies
 from ..steps.draft import Draft
 from ..steps.relocation import Relocation
-from .plan_limits import PlanLimits
+from .keep_spare import SpareCheck
 from .requests import newcomer
+from .spare import FailureDomain, needs_room
+from .summed_room import SummedRoom
 
 _MOST_TRIED = 100_000  # instances that are really placed, where counting is not enough
 
 
 def spare(fleet: Fleet, instance: Instance, options: Options) -> int:
-    draft = Draft(fleet, options)
+    draft = Draft(fleet, replace(options, strategy="spread"))
     guest = newcomer(draft.allocation, _copy(instance, 0))
     allowed = quotas.room_for(fleet, instance)
     least, most = (count if allowed is None else min(count, allowed) for count in _count(draft.allocation, guest))
     if options.keep_spare:
-        least = 0
-    most, limits = max(least, min(most, _MOST_TRIED)), PlanLimits(draft)
-    while least < most:
-        middle = (least + most + 1) // 2
-        guests = [newcomer(draft.allocation, _copy(instance, number)) for number in range(middle)]
-        if _fit(limits, guests):
-            least = middle
-        else:
-            most = middle - 1
-    return least
+        return _keeping_spare(draft, guest, min(most, _MOST_TRIED))
+    return largest(partial(_fit, draft, instance, lambda: True), least, min(most, _MOST_TRIED))
 
 
 def _copy(instance: Instance, number: int) -> Instance:
     return replace(instance, name=f",{number}", host=None)  # no real name holds a comma
 
 
-def _fit(limits: PlanLimits, guests: list[Guest]) -> bool:
-    limits.allocation.options = replace(limits.allocation.options, strategy="spread")
-    fits = not Relocation(limits.draft, thorough=False).run(guests) and limits.holds()
-    limits.draft.undo(0)
+def _fit(draft: Draft, instance: Instance, is_acceptable: Callable[[], bool], count: int) -> bool:
+    guests = [newcomer(draft.allocation, _copy(instance, number)) for number in range(count)]
+    fits = not Relocation(draft, thorough=False).run(guests) and is_acceptable()
+    draft.undo(0)
     return fits
+
+
+def _keeping_spare(draft: Draft, guest: Guest, most: int) -> int:
+    """A look at every loss is costly. So the count comes down until the one loss that failed is survived."""
+    if not most:
+        return 0
+    check = SpareCheck(draft.allocation)
+    bounds = sorted((bound, domain) for domain, bound in _bounds(draft.allocation, guest, check.domains))
+    count = next((min(most, bound) for bound, domain in bounds if bound >= most or not check.was_short(domain)), most)
+    while count and not _fit(draft, guest.instance, check.holds, count):
+        count = largest(
+            partial(_fit, draft, guest.instance, lambda: not check.unproven(check.domains[:1])), 0, count - 1
+        )
+    return count
+
+
+def _bounds(allocation: Allocation, guest: Guest, domains: list[FailureDomain]) -> Iterator[tuple[FailureDomain, int]]:
+    """For each loss, a number of copies beyond which the room on the other hosts, summed, would not do."""
+    room, up = SummedRoom(allocation, [guest]), {n for n, host in enumerate(allocation.hosts) if host.state == "up"}
+    whole = room.of(up)
+    for domain in domains:
+        lost = allocation.total(g for host in domain.hosts for g in allocation.residents[host] if needs_room(g))
+        own = room.of(up.intersection(domain.hosts))
+        left = minus(minus(whole, own), lost)
+        yield domain, copies(left, guest.size) + (0 if needs_room(guest) else copies(own, guest.size))
 
 
 def _count(allocation: Allocation, guest: Guest) -> tuple[int, int]:

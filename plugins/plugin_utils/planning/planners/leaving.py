@@ -16,6 +16,8 @@ from .plan_limits import PlanLimits
 from .reasons import Explainer, Unplaced, refused
 from .result import finish
 
+_MANY_GUESTS = 60
+
 
 def migrate(fleet: Fleet, destinations: dict[str, list[str] | None], options: Options) -> Plan:
     """`destinations` holds, for each instance to move, the hosts that it may go to, or None for any."""
@@ -65,10 +67,12 @@ def is_emptied(limits: PlanLimits, hosts: list[int], patience: float, bystanders
     moving, stopping, unplaced = sort_out(draft, [guest for host in hosts for guest in allocation.on(host)])
     if unplaced or (moving and beyond_help(allocation, moving)):
         return False
-    relocation = Relocation(
-        draft, partial(may_give_way, allocation) if bystanders else None, salvage=False, patience=patience
-    )
-    left = limits.run(relocation.run, moving) if patience >= 1 else relocation.run(moving)
+    bystander = partial(may_give_way, allocation) if bystanders else None
+    relocation = Relocation(draft, bystander, salvage=False, patience=patience)
+    if patience >= 1:
+        left = limits.run(relocation.run, moving)
+    else:
+        left = relocation.hastily(moving) if len(moving) > _MANY_GUESTS else relocation.run(moving)
     return not left and not stop(draft, stopping) and limits.holds()
 
 

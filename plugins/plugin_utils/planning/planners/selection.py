@@ -8,12 +8,14 @@ from ...fleet import Fleet, Instance
 from ..answers import ScoredHost, Selection
 from ..options import Options
 from ..rules import quotas
+from ..rules.allocation import Allocation
+from ..rules.guest import NOWHERE
 from ..search.choice import Chooser
 from ..search.strategies import ByLoad
-from ..steps.draft import Draft
-from .plan_limits import PlanLimits
+from .keep_spare import SpareCheck
 from .reasons import NO_ORDER, Explainer, by_cause
 from .requests import newcomer
+from .spare import FailureDomain
 
 
 def select(fleet: Fleet, instance: Instance, options: Options) -> Selection:
@@ -21,22 +23,19 @@ def select(fleet: Fleet, instance: Instance, options: Options) -> Selection:
     known = [fleet.instances[instance.name]] if instance.name in fleet.instances else []
     if over := quotas.exceeded(fleet, known, [instance]):
         return {"hosts": [], "rejected": {f"quota:{over[0]}": len(fleet.hosts)}}
-    draft = Draft(fleet, options)
-    allocation, limits = draft.allocation, PlanLimits(draft)
+    allocation = Allocation(fleet, options)
+    spare = SpareCheck(allocation) if options.keep_spare else None
     if known:
         allocation.lift(allocation.guests[instance.name])
     guest = newcomer(allocation, replace(instance, host=None))
     ranked = sorted(Chooser(allocation, ByLoad(allocation, [guest], options.strategy)).ranked(guest, guest.allowed))
     causes = Explainer(allocation).causes(guest)
     del causes[NO_ORDER]
-    rejected, kept = by_cause(causes), []
-    for entry in ranked:
-        allocation.put(guest, entry[2])
-        if limits.holds():
-            kept.append(entry)
-        else:
-            rejected["keep_spare"] = rejected.get("keep_spare", 0) + 1
-        allocation.lift(guest)
+    rejected, kept = by_cause(causes), ranked
+    if spare and ranked:
+        keeping = set(_keeping_spare(spare, guest.instance, [host for *__, host in ranked], spare.domains))
+        kept = [entry for entry in ranked if entry[2] in keeping]
+        rejected |= {"keep_spare": len(ranked) - len(kept)} if len(kept) < len(ranked) else {}
     # The whole part counts the levels of preferences that a host is above; the rest is the strategy's view.
     levels = {cost: level for level, cost in enumerate(sorted({entry[0] for entry in kept}, reverse=True))}
     offset = 1 if options.strategy == "pack" else 0
@@ -45,3 +44,18 @@ def select(fleet: Fleet, instance: Instance, options: Options) -> Selection:
         {"name": allocation.hosts[host].name, "score": round(score, 4)} for host, score in scores
     ]
     return {"hosts": hosts, "rejected": rejected}
+
+
+def _keeping_spare(spare: SpareCheck, instance: Instance, hosts: list[int], domains: list[FailureDomain]) -> list[int]:
+    """A loss that is survived with a copy on each of the hosts is survived with any one copy, so most need one look."""
+    allocation = spare.allocation
+    # In one partition, the copies do not repel each other.
+    copies = [replace(instance, name=f",{host}", partition=instance.partition or ",") for host in hosts]
+    places = dict(zip(map(allocation.guest, copies if len(hosts) > 1 else [instance]), hosts, strict=True))
+    allocation.arrange(places)
+    left = spare.unproven(domains)
+    allocation.arrange(dict.fromkeys(places, NOWHERE))
+    if not left or len(hosts) == 1:
+        return [] if left else hosts
+    halves = hosts[: len(hosts) // 2], hosts[len(hosts) // 2 :]
+    return [host for half in halves for host in _keeping_spare(spare, instance, half, left)]

@@ -13,6 +13,7 @@ from ..rules.allocation import Allocation
 from ..rules.guest import Guest, Scope, by_name
 from ..rules.mobility import aim, may_give_way
 from ..steps.draft import Draft
+from ..steps.first_fit import first_fit
 from ..steps.relocation import Relocation
 
 
@@ -35,19 +36,23 @@ class Losses:
     def __init__(self, fleet: Fleet, spare_for: str) -> None:
         # The guests of a lost cell have nowhere to go but another cell.
         self.draft = Draft(fleet, Options(cross_cell=spare_for == "cell"))
-        self.proven = False  # that the last domain cannot be lost; else a whole search was spent on it
+        self.searched = False  # whether the last answer took more than first_fit
+        self.proven = False  # that the last domain cannot be lost
 
-    def stranded(self, domain: FailureDomain, salvage: bool = True) -> list[Guest]:
+    def stranded(self, domain: FailureDomain, salvage: bool = True, patience: float = 1) -> list[Guest]:
         """The restartable instances that would find no room if these hosts were down; more, without `salvage`."""
-        allocation = self.draft.allocation
-        guests = [guest for host in domain.hosts for guest in allocation.on(host) if _needs_room(guest)]
+        draft, allocation = self.draft, self.draft.allocation
+        guests, bystander = self._needing_room(domain), partial(may_give_way, allocation)
         if not guests:
             return []
         with _lost(allocation, domain.hosts):
-            relocation = Relocation(self.draft, partial(may_give_way, allocation), thorough=False, salvage=salvage)
-            left = relocation.run([aim(allocation, guest) for guest in guests])
+            relocation = Relocation(draft, bystander, thorough=False, salvage=salvage, patience=patience)
+            guests = [aim(allocation, guest) for guest in guests]
+            # An evacuation tries first_fit last, to save moves. Here any plan will do.
+            self.searched = not first_fit(draft, guests, bystander)
+            left = relocation.run(guests) if self.searched else []
             self.proven = relocation.impossible
-            self.draft.undo(0)
+            draft.undo(0)
         return by_name(left)
 
     def confined(self, domain: FailureDomain, guests: list[Guest]) -> list[Guest]:
@@ -57,12 +62,14 @@ class Losses:
         def has_a_host(guest: Guest) -> bool:
             return any(allocation.groups_admit(guest, host) for host in allocation.open(guest.allowed))
 
-        lost = [guest for host in domain.hosts for guest in allocation.on(host) if _needs_room(guest)]
-        with _lost(allocation, domain.hosts), allocation.without(lost):
+        with _lost(allocation, domain.hosts), allocation.without(self._needing_room(domain)):
             return [guest for guest in guests if not has_a_host(guest)]
 
+    def _needing_room(self, domain: FailureDomain) -> list[Guest]:
+        return [guest for host in domain.hosts for guest in self.draft.allocation.on(host) if needs_room(guest)]
 
-def _needs_room(guest: Guest) -> bool:
+
+def needs_room(guest: Guest) -> bool:
     return guest.instance.restartable and not guest.instance.held
 
 

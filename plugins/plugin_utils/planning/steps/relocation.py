@@ -15,6 +15,7 @@ from ..search.choice import Chooser
 from ..search.strategies import ByLoad
 from .change import both
 from .draft import Draft
+from .first_fit import first_fit
 from .goal import Goal, is_hopeless
 from .ordering import commit, go, straighten
 from .room import Clearing, MayMove, companions
@@ -45,14 +46,14 @@ class Relocation:
 
     def run(self, guests: list[Guest]) -> list[Guest]:
         """Returns who is left out."""
-        draft, mark = self.draft, self.draft.mark()
+        draft, mark, bystander = self.draft, self.draft.mark(), self.bystander
         left = self.alone(guests)
-        if not left or self.bystander is None:
+        if not left or bystander is None:
             return left
         alone = draft.undo(mark)
         small = len(guests) * len(draft.allocation.hosts) <= _SHORTEST_SIZE
         hopeless = beyond_help(draft.allocation, guests) or (
-            small and is_hopeless(draft.allocation, Goal(guests), self.bystander)
+            small and is_hopeless(draft.allocation, Goal(guests), bystander)
         )
         self.impossible = hopeless
         if hopeless and not self.salvage:
@@ -72,10 +73,32 @@ class Relocation:
                 guest for tier in tiers(guests) for guest in self._make_room(guests, self.alone(_unmoved(tier)), mark)
             ]
 
+        def largest_first() -> list[Guest]:
+            if not first_fit(draft, guests, bystander):
+                return guests
+            straighten(draft, mark)
+            return []
+
+        leaving = not hopeless and all(guest.origin in draft.allocation.closed for guest in guests)
         outranks = shortfall(left)[0] > min(guest.instance.priority for guest in guests)
-        still = draft.best_of(as_before, *[hardest_first] * (not hopeless), *[by_tiers] * outranks)
+        still = draft.best_of(
+            as_before, *[hardest_first] * (not hopeless), *[by_tiers] * outranks, *[largest_first] * leaving
+        )
         self.impossible = hopeless
         return still if hopeless or not small else self._shorten(guests, still, mark)
+
+    def hastily(self, guests: list[Guest]) -> list[Guest]:
+        """For a trial with many guests on closed hosts, where a search in vain would cost too much."""
+        draft, mark = self.draft, self.draft.mark()
+        left = Relocation(draft, patience=0).alone(guests)
+        if left and self.bystander:
+            if not first_fit(draft, left, self.bystander, preferences=True):
+                draft.undo(mark)
+                if not first_fit(draft, guests, self.bystander, preferences=True):
+                    return guests
+            straighten(draft, mark)
+            return []
+        return left
 
     def alone(self, guests: list[Guest]) -> list[Guest]:
         """Move nobody else. First with each guest's old place still taken, so that no step waits for another."""

@@ -1,0 +1,59 @@
+"""keep_spare: whether the fleet, as a draft leaves it, survives each loss that it survived before."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..effort import Effort
+from ..rules.allocation import Allocation
+from .spare import FailureDomain, Losses, failure_domains
+
+_EFFORT = 600_000  # in instances, each counted once for a look at the fleet, and again for the loss of its host
+_EFFORT_OF_A_PROOF, _EFFORT_OF_A_SEARCH = 2_000, 30_000
+_LOOKS_AT_LEAST = 12
+_SMALL_LOSS = 150  # guests times hosts
+_PATIENCE_OF_A_TRIAL = 0.02
+
+
+class SpareCheck:
+    """It never passes what the audit would not. In a large fleet it gives up sooner than the audit does."""
+
+    def __init__(self, allocation: Allocation) -> None:
+        self.allocation, self._scope = allocation, allocation.options.spare_for
+        self.domains = failure_domains(allocation.hosts, self._scope)
+        self.effort = Effort(max(_EFFORT, 2 * _LOOKS_AT_LEAST * len(allocation.guests)))
+        self._before = Losses(allocation.as_fleet(), self._scope)
+        self._short_before: dict[FailureDomain, bool] = {}
+        self._patience = _PATIENCE_OF_A_TRIAL
+
+    def holds(self) -> bool:
+        if left := self.unproven(self.domains):
+            # The one that failed once is the likeliest to fail again, and those that passed the least likely.
+            self.domains = left + self.domains[: -len(left)]
+        return not left
+
+    def unproven(self, domains: Sequence[FailureDomain]) -> list[FailureDomain]:
+        """The first that can no longer be lost, and all after it."""
+        fleet = self.allocation.as_fleet()
+        losses = Losses(fleet, self._scope)
+        self.effort.spend(len(fleet.instances) + len(fleet.hosts))
+        for position, domain in enumerate(domains):
+            if not (self._short_before.get(domain) or self._survives(losses, domain) or self.was_short(domain)):
+                self.effort.spend(_EFFORT_OF_A_PROOF if losses.proven else _EFFORT_OF_A_SEARCH)
+                return list(domains[position:])
+        return []
+
+    def was_short(self, domain: FailureDomain) -> bool:
+        if domain not in self._short_before:
+            self._short_before[domain] = bool(self._before.stranded(domain, salvage=False))
+        return self._short_before[domain]
+
+    def _survives(self, losses: Losses, domain: FailureDomain) -> bool:
+        guests = sum(len(self.allocation.residents[host]) for host in domain.hosts)
+        self.effort.spend(guests)
+        if guests * len(self.allocation.hosts) <= _SMALL_LOSS:
+            return not losses.stranded(domain, salvage=False)
+        if losses.stranded(domain, salvage=False, patience=self._patience):
+            self._patience /= 1 if losses.proven else 2  # which bounds the sum of the searches in vain
+            return False
+        return not losses.searched or not losses.stranded(domain, salvage=False)
