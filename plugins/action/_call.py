@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 from ..plugin_utils.compat.action import Action
@@ -23,7 +24,7 @@ class ActionModule(Action):
             call = job_process.ask(request)
             while call:
                 replies.append(reply := self._make(call))
-                call = job_process.ask({"silence": reply.reason} if isinstance(reply, Silence) else {"result": reply})
+                call = job_process.ask({"silence": asdict(reply)} if isinstance(reply, Silence) else {"result": reply})
         self.remove_remote_files()
         answers = [reply for reply in replies if not isinstance(reply, Silence)]
         if answers:
@@ -34,7 +35,7 @@ class ActionModule(Action):
     def _make(self, call: Mapping[str, Any]) -> Reply:
         deadline = time.monotonic() + call["patience"]
         while True:
-            reply = self.call_module(call["module"], call["arguments"])
+            reply = self.call_module(call["module"], call["arguments"], call["deadline"])
             if time.monotonic() >= deadline or (not isinstance(reply, Silence) and reply.get("ready")):
                 return reply
             time.sleep(RETRY_SECONDS)

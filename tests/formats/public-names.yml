@@ -78,66 +78,73 @@ inventory:
        use_extra_vars]
 role:
   adopt:
-    [quorate_allow_partial, quorate_confirm, quorate_confirm_fenced, quorate_lease_wait, quorate_step_timeout,
-     quorate_target]
+    [quorate_allow_partial, quorate_confirm, quorate_confirm_fenced, quorate_lease_wait, quorate_observe_timeout,
+     quorate_step_timeout, quorate_target]
   coordinates:
     [quorate_cluster, quorate_etcd, quorate_host, quorate_ledger, quorate_probe, quorate_probe_count,
      quorate_probe_deadline, quorate_probe_peers]
   drain:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
-     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_spare_for,
-     quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout,
+     quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
   evacuate:
     [quorate_allow_partial, quorate_avoid, quorate_confirm_fenced, quorate_cross_cell, quorate_keep_spare,
-     quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_spare_for, quorate_step_timeout,
-     quorate_strategy, quorate_target, quorate_waive]
-  forget: [quorate_all_inventories, quorate_confirm, quorate_lease_wait, quorate_step_timeout, quorate_target]
+     quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout, quorate_report, quorate_spare_for,
+     quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+  forget:
+    [quorate_all_inventories, quorate_confirm, quorate_lease_wait, quorate_observe_timeout, quorate_step_timeout,
+     quorate_target]
   ledger_copy:
     [quorate_cluster, quorate_destination, quorate_etcd, quorate_lease_wait, quorate_ledger, quorate_move,
      quorate_overwrite, quorate_source]
   master: [master_job]
   master_check:
-    [quorate_cluster, quorate_fail_on_findings, quorate_master, quorate_master_name, quorate_state_dir, quorate_voter]
+    [quorate_cluster, quorate_fail_on_findings, quorate_master, quorate_master_name, quorate_observe_timeout,
+     quorate_state_dir, quorate_voter]
   master_failover:
     [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_confirm, quorate_confirm_fenced, quorate_etcd,
-     quorate_fence,
-     quorate_hooks, quorate_ledger, quorate_master, quorate_master_name, quorate_override_quorum, quorate_state_dir,
-     quorate_step_timeout, quorate_voter]
+     quorate_fence, quorate_hooks, quorate_ledger, quorate_master, quorate_master_name, quorate_observe_timeout,
+     quorate_override_quorum, quorate_state_dir, quorate_step_timeout, quorate_voter]
   master_init:
     [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_fence, quorate_hooks, quorate_master,
-     quorate_master_name, quorate_state_dir, quorate_step_timeout, quorate_voter]
+     quorate_master_name, quorate_observe_timeout, quorate_state_dir, quorate_step_timeout, quorate_voter]
   master_rejoin:
-    [quorate_cluster, quorate_confirm, quorate_master, quorate_master_name, quorate_state_dir, quorate_step_timeout,
-     quorate_target, quorate_voter]
+    [quorate_cluster, quorate_confirm, quorate_master, quorate_master_name, quorate_observe_timeout,
+     quorate_state_dir, quorate_step_timeout, quorate_target, quorate_voter]
   master_switchover:
     [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_etcd, quorate_hooks, quorate_ledger,
-     quorate_master, quorate_master_name, quorate_state_dir, quorate_step_timeout, quorate_voter]
+     quorate_master, quorate_master_name, quorate_observe_timeout, quorate_state_dir, quorate_step_timeout,
+     quorate_voter]
   migrate:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
-     quorate_destination, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report,
-     quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+     quorate_destination, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout,
+     quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
   place:
     [quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_confirm, quorate_cross_cell, quorate_hooks,
-     quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_spare_for,
-     quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+     quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout, quorate_report,
+     quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
   quorate:
     [quorate_address_pools, quorate_cluster, quorate_enabled_policies, quorate_etcd, quorate_fence, quorate_flavors,
      quorate_groups, quorate_host, quorate_instance, quorate_instances, quorate_inventory, quorate_job,
      quorate_ledger, quorate_libvirt, quorate_provider, quorate_quotas, quorate_state_dir]
   rebalance:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_by, quorate_cross_cell,
-     quorate_keep_spare, quorate_lease_wait, quorate_max_moves, quorate_max_parallel, quorate_repair_only,
-     quorate_report, quorate_rest, quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_waive]
+     quorate_keep_spare, quorate_lease_wait, quorate_max_moves, quorate_max_parallel, quorate_observe_timeout,
+     quorate_repair_only, quorate_report, quorate_rest, quorate_spare_for, quorate_step_timeout, quorate_strategy,
+     quorate_waive]
   restore:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
-     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_report, quorate_spare_for,
-     quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout,
+     quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
   rolling:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
-     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_batch, quorate_max_parallel, quorate_report,
-     quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
-  start: [quorate_all_inventories, quorate_allow_partial, quorate_lease_wait, quorate_step_timeout, quorate_target]
-  status: [quorate_fail_on_findings, quorate_metrics, quorate_report, quorate_spare_for]
+     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_batch, quorate_max_parallel,
+     quorate_observe_timeout, quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy,
+     quorate_target, quorate_waive]
+  start:
+    [quorate_all_inventories, quorate_allow_partial, quorate_lease_wait, quorate_observe_timeout,
+     quorate_step_timeout, quorate_target]
+  status: [quorate_fail_on_findings, quorate_metrics, quorate_observe_timeout, quorate_report, quorate_spare_for]
 playbook:
   [adopt, coordinates, drain, evacuate, forget, ledger_copy, master_check, master_failover, master_init,
    master_rejoin, master_switchover, migrate, place, rebalance, restore, rolling, start, status]
@@ -150,10 +157,10 @@ variables:
    quorate_hooks, quorate_host, quorate_instance, quorate_instances, quorate_inventory, quorate_keep_spare,
    quorate_lease_wait, quorate_ledger, quorate_libvirt, quorate_master, quorate_master_name, quorate_max_batch,
    quorate_max_moves, quorate_max_parallel, quorate_metrics, quorate_move, quorate_new_instance,
-   quorate_override_quorum, quorate_overwrite, quorate_probe, quorate_probe_count, quorate_probe_deadline,
-   quorate_probe_peers, quorate_promotion, quorate_provider, quorate_quotas, quorate_repair_only, quorate_report,
-   quorate_rest, quorate_source, quorate_spare_for, quorate_state_dir, quorate_step_timeout, quorate_strategy,
-   quorate_target, quorate_voter, quorate_waive]
+   quorate_observe_timeout, quorate_override_quorum, quorate_overwrite, quorate_probe, quorate_probe_count,
+   quorate_probe_deadline, quorate_probe_peers, quorate_promotion, quorate_provider, quorate_quotas,
+   quorate_repair_only, quorate_report, quorate_rest, quorate_source, quorate_spare_for, quorate_state_dir,
+   quorate_step_timeout, quorate_strategy, quorate_target, quorate_voter, quorate_waive]
 input keys:
   host:
     [arch, cell, cpu_features, cpu_ratio, disk, disk_gb, hugepages_mb, labels, memory, memory_mb, memory_ratio, name,

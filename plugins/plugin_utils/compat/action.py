@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -15,10 +16,15 @@ from ..config.variables import Variables
 from ..engine.job import Silence, Transport
 from . import output
 from .boundary import plain
+from .overdue import TimeIsUp, time_limit
 from .variables import AnsibleVariables
 
 # Without these, ssh waits for ever on an open connection to a host that has lost power. The user's own come first.
 KEEPALIVE = "-o ServerAliveInterval=5 -o ServerAliveCountMax=3"
+START_SECONDS = 25  # to connect and start a module; also longer than KEEPALIVE takes to end a dead connection
+SSH_ERROR = 255
+# After these, a second login would only wait for the same timeout.
+_SSH_FAILED = re.compile("Failed to connect to the host via ssh|can be reached over ssh")
 
 
 class Action(ActionBase):
@@ -88,21 +94,45 @@ class Action(ActionBase):
         with no_collection():  # the collector would take over a third of the time in which Ansible packs the module
             return self._execute_module(f"quorate.cluster.{name}", arguments, task_vars=self.variables.raw)
 
-    def call_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any] | Silence:
+    def call_module(
+        self, name: str, arguments: dict[str, Any], deadline: float | None = None
+    ) -> dict[str, Any] | Silence:
         """Run a module of this collection on the task's host. Its own failure is a result with `failed`."""
         self._ask_for_keepalive()
         self._aim_at_delegate()
+        limit = deadline and deadline + START_SECONDS
         try:
-            result = self.run_module(name, arguments)
-        except AnsibleError as error:
+            with time_limit(limit):
+                result = self.run_module(name, arguments)
+        except TimeIsUp:
             self._connection._shell.tmpdir = None  # or Ansible would go back to the silent host to tidy up
-            unreachable = isinstance(error, AnsibleConnectionFailure)
-            return Silence(_last_line(error.message) or ("unreachable" if unreachable else "no answer"))
+            return Silence(f"Ansible's module did not end within {limit:g} s", self._lets_us_log_in())
+        except AnsibleError as error:
+            self._connection._shell.tmpdir = None
+            ssh_failed = isinstance(error, AnsibleConnectionFailure) and _SSH_FAILED.search(error.message)
+            return Silence(_last_line(error.message), not ssh_failed and self._lets_us_log_in())
         if result.get("unreachable") or "module_stderr" in result:
-            return Silence(_last_line(result.get("module_stderr"), result.get("module_stdout"), result.get("msg")))
+            reason = _last_line(result.get("module_stderr"), result.get("module_stdout"), result.get("msg"))
+            return Silence(reason, self._lets_us_log_in())
         self._facts.update(result.pop("ansible_facts", {}))  # the interpreter that was discovered
         result.pop("invocation", None)
         return plain(result)
+
+    def _lets_us_log_in(self) -> bool:
+        """Without Python, `become` or a temporary file, any of which may be what has failed."""
+        if self._connection.transport != "ssh":
+            return False
+        retries = self._connection.get_option("reconnection_retries")
+        self._connection.set_option("reconnection_retries", 0)
+        try:
+            with time_limit(self._connection.get_option("timeout") + START_SECONDS):
+                return self._connection.exec_command("true", sudoable=False)[0] != SSH_ERROR
+        except TimeIsUp:
+            return True  # ssh would have given a dead host up by now
+        except AnsibleError:
+            return False
+        finally:
+            self._connection.set_option("reconnection_retries", retries)
 
     def remove_remote_files(self) -> None:
         """Ansible would do it after the task, and drop a host from the play that has died meanwhile."""

@@ -237,6 +237,14 @@ STEP_TIMEOUT: Variable[float] = Variable(
     "Seconds that one step may take.",
     dict.fromkeys(MASTER_JOBS, "Seconds for one command that starts, stops or promotes the service."),
 )
+OBSERVE_TIMEOUT: Variable[float] = Variable(
+    "quorate_observe_timeout",
+    timeout,
+    30,
+    Scope.RUN,
+    (*INSTANCE_JOBS, *MASTER_JOBS),
+    "Seconds that a look at a host or a voter may take. One that answers and takes longer is degraded.",
+)
 LEASE_WAIT: Variable[float] = Variable(
     "quorate_lease_wait",
     values.number,

@@ -24,6 +24,7 @@ class Call:
     arguments: Mapping[str, object]
     fence_of: str | None = None  # the host whose fence agent it runs; such a call does not use `become`
     patience: float = 0  # seconds for which it is made again, until the module says that it is `ready`
+    deadline: float | None = None  # the seconds that the module gives itself; the call ends even if that never starts
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Silence:
     """A host gave no answer: it is unreachable, or the module could not run there."""
 
     reason: str
+    degraded: bool = False  # it lets us log in over SSH, so it is not dead
 
 
 Reply = Mapping[str, Any] | Silence  # a module's own failure is a mapping with `failed` and `msg`

@@ -139,7 +139,7 @@ class _Process:
             except OSError:
                 self._exchange.lose_task(number)
                 return
-            self._exchange.answer(number, Silence(reply["silence"]) if "silence" in reply else reply["result"])
+            self._exchange.answer(number, Silence(**reply["silence"]) if "silence" in reply else reply["result"])
         wire.send(None)
 
     def _serve_hook(self, wire: Wire, request: Mapping[str, Any]) -> None:

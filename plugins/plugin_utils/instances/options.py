@@ -20,6 +20,7 @@ class Options:
     hooks: dict[str, str]
     report: str | None
     step_timeout: float
+    observe_timeout: float
     lease_wait: float
     max_parallel: int
     bandwidth: int | None
@@ -37,6 +38,7 @@ def read_options(variables: Variables) -> Options:
         hooks=hooks.read_hooks(variables, hooks.OF_INSTANCES),
         report=table.REPORT.read(variables),
         step_timeout=table.STEP_TIMEOUT.read(variables),
+        observe_timeout=table.OBSERVE_TIMEOUT.read(variables),
         lease_wait=table.LEASE_WAIT.read(variables),
         max_parallel=table.MAX_PARALLEL.read(variables),
         bandwidth=table.BANDWIDTH.read(variables),

@@ -12,6 +12,11 @@ argument_specs:
         description: True to exit non-zero on any finding, or the kinds of findings that count.
         type: raw
         default: false
+      quorate_observe_timeout:
+        description: Seconds that a look at a host or a voter may take. One that answers and takes longer is
+          degraded.
+        type: raw
+        default: 30
       quorate_master_name:
         description: The masters to act on, where C(quorate_master) lists several.
         type: list

@@ -15,6 +15,11 @@ argument_specs:
         description: Seconds for one command that starts, stops or promotes the service.
         type: raw
         default: 300
+      quorate_observe_timeout:
+        description: Seconds that a look at a host or a voter may take. One that answers and takes longer is
+          degraded.
+        type: raw
+        default: 30
       quorate_master_name:
         description: The masters to act on, where C(quorate_master) lists several.
         type: list

@@ -25,6 +25,11 @@ argument_specs:
         description: Seconds that one step may take.
         type: raw
         default: 600
+      quorate_observe_timeout:
+        description: Seconds that a look at a host or a voter may take. One that answers and takes longer is
+          degraded.
+        type: raw
+        default: 30
       quorate_lease_wait:
         description: Seconds to wait for the cluster's lease.
         type: raw
