@@ -1,11 +1,11 @@
 """HiGHS as an oracle: does a complete placement exist? And small, hard batches to put to it."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import highspy
 
-from .random_fleets import instance, random_fleet, welcome
+from .random_fleets import instance, random_fleet, some, welcome
 from .referee import RESOURCES, Referee, demand, domain
 
 
@@ -88,4 +88,21 @@ def opposed_sizes(seed):
     return _cut_hosts(seed, lambda rng, vcpus, memory: zip(vcpus, memory[::-1], strict=True))
 
 
-FAMILIES = (every_rule, large_items, opposed_sizes)
+def scarce_cards(seed):
+    """Each host is cut into three to six requests, and on some hosts these share out all the cards and licences."""
+    rng = random.Random(seed)
+    hosts, requests = [], []
+    for number in range(rng.randint(4, 14)):
+        parts = rng.randint(3, 6)
+        cuts = zip(_cut(rng, 60, parts), rng.sample(_cut(rng, 240_000, parts), parts), strict=True)
+        own = [{"vcpus": vcpus, "memory_mb": memory, "resources": Counter()} for vcpus, memory in cuts]
+        has = some(rng, 0.5, gpu=(2, 4, 8), licence=(3, 10))
+        for name in Counter(has).elements():
+            rng.choice(own[:3])["resources"][name] += 1
+        hosts.append({"name": f"h{number}", "vcpus": 64, "cpu_ratio": 1, "memory_mb": 256_000, "resources": has})
+        requests += own
+    rng.shuffle(requests)
+    return {"hosts": hosts}, [{"name": f"n{n}", **r, "resources": dict(r["resources"])} for n, r in enumerate(requests)]
+
+
+FAMILIES = (every_rule, large_items, opposed_sizes, scarce_cards)

@@ -5,6 +5,7 @@ import random
 from .referee import RESOURCES, Referee, demand
 
 POLICIES = ("anti-affinity", "anti-affinity", "affinity", "soft-anti-affinity", "soft-affinity")
+NEEDS = ({"gpu": 1}, {"gpu": 1}, {"gpu": 2}, {"licence": 2}, {"gpu": 1, "licence": 1})
 
 
 def some(rng, chance, **choices):
@@ -50,6 +51,7 @@ def instance(rng, name, fleet):
         **some(rng, 0.1, state=("stopped",), sticky=(True,), on_drain=("stop",), on_failure=("recreate", "ignore")),
         **some(rng, 0.07, zone=("a", "b"), cpu_features=(["avx"],), hosts=(sorted(rng.sample(hosts, 2)),), near=hosts),
         **some(rng, 0.03, where=("labels.disk == 'ssd'",), network=("10.0.1.0/24",), needs=(["bridge:br0"],)),
+        **some(rng, 0.4 * ("resources" in fleet["hosts"][0]), resources=NEEDS),
         **some(rng, 0.03, arch=("x86_64",), cell=("c1",)),
     }
 
@@ -83,6 +85,10 @@ def random_fleet(seed, hosts=(2, 7), crowding=(1, 5), states=0.15, sloppy=0.08):
             for number in range(count)
         ],
     }
+    if rng.random() < 0.5:
+        for entry in fleet["hosts"]:
+            entry["resources"] = some(rng, 0.7, gpu=(1, 2, 4), licence=(0, 3, 6))
+            entry.update(some(rng, 0.1, unmanaged=({"resources": {"gpu": 1}},)))
     for number in range(int(count * rng.uniform(*crowding))):
         guest = instance(rng, f"i{number}", fleet)
         choices = [entry["name"] for entry in fleet["hosts"]] if rng.random() < sloppy else welcome(fleet, guest)
@@ -106,7 +112,18 @@ def random_requests(rng, fleet):
     requests = [instance(rng, f"n{number}", fleet) for number in range(rng.randint(0, 2 * len(fleet["hosts"])))]
     for known in rng.sample(fleet["instances"], rng.randint(0, len(fleet["instances"]) // 2)):
         other = instance(rng, known["name"], fleet)
-        keys = ("vcpus", "memory_mb", "disk_gb", "groups", "partition", "hosts", "zone", "priority", "move")
+        keys = (
+            "vcpus",
+            "memory_mb",
+            "disk_gb",
+            "groups",
+            "partition",
+            "hosts",
+            "zone",
+            "priority",
+            "move",
+            "resources",
+        )
         changed = {key: other[key] for key in keys if key in other and rng.random() < 0.3}
         requests.append({"name": known["name"], **changed, **some(rng, 0.3, state=("absent", "stopped", "running"))})
     return requests

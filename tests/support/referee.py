@@ -7,7 +7,8 @@ import ipaddress
 import itertools
 from collections import Counter, defaultdict
 
-RESOURCES = ("vcpus", "memory_mb", "disk_gb")
+FURTHER = ("gpu", "licence")
+RESOURCES = ("vcpus", "memory_mb", "disk_gb", *FURTHER)
 MOVES = ("migrate", "restart")
 
 
@@ -16,12 +17,17 @@ def capacity(host):
         "vcpus": int(host["vcpus"] * host.get("cpu_ratio", 4)),
         "memory_mb": int((host["memory_mb"] - host.get("reserved_memory_mb", 0)) * host.get("memory_ratio", 1)),
         "disk_gb": host.get("disk_gb", float("inf")),
+        **{key: amount_in(host, key) for key in FURTHER},
     }
-    return {key: amount - host.get("unmanaged", {}).get(key, 0) for key, amount in whole.items()}
+    return {key: amount - amount_in(host.get("unmanaged", {}), key) for key, amount in whole.items()}
+
+
+def amount_in(record, key):
+    return (record.get("resources", {}) if key in FURTHER else record).get(key, 0)
 
 
 def demand(instance, key):
-    return 0 if key == "disk_gb" and instance.get("storage", "local") != "local" else instance.get(key, 0)
+    return 0 if key == "disk_gb" and instance.get("storage", "local") != "local" else amount_in(instance, key)
 
 
 def domain(host, group):

@@ -57,7 +57,14 @@ class FileToCopy(_FileToCopy, total=False):
     volume: list[str] | None  # the group and name of a logical volume
 
 
-class _Guest(TypedDict):
+class HugePages(TypedDict, total=False):
+    """Those that a host has, or a guest takes."""
+
+    resources: dict[str, int]  # pages, under a name for each size
+    hugepages_mb: int  # the part of memory_mb that they make up
+
+
+class _Guest(HugePages):
     uuid: str
     name: str
     state: Literal["running", "stopped", "in_transit"]
@@ -93,7 +100,14 @@ class Guest(_Guest, total=False):
     saved_memory: bool
 
 
-class HostFacts(TypedDict, total=False):
+class Unmanaged(TypedDict, total=False):
+    vcpus: int
+    memory_mb: int
+    disk_gb: int
+    resources: dict[str, int]
+
+
+class HostFacts(HugePages, total=False):
     vcpus: int
     memory_mb: int
     disk_gb: int
@@ -102,7 +116,7 @@ class HostFacts(TypedDict, total=False):
     storage: list[str]
     networks: list[str]
     offers: list[str]
-    unmanaged: dict[str, int]  # the controller adds it
+    unmanaged: Unmanaged  # the controller adds it
 
 
 class PoolReport(TypedDict):

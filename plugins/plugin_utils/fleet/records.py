@@ -56,9 +56,6 @@ def known(name: str, path: str, what: str, names: Collection[str]) -> str:
 
 
 def check_host(host: Keys, path: str) -> None:
-    huge = host.get("hugepages_mb", 0)
-    if huge > host.get("memory_mb", huge):
-        raise InputError(f"{path}.hugepages_mb", f"{huge} is more than the host's memory_mb, of which it is a part")
     reserved = host.get("reserved_memory_mb", 0)
     if reserved > host.get("memory_mb", reserved):
         raise InputError(f"{path}.reserved_memory_mb", f"{reserved} is more than the host's memory_mb; reserve less")

@@ -19,6 +19,7 @@ class Current(TypedDict):
     vcpus: int
     memory_mb: int
     disk_gb: int
+    resources: dict[str, int]
     storage: str
     address: str | None
     image: str | None
@@ -47,6 +48,7 @@ def current_instances(snapshot: Snapshot) -> list[Current]:
                 "vcpus": instance.vcpus,
                 "memory_mb": instance.memory_mb,
                 "disk_gb": instance.disk_gb,
+                "resources": instance.resources,
                 "storage": instance.storage,
                 "address": instance.address,
                 "image": instance.image,

@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, TypedDict
 
-from ...module_utils.host.protocol import FileToCopy, GroupRecord, Guest, HostFacts, Keys, Mark
+from ...module_utils.host.protocol import FileToCopy, GroupRecord, Guest, HostFacts, HugePages, Keys, Mark
 from ...module_utils.ledger.holder import Holder
 from ...module_utils.tokens import Token
 from ..fleet.model import Instance
 from ..fleet.resources import RESOURCES
+from . import resources
 
 Entry = dict[str, Any]  # a host, group or instance with the keys that users give to the planners
 
@@ -46,7 +47,7 @@ class HostRecord(_HostRecord, total=False):
     pools: dict[str, KeptPool]
 
 
-class Facts(TypedDict, total=False):
+class Facts(HugePages, total=False):
     """What its host reports of a guest."""
 
     vcpus: int
@@ -150,6 +151,10 @@ def host_entry(name: str, record: HostRecord) -> Entry:
     observed, declared = record["observed"], declared_keys(record)
     # A host that has never answered has no size, but the fleet needs one.
     entry = {"name": name, "vcpus": 1, "memory_mb": declared.get("reserved_memory_mb") or 1, **observed, **declared}
+    entry |= resources.merged(observed, declared)
+    if "resources" in (named := declared.get("unmanaged", {})):
+        seen = observed.get("unmanaged", {})
+        entry["unmanaged"] = {**seen, **named, **resources.merged(seen, named)}
     entry["offers"] = sorted({*observed.get("offers", ()), *declared.get("offers", ())})
     entry["state"] = record["state"]
     if record["state"] == "up" and (record["stale"] or declared.get("state", "up") != "up"):
@@ -178,6 +183,8 @@ def facts_of(guest: Guest) -> Facts:
     facts: Facts = {"vcpus": guest["vcpus"], "memory_mb": guest["memory_mb"], "storage": guest["storage"]}
     if guest["disk_gb"]:
         facts["disk_gb"] = guest["disk_gb"]
+    if "resources" in guest:
+        facts["resources"], facts["hugepages_mb"] = guest["resources"], guest.get("hugepages_mb", 0)
     if guest["arch"]:
         facts["arch"] = guest["arch"]
     if guest["needs"]:
@@ -201,6 +208,10 @@ def instance_entry(name: str, record: InstanceRecord) -> Entry:
     keys, facts = record["keys"], record["facts"]
     entry = {"name": name, "host": record["host"], "state": record["seen"], **keys, **facts}
     entry.pop("spec", None)
+    if "resources" in facts:
+        entry |= resources.merged(keys, facts)
+    else:
+        entry.pop("hugepages_mb", None)  # whatever was declared, it was seen in ordinary memory
     if "cpu_features" in facts:
         entry["cpu_features"] = list(_features(facts["cpu_features"], *keys.get("cpu_features", ())))
     if "needs" in keys and "needs" in facts:

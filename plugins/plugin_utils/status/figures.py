@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -26,8 +27,10 @@ class Use:
 
     @property
     def short(self) -> str:
-        """`58%`, or the amount where there is no limit."""
-        return amount_of(self.resource, self.used) if self.usable is None else f"{int(self.share(self.used) + 0.5)}%"
+        """`58%`; or the amount, where there is no limit and for a further resource."""
+        if self.usable is None or self.resource not in RESOURCES:
+            return amount_of(self.resource, self.used)
+        return f"{int(self.share(self.used) + 0.5)}%"
 
     @property
     def limit(self) -> str:
@@ -46,11 +49,21 @@ class Load:
 
     @property
     def uses(self) -> dict[str, Use]:
+        """Of the built-in resources, and then of the further ones."""
         sizes = [self.unmanaged, *(instance.size for instance in self.instances)]
         return {
             resource: Use(resource, sum(amounts), None if usable == UNLIMITED else usable)
             for resource, usable, *amounts in zip(RESOURCES, self.host.usable, *sizes, strict=True)
-        }
+        } | self.further
+
+    @property
+    def further(self) -> dict[str, Use]:
+        """Of each further resource that the host has, or that is taken there."""
+        has, used = self.host.resources, Counter[str](self.host.unmanaged.get("resources", {}))
+        for instance in self.instances:
+            if instance.resources:
+                used.update(instance.resources)
+        return {name: Use(name, used[name], has.get(name, 0)) for name in sorted({*has, *used})}
 
     @property
     def unmanaged(self) -> tuple[int, ...]:
@@ -79,15 +92,16 @@ def total_use(loads: Iterable[Load]) -> dict[str, Use]:
     """All that is assigned, over what the hosts that are up can give."""
     pairs = [(load.host.state == "up", load.uses) for load in loads]
     totals = {}
-    for resource in RESOURCES:
-        limits = [uses[resource].usable for up, uses in pairs if up]
+    for resource in (*RESOURCES, *sorted({name for __, uses in pairs for name in uses}.difference(RESOURCES))):
+        of_it = [(up, uses.get(resource) or Use(resource, 0, 0)) for up, uses in pairs]
+        limits = [use.usable for up, use in of_it if up]
         usable = None if None in limits or not limits else sum(filter(None, limits))
-        totals[resource] = Use(resource, sum(uses[resource].used for __, uses in pairs), usable)
+        totals[resource] = Use(resource, sum(use.used for __, use in of_it), usable)
     return totals
 
 
 def amount_of(resource: str, amount: float) -> str:
-    if resource == "vcpus":
+    if resource not in ("memory_mb", "disk_gb"):
         return f"{amount:,}"
     mib = amount * 1024 if resource == "disk_gb" else amount
     return f"{gib(mib, 3 if mib < 1024 else 2 if mib < 10240 else 1)} GiB"

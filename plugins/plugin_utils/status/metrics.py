@@ -82,6 +82,15 @@ def _host_families(loads: list[Load]) -> Iterator[Family]:
         usable = [(at, use.usable * factor) for at, use in of_it if use.usable is not None]
         yield f"host_usable_{unit}", "What the host can give, with its ratio; absent if unlimited.", usable
         yield f"host_assigned_{unit}", "What is assigned on the host.", [(at, use.used * factor) for at, use in of_it]
+    further = [
+        ({**at, "resource": name}, use) for at, __, uses in hosts for name, use in uses.items() if name not in _UNITS
+    ]
+    yield (
+        "host_usable_resource",
+        "How much the host has of a further resource.",
+        [(at, use.usable or 0) for at, use in further],
+    )
+    yield "host_assigned_resource", "How much of it is assigned on the host.", [(at, use.used) for at, use in further]
 
 
 def _labels(**labels: str) -> str:

@@ -41,7 +41,9 @@ def _hosts(loads: list[Load], findings: Sequence[Finding]) -> Iterator[str]:
     named = {finding["subject"] for finding in findings if kind_of(finding["kind"]).about == "host"}
     if len(loads) > MOST_HOSTS:
         loads = sorted(loads, key=lambda load: load.host.state == "up" and load.host.name not in named)
-    rows = [(_HEADINGS, "INSTANCES"), *((_cells(load), _names(load)) for load in loads[:MOST_HOSTS])]
+    further = any(load.further for load in loads[:MOST_HOSTS])
+    rows = [(_HEADINGS + ("RESOURCES",) * further, "INSTANCES")]
+    rows += [(_cells(load) + (_further(load),) * further, _names(load)) for load in loads[:MOST_HOSTS]]
     widths = [max(map(len, column)) + 2 for column in zip(*(cells for cells, __ in rows), strict=True)]
     for cells, names in rows:
         start = "".join(map(str.ljust, cells, widths))
@@ -56,6 +58,10 @@ def _cells(load: Load) -> tuple[str, ...]:
     host, uses = load.host, load.uses
     figures = (str(uses[resource]) for resource in ("memory_mb", "vcpus", "disk_gb"))
     return host.name, host.state, host.domain("rack") or "-", *figures
+
+
+def _further(load: Load) -> str:
+    return ", ".join(f"{use} {name}" for name, use in load.further.items()) or "-"
 
 
 def _names(load: Load) -> str:

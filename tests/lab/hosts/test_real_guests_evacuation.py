@@ -25,7 +25,8 @@ def lab():
         lab.on("h1", "virsh snapshot-create-as locked late")
         overlay = f"--disk-only --no-metadata --diskspec vda,file={lab.shared}/backup.tmp"
         lab.on("h1", f"virsh snapshot-create-as overlaid backup {overlay}")
-        lab.before = lab.job("status").succeeded().findings
+        lab.status = lab.job("status").succeeded()
+        lab.before = lab.status.findings
         lab.power_off("h1")
         lab.checked = lab.job("evacuate", "--check", target="h1")
 
@@ -42,6 +43,11 @@ def lab():
 
 def test_status_tells_of_definitions_that_differ_from_the_kept_ones(lab):
     assert {name for kind, name in lab.before if kind == "definition_changed"} == {"locked", "overlaid"}
+
+
+def test_status_counts_the_huge_pages_of_a_real_definition(lab):
+    assert ("overcommitted", "h1") in lab.before
+    assert re.search(r"h1 is overcommitted: [1-9]\d* of 0 hugepages_2m", lab.status.output)
 
 
 def test_a_lock_that_stays_is_named_and_no_target_is_blamed(lab):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from ...host import machine
 from ...host.protocol import Guest, HostFacts, Observation
 from ...values import GIB
-from . import disks, obstacles, offers, requirements, settings
+from . import disks, huge_pages, obstacles, offers, requirements, settings
 from .connection import Domain, is_active, libvirt, unless_gone
 from .context import HostContext, current, stored
 from .definition import Definition
@@ -42,6 +42,7 @@ class Observer:
     def __init__(self, context: HostContext) -> None:
         self._context = context
         self._volumes = lvm.volumes()
+        self._huge_pages = huge_pages.Pools()
         self._addresses = machine.addresses()
         self._neighbours = machine.neighbours()
         self._flags = context.settings.get("migration_flags", ())
@@ -94,6 +95,7 @@ class Observer:
             "defined": bool(domain.isPersistent()),
             "vcpus": running.vcpus,
             "memory_mb": memory_mb,
+            **self._huge_pages.of_guest(running),
             "disk_gb": disk_gb,
             "storage": now.storage,
             "no_growth": no_growth,
@@ -170,6 +172,7 @@ class Observer:
         host: HostFacts = {
             "vcpus": threads,
             "memory_mb": memory_mb,
+            **self._huge_pages.of_host(),
             "disk_gb": size // GIB,
             "arch": context.capabilities.arch,
             "cpu_features": sorted(context.capabilities.cpu_features),

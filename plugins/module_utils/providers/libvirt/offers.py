@@ -12,13 +12,11 @@ from xml.etree.ElementTree import Element
 
 from ...errors import QuorateError
 from ...host import machine
-from . import portable, requirements, seed
+from . import huge_pages, portable, requirements, seed
 from .connection import libvirt, listed
 from .context import HostContext
 from .definition import Definition
 from .storage import access
-
-_HUGE_PAGES = "/sys/kernel/mm/hugepages"
 
 
 def of_host(context: HostContext) -> list[str]:
@@ -30,7 +28,7 @@ def of_host(context: HostContext) -> list[str]:
     found += [f"{kind}:{name}" for name in machine.ovs_bridges() for kind in ("bridge", "ovs_bridge")]
     secrets = listed(context.connection.listAllSecrets)
     found += [f"secret:{name}" for secret in secrets for name in (secret.UUIDString(), secret.usageID()) if name]
-    found += [f"hugepages:{size}" for size, folder in _huge_pages().items() if _pages(folder, "nr")]
+    found += huge_pages.Pools().offers()
     found += [
         f"program:{name}" for name in ("qemu-img", "virt-install", "swtpm", "passt") if machine.find_program(name)
     ]
@@ -67,53 +65,17 @@ def _has_path(context: HostContext, path: str) -> bool:
     return bool(found)
 
 
-def _huge_pages() -> dict[str, str]:
-    """The kernel's folder for each size that is mounted, since libvirt uses no other."""
-    with open("/proc/meminfo", encoding="ascii") as file:
-        default = next((line.split()[1] for line in file if line.startswith("Hugepagesize:")), None)
-    with open("/proc/mounts", encoding="utf-8", errors="replace") as file:
-        points = [fields[1] for fields in map(str.split, file) if fields[2] == "hugetlbfs"]
-    sizes = {str(os.statvfs(point).f_bsize // 1024) for point in points if os.path.isdir(point)}
-    found = {f"{size} KiB": f"{_HUGE_PAGES}/hugepages-{size}kB" for size in sizes}
-    return {**found, "default": found.get(f"{default} KiB") or found[min(found)]} if found else {}
-
-
-def _pages(folder: str, state: str) -> int:
-    """How many there are (`nr`) or are `free`, with those that the kernel may add on demand."""
-
-    def count(name: str) -> int:
-        with open(f"{folder}/{name}_hugepages", encoding="ascii") as file:
-            return int(file.read())
-
-    spare = count("nr_overcommit") - count("surplus")
-    return count(state) + spare - (count("resv") if state == "free" else 0)
-
-
-def _huge_page_size(definition: Definition) -> str | None:
-    """If pages of one size back all of its memory."""
-    sizes, root = requirements.huge_page_sizes(definition.root), definition.root
-    is_whole = root.find("memoryBacking/hugepages") is not None and root.find("memoryBacking//page[@nodeset]") is None
-    return min(sizes) if is_whole and len(sizes) == 1 else None
-
-
 def _fixed_screens(definition: Definition) -> list[Element]:
     return definition.devices("graphics[@autoport='no'][@port]")
 
 
 def needs_room(definition: Definition) -> bool:
-    return bool(_huge_page_size(definition) or _fixed_screens(definition))
+    return bool(requirements.huge_page_sizes(definition.root) or _fixed_screens(definition))
 
 
 def check_room(context: HostContext, definition: Definition) -> None:
     """For what other guests may have taken since the plan was made."""
-    if size := _huge_page_size(definition):
-        folder = _huge_pages().get(size)
-        free_mb = _pages(folder, "free") * int(folder.rpartition("-")[2].removesuffix("kB")) // 1024 if folder else 0
-        if free_mb < definition.max_memory_mb:
-            raise QuorateError(
-                f"{context.name} has {free_mb} MiB of huge pages free, and {definition.name} needs"
-                f" {definition.max_memory_mb}; reserve more"
-            )
+    huge_pages.Pools().check_room(context.name, definition)
     portable.listen_on(definition, machine.addresses())
     for screen in _fixed_screens(definition):
         if _is_taken(screen.get("listen", "127.0.0.1"), int(screen.attrib["port"])):

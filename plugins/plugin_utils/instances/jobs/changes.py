@@ -9,6 +9,7 @@ from ....module_utils.errors import InputError
 from ....module_utils.host.protocol import Guest, Keys
 from ...fleet import libraries
 from ...planning.plan import UnplacedEntry
+from ...state import resources
 from ...state.records import MEASURED, InstanceRecord
 from .. import addresses
 from ..cluster import Cluster
@@ -65,6 +66,7 @@ def _creation(cluster: Cluster, name: str, request: Keys) -> Keys:
     change = {key: value for key, value in request.items() if key != "spec"}
     if "create" not in cluster.options.hooks:
         provider.check_spec(request, f"quorate_instances[{name}]", creating=True)
+        change.pop("hugepages_mb", None)  # the providers build in ordinary memory
         change["needs"] = sorted({*request.get("needs", ()), *provider.needs(request)})
     if hosts := view.hosts_left(cluster, name, request):
         change["hosts"] = hosts
@@ -78,7 +80,12 @@ def _difference(cluster: Cluster, request: Keys, record: InstanceRecord) -> Keys
     parked = record["waits"] and view.host_state(cluster, record["host"]) != "up"
     at_rest = record["host"] in cluster.seen and not parked
     recorded["state"] = record["seen"] if at_rest else record["state"]
-    return {key: value for key, value in request.items() if recorded.get(key) != value}
+    change = {key: value for key, value in request.items() if recorded.get(key) != value and key != "hugepages_mb"}
+    if "resources" in change or "memory_mb" in change:
+        # A request's resources replace the earlier ones whole, so the observed ones must be among them.
+        huge = resources.huge_pages_after(record["facts"], change.get("memory_mb", 0))
+        change |= huge | resources.merged({**record["keys"], **request}, huge)
+    return change
 
 
 def _beyond_its_storage(cluster: Cluster, change: Keys, record: InstanceRecord) -> str | None:

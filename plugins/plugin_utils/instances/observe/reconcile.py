@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 
 from ....module_utils.host.protocol import Guest, HostFacts
+from ...state import resources
 from ...state.records import InstanceRecord, StepRecord, facts_of
 from ...state.snapshot import Damage
 from ...words import listed
@@ -138,20 +139,18 @@ def _open_step(cluster: Cluster, step: StepRecord) -> Blocker:
 def _sort_guests(cluster: Cluster, host: str, names: dict[str, str], in_flight: set[str]) -> None:
     """Into managed ones, stale definitions of those that live elsewhere, and unmanaged ones, which use capacity."""
     record, seen = cluster.snapshot.hosts[host], cluster.seen[host]
-    stale, unmanaged = [], {}
-    used = {"vcpus": 0, "memory_mb": 0, "disk_gb": seen.left_disk_gb}
+    stale, others, disk_gb = [], [], seen.left_disk_gb
     for uuid, guest in seen.guests.items():
         name, is_stopped = names.get(uuid), guest["state"] == "stopped"
         if uuid in in_flight or (name and (cluster.snapshot.instances[name]["host"] == host or not is_stopped)):
             continue
-        used["disk_gb"] += guest["disk_gb"] if guest["storage"] == "local" else 0
+        disk_gb += guest["disk_gb"] if guest["storage"] == "local" else 0
         if name or (uuid in record["stale"] and is_stopped):
             stale.append(uuid)
         else:
-            unmanaged[guest["name"]] = guest["addresses"]
-            used["vcpus"] += guest["vcpus"]
-            used["memory_mb"] += guest["memory_mb"]
-    facts: HostFacts = {**record["observed"], "unmanaged": {resource: size for resource, size in used.items() if size}}
+            others.append(guest)
+    unmanaged = {guest["name"]: guest["addresses"] for guest in others}
+    facts: HostFacts = {**record["observed"], "unmanaged": resources.taken_by(others, disk_gb)}
     cluster.snapshot.hosts.put(host, {**record, "stale": sorted(stale), "strangers": unmanaged, "observed": facts})
 
 

@@ -57,6 +57,7 @@ def for_planning(cluster: Cluster, assume_fenced: Collection[str] = ()) -> Plain
         if entry["host"] in down and entry.get("on_failure") == "recreate":
             built = cluster.declared.provider.needs({**record["keys"], **record["facts"]})
             entry["needs"] = sorted({*entry.get("needs", ()), *built})
+            entry.pop("hugepages_mb", None)  # it is built anew, perhaps in ordinary memory
     moves.add_limits(cluster, fleet)
     fleet["instances"] += second_places(cluster, {group["name"]: group["policy"] for group in fleet["groups"]})
     asking = (*fleet["instances"], *cluster.declared.requests.values())
