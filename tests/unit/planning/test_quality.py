@@ -5,7 +5,7 @@ import copy
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.plugin_utils.planning import api
-from support import oracle, workloads
+from support import oracle, small_drains, workloads
 from support.random_fleets import random_fleet
 from support.referee import Referee
 from support.sketch import fleet, group, hosts, new, planned, reasons
@@ -66,6 +66,14 @@ def test_evacuation_takes_the_fewest_moves(seed):
         return all(instance["host"] != "h0" for instance in state.instances.values())
 
     assert fewest_moves(referee, names, is_empty, min(most, 4)) is None
+
+
+def test_no_drain_of_a_small_fleet_that_has_a_plan_is_refused():
+    """tests/benchmarks/small_drains.py makes a longer run of it."""
+    fleets = [small_drains.crowded_fleet(seed) for seed in range(400)]
+    refused = [given for given in fleets if not planned(api.plan_evacuation, given, ["h0"], avoid=["h0"])["complete"]]
+    assert refused and not any(map(small_drains.can_be_drained, refused))
+    assert all(map(small_drains.can_be_drained, [given for given in fleets if given not in refused][:10]))
 
 
 @pytest.mark.parametrize("seed", range(10))

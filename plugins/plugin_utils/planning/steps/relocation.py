@@ -15,6 +15,7 @@ from ..search.choice import Chooser
 from ..search.strategies import ByLoad
 from .change import both
 from .draft import Draft
+from .exhaustive import choices_if_few, move_by_any_way
 from .first_fit import first_fit
 from .goal import Goal, is_hopeless
 from .ordering import commit, go, straighten
@@ -207,8 +208,18 @@ class Relocation:
         if search.run(most):
             return []
         self.impossible = search.exhausted
+        if left and not search.exhausted and self._by_any_way(guests, self.bystander):
+            return []
         draft.redo(strides)
         return left
+
+    def _by_any_way(self, guests: list[Guest], bystander: MayMove) -> bool:
+        """The last resort, which a mere trial goes without."""
+        choices = choices_if_few(self.draft.allocation, guests, bystander) if self.patience >= 1 else None
+        if choices is None:
+            return False
+        self.impossible = not move_by_any_way(self.draft, guests, choices)
+        return not self.impossible
 
 
 def _unmoved(guests: list[Guest]) -> list[Guest]:
