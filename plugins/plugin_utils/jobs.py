@@ -18,6 +18,7 @@ JOBS = {
     **dict.fromkeys(_ON_MASTERS, ".master.job"),
     "coordinates": ".coordinates.measuring.job",
     "ledger_copy": ".ledger_copy",
+    "verify": ".verify.job",
 }
 
 

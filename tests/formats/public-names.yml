@@ -145,9 +145,10 @@ role:
     [quorate_all_inventories, quorate_allow_partial, quorate_lease_wait, quorate_observe_timeout,
      quorate_step_timeout, quorate_target]
   status: [quorate_fail_on_findings, quorate_metrics, quorate_observe_timeout, quorate_report, quorate_spare_for]
+  verify: [quorate_observe_timeout, quorate_probe_peers]
 playbook:
   [adopt, coordinates, drain, evacuate, forget, ledger_copy, master_check, master_failover, master_init,
-   master_rejoin, master_switchover, migrate, place, rebalance, restore, rolling, start, status]
+   master_rejoin, master_switchover, migrate, place, rebalance, restore, rolling, start, status, verify]
 inventory groups: [quorate_hosts, quorate_voters]
 variables:
   [quorate_accept_loss, quorate_address_pools, quorate_all_inventories, quorate_allow_partial, quorate_avoid,

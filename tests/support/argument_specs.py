@@ -58,6 +58,8 @@ def _option(variable, role):
     default = variable.default
     if variable is table.STEP_TIMEOUT and role in table.MASTER_JOBS:
         default = table.MASTER_STEP_TIMEOUT
+    if variable is table.PROBE_PEERS and role == "verify":
+        default = table.VERIFY_PEERS
     description = variable.description_in.get(role, variable.description)
     if default in (None, []):
         return {"description": description, **_TYPES.get(variable.reader, {"type": "raw"})}

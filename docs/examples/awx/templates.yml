@@ -159,6 +159,15 @@ job_templates:
     related:
       credentials: *credentials
 
+  - <<: *template
+    name: Quorate verify
+    natural_key: {type: job_template, name: Quorate verify, organization: *organization}
+    description: Try the fences, migration, pools, the ledger's place and the guards
+    playbook: playbooks/verify.yml
+    allow_simultaneous: false  # a run clears the other's samples away
+    related:
+      credentials: *credentials
+
   - <<: *with_survey
     name: Quorate ledger_copy
     natural_key: {type: job_template, name: Quorate ledger_copy, organization: *organization}

@@ -15,7 +15,7 @@ from .record import Record
 from .store import parse
 
 ALLOWED, REFUSED, UNDECIDED = 0, 1, 75
-_ASK_SECONDS = 15
+ASK_SECONDS = 15
 _LOCK_TRIES = 20
 
 
@@ -37,13 +37,13 @@ def main(settings: Settings, arguments: list[str]) -> int:
     return UNDECIDED
 
 
-def ask_peers(settings: Settings) -> tuple[dict[str, Record], dict[str, str]]:
+def ask_peers(settings: Settings, seconds: float = ASK_SECONDS) -> tuple[dict[str, Record], dict[str, str]]:
     """The peers' records, and why each other peer gave none."""
     records, faults = {}, {}
 
     def ask(peer: str) -> None:
         try:
-            printed = shell.run(settings["peers"][peer], _ASK_SECONDS).check()
+            printed = shell.run(settings["peers"][peer], seconds).check()
             records[peer] = parse(printed, settings["cluster"])
         except QuorateError as error:
             faults[peer] = str(error)

@@ -23,12 +23,13 @@ _MOVING = ("drain", "migrate", "place", "rebalance", "restore", "rolling")
 _PLANNING = (*_MOVING, "evacuate")
 _WRITING = (*_PLANNING, "adopt", "forget", "start")
 _PROMOTING = ("master_failover", "master_init", "master_switchover")
-INSTANCE_JOBS = (*_WRITING, "status")
+INSTANCE_JOBS = (*_WRITING, "status", "verify")
 MASTER_JOBS = (*_PROMOTING, "master_check", "master_rejoin")
 JOBS = (*INSTANCE_JOBS, *MASTER_JOBS, "coordinates", "ledger_copy")
 _WITH_LEDGER = (*INSTANCE_JOBS, "coordinates", "ledger_copy", "master_failover", "master_switchover")
 
 MASTER_STEP_TIMEOUT = 300
+VERIFY_PEERS = 4
 
 # The collection sets these itself: for its roles, for hooks, and in the inventory plugin.
 SET_BY_THE_COLLECTION = (
@@ -286,8 +287,9 @@ PROBE_PEERS: Variable[int] = Variable(
     probe.read_peer_count,
     probe.DEFAULT_PEERS,
     Scope.RUN,
-    ("coordinates",),
+    ("coordinates", "verify"),
     "The most peers that one host probes.",
+    {"verify": "A host that has at most this many others tries them all; otherwise it tries half this number."},
 )
 PROBE_COUNT: Variable[int] = Variable(
     "quorate_probe_count",
@@ -459,7 +461,7 @@ MASTER: Variable[Structure] = Variable(
     structure,
     None,
     Scope.HOST,
-    (*MASTER_JOBS, "status"),
+    (*MASTER_JOBS, "status", "verify"),
     "The master, as C({name, service, address, ...}), or a list of them.",
 )
 VOTER: Variable[Structure] = Variable(
@@ -467,7 +469,7 @@ VOTER: Variable[Structure] = Variable(
     structure,
     None,
     Scope.HOST,
-    (*MASTER_JOBS, "status"),
+    (*MASTER_JOBS, "status", "verify"),
     "The voter's C(priority), C(witness), C(promotable), C(address) and C(ask).",
 )
 PROBE: Variable[Structure] = Variable(

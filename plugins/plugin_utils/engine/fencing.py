@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from .job import Call, Job, Reply, Silence, ask
@@ -30,7 +31,8 @@ def read_power(
 ) -> Job[dict[str, Reading]]:
     """Switches nothing. With `become` an agent runs as the job's user, as on a voter in a change of master."""
     calls = {
-        host: _call(fence, None if become else host, state="status", timeout=seconds) for host, fence in fences.items()
+        host: replace(_call(fence, None if become else host, state="status", timeout=seconds), deadline=seconds)
+        for host, fence in fences.items()
     }
     replies = yield from ask("read the power", calls)
     return {host: _reading(reply, calls[host].host) for host, reply in replies.items()}

@@ -55,7 +55,9 @@ def _joined(calls: Sequence[Call | Hook]) -> Call | Hook:
     if len(calls) == 1:
         return calls[0]
     requests = [text for call in cast("list[Call]", calls) for text in cast("list[str]", call.arguments["requests"])]
-    return replace(cast(Call, calls[0]), arguments={"requests": requests})
+    deadlines = [call.deadline or 0 for call in cast("list[Call]", calls)]  # the host takes them in turn
+    deadline = sum(deadlines) if all(deadlines) else None
+    return replace(cast(Call, calls[0]), arguments={"requests": requests}, deadline=deadline)
 
 
 def _split(reply: engine.Reply, count: int) -> list[engine.Reply]:

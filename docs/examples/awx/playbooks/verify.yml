@@ -1,0 +1,3 @@
+---
+- name: Run the job verify
+  import_playbook: quorate.cluster.verify  # noqa: fqcn (AWX finds playbooks by this word)

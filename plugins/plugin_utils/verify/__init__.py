@@ -1,0 +1,1 @@
+"""The job `verify`: trials of what otherwise shows only in an emergency. Each subject has a file."""
