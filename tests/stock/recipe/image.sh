@@ -60,6 +60,7 @@ add_logins
 save_time
 : >host/etc/machine-id # each host draws its own
 in_host systemctl -q disable libvirt-guests nfs-server # the manual asks for the first; only nas starts the second
+in_host systemctl -q disable postgresql                # only the story of the master starts it
 mke2fs -q -t ext4 -E lazy_itable_init=0,lazy_journal_init=0 -d host host.raw 8G
 rm -rf host
 cp "$BUILT/uml/usr/bin/linux.uml" .

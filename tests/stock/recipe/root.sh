@@ -5,7 +5,7 @@ cd "$1"
 PACKAGES=(
   systemd-sysv udev dbus kmod apparmor iproute2 procps openssh-server sudo netcat-openbsd nftables
   libvirt-daemon-system libvirt-clients python3-libvirt virtinst qemu-system-x86 qemu-utils ovmf xorriso
-  nfs-kernel-server lvm2 dmsetup
+  nfs-kernel-server lvm2 dmsetup postgresql
 )
 # shellcheck disable=SC2016  # the variable is apt's
 MIRROR=${MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Release: bookworm' | sed -n 1p)}
