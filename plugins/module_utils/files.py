@@ -18,8 +18,8 @@ class LockTimeout(QuorateError):
 
 
 @contextmanager
-def locked(path: str, timeout: float) -> Iterator[None]:
-    """Hold an exclusive lock. The kernel frees it when this process ends, and no child program inherits it."""
+def locked(path: str, timeout: float) -> Iterator[int]:
+    """Hold an exclusive lock. The kernel frees it when this process ends, unless a child was passed the descriptor."""
     deadline = time.monotonic() + timeout
     with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "rb") as file:
         while True:
@@ -30,7 +30,7 @@ def locked(path: str, timeout: float) -> Iterator[None]:
                 if time.monotonic() >= deadline:
                     raise LockTimeout(f"another run has held {path} for over {timeout:g} s") from None
                 time.sleep(0.05)
-        yield
+        yield file.fileno()
 
 
 def write_json(path: str, record: Any) -> None:

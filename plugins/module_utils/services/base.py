@@ -78,6 +78,10 @@ class Service(ABC):
         """Follow, even with data that the master lacks."""
         return self.follow(leader)
 
+    def foresee_rejoin(self, leader: Leader, recopy: bool) -> str | None:
+        """What `rejoin` would do to its data, if anything. Raises if it is bound to fail. Changes nothing."""
+        return None
+
     def starts_as_follower(self) -> bool:
         """Whether starting it is certain not to make it serve."""
         return False

@@ -10,6 +10,13 @@ Details = dict[str, Any]  # JSON that a service tells its own kind on other host
 Position = tuple[int, float]  # the timeline, and how far along it
 
 
+class HeldSlot(TypedDict):
+    """A replication slot that a server has."""
+
+    name: str
+    logical: bool
+
+
 class Leader(TypedDict):
     """The master, as its followers are told of it."""
 

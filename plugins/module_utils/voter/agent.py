@@ -61,6 +61,8 @@ def _dispatch(voter: Voter, settings: Settings, order: Order) -> Reply:
         for fence in order["fences"].values():
             validate(fence["agent"], fence["options"])
         return {}
+    if order["op"] == "foresee_rejoin":
+        return {"how": voter.service.foresee_rejoin(order["leader"], order["recopy"])}
     if order["op"] == "install_guard":
         return {**_install_guard(voter, settings, base64.b64decode(order["archive"]))}
     return voter.carry_out(order)

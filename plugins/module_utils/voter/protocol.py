@@ -80,6 +80,14 @@ class ValidateFences(_Fences):
     victims: list[str]
 
 
+class ForeseeRejoin(TypedDict):
+    """Say what a rejoin would do to the data."""
+
+    op: Literal["foresee_rejoin"]
+    leader: Leader
+    recopy: bool
+
+
 class _Archive(TypedDict, total=False):
     archive: str  # in base64; added as the order is sent
 
@@ -140,9 +148,9 @@ class Settle(_Settle, total=False):
 
 EpochOrder = Union[MakePromise, Fence, Stop, Promote, Settle]  # refused if the voter has seen a higher epoch
 RecordOrder = Union[Enrol, Withdraw, EpochOrder]
-Order = Union[Vote, Look, Reach, TryLogin, Remember, ValidateFences, InstallGuard, RecordOrder]
+Order = Union[Vote, Look, Reach, TryLogin, Remember, ValidateFences, ForeseeRejoin, InstallGuard, RecordOrder]
 
-READ_ONLY = ("vote", "look", "reach", "try_login", "validate_fences")
+READ_ONLY = ("vote", "look", "reach", "try_login", "validate_fences", "foresee_rejoin")
 
 
 class Request(TypedDict):

@@ -1,11 +1,12 @@
 """PostgreSQL as a user would have set it up by hand, and a client that writes through the master's address."""
 
 import json
+import os
 import shlex
 
 from lab.harness import wait_until
 
-BIN = "/usr/lib/postgresql/15/bin"
+BIN = os.environ.get("POSTGRESQL_BIN") or "/usr/lib/postgresql/15/bin"
 DATA = "/var/lib/postgresql/data"
 FOLDER = "/var/lib/quorate/masters/db"
 ADDRESS = "192.0.2.100"
@@ -33,7 +34,7 @@ class Database:
         self.sql("h1", "create table rows (id int)")
         login = {"user": "replicator", "password": PASSWORD}
         master = {"name": "db", "service": "postgresql", "address": f"{ADDRESS}/24", "data_dir": DATA}
-        lab.vars["quorate_master"] = {**master, "conninfo": login}
+        lab.vars["quorate_master"] = {**master, "bin_dir": BIN, "conninfo": login}
 
     def as_postgres(self, host, line, **options):
         return self.lab.on(host, f"cd /; runuser -u postgres -- env PATH={BIN}:/usr/bin {line}", **options)

@@ -1,11 +1,20 @@
+import shutil
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.quorate.cluster.plugins.module_utils.errors import Refusal
+from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError, Refusal
 from ansible_collections.quorate.cluster.plugins.module_utils.services.base import Context
-from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql import conninfo, wal
+from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql import (
+    conninfo,
+    divergence,
+    journal,
+    slots,
+    wal,
+)
 from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql.service import PostgreSQL
+from support.checkout import ROOT
 
 
 def test_a_server_of_patronis_is_refused(tmp_path):
@@ -34,6 +43,30 @@ def test_a_record_ends_beyond_the_headers_that_it_crosses(start, length, end):
     assert wal.record_end(start, length, page=8192, segment=16384) == end
 
 
-def test_divergence():
-    forks = [(1, 500)]
-    assert [wal.has_diverged(at, 3, forks) for at in ((1, 500), (1, 501), (2, 100), (3, 900))] == [0, 1, 1, 0]
+@pytest.mark.parametrize(
+    ("own", "spans"),
+    [
+        ([(1, 499)], []),
+        ([(1, 500)], []),
+        ([(1, 501)], [(1, 500, 501)]),
+        ([(1, 500), (3, 900)], []),
+        ([(1, 400), (2, 450)], [(2, 400, 450)]),
+        ([(1, 500), (2, 600)], [(2, 500, 600)]),
+        ([(1, 550), (3, 600)], [(1, 500, 550), (3, 550, 600)]),
+        ([(1, 500), (3, 700), (4, 800)], [(4, 700, 800)]),
+    ],
+)
+def test_the_wal_that_the_master_lacks(own, spans):
+    assert divergence.beyond(own, [(1, 500), (3, 1 << 64)]) == spans
+
+
+def test_the_frozen_notes_of_a_rejoin_open_and_newer_ones_are_refused(tmp_path):
+    for name in ("postgresql-rejoin", "postgresql-slots"):
+        shutil.copy(ROOT / f"tests/formats/{name}-1.json", tmp_path / f"{name}.json")
+    assert journal.read(tmp_path).places[0].aside == "/srv/data.replaced-20260101T000000"
+    assert slots.of_voters(tmp_path, [{"slot": "db1"}, {"slot": ""}]) == ["db1", "db2"]
+    for path in tmp_path.iterdir():
+        path.write_text('{"format": 2}')
+    for read in (journal.read, lambda folder: slots.of_voters(folder, [])):
+        with pytest.raises(QuorateError, match="newer than this release"):
+            read(tmp_path)

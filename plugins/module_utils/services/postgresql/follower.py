@@ -8,7 +8,7 @@ from ...errors import QuorateError
 from ..base import LOOK_SECONDS, Context, wait_for
 from ..names import resolve
 from ..protocol import Leader
-from . import conninfo, slots, state, wal
+from . import conninfo, journal, slots, state, wal
 from .server import Server
 
 PLACE_KEYS = ("host", "hostaddr", "port")
@@ -28,8 +28,10 @@ class Follower:
     def follow(self, leader: Leader) -> str | None:
         """Says so if the stream was not waited for."""
         server = self.server
+        journal.require_whole(self.context.folder)
         self.check_system(leader)
         if self.streams_from(leader):
+            self._drop_slots(leader)
             return None
         if server.is_running() and not server.is_standby():
             raise QuorateError("PostgreSQL runs there as a primary")
@@ -44,7 +46,7 @@ class Follower:
             self.try_login(leader)
         elif not wait_for(lambda: self.streams_from(leader), min(_STREAM_SECONDS, self.context.timeout)):
             raise QuorateError(f"PostgreSQL does not stream from {leader['address']}; its log says why")
-        slots.drop_unused(server, [leader["details"], *leader["followers"]])
+        self._drop_slots(leader)
         return held_back and f"not waited for, as {held_back}"
 
     def try_login(self, leader: Leader) -> None:
@@ -91,6 +93,9 @@ class Follower:
         login = {key: value for key, value in known.items() if key not in PLACE_KEYS}
         name = {} if own else {"application_name": self.context.host}
         return {**name, **login, "host": leader["address"], "port": leader["details"]["port"]}
+
+    def _drop_slots(self, leader: Leader) -> None:
+        slots.drop_unused(self.server, self.context.folder, [leader["details"], *leader["followers"]])
 
     def check_system(self, leader: Leader) -> None:
         if self.server.control()["Database system identifier"] != leader["details"]["system"]:

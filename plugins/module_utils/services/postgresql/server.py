@@ -7,6 +7,7 @@ import os
 import pwd
 import re
 import shlex
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -78,7 +79,10 @@ class Server:
         except KeyError:
             raise QuorateError("the user that runs PostgreSQL does not exist; install the server") from None
 
-    def run(self, program: str, *arguments: str, timeout: float | None = None, **env: str) -> shell.Done:
+    def run(
+        self, program: str, *arguments: str, timeout: float | None = None, holding: Sequence[int] = (), **env: str
+    ) -> shell.Done:
+        """`holding` are locks that the program inherits."""
         user = self.owner
         switch: dict[str, Any] = {
             "user": user.pw_uid,
@@ -98,6 +102,7 @@ class Server:
                 **env,
             },
             cwd="/",
+            pass_fds=holding,
             **(switch if os.geteuid() == 0 else {}),
         )
 

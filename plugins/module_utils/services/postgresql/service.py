@@ -11,9 +11,9 @@ from ...errors import InputError, QuorateError, Refusal
 from .. import units
 from ..base import Context, Health, Service
 from ..protocol import Details, Keys, Leader, Options
-from . import conninfo, slots, state, wal
+from . import conninfo, journal, layout, slots, state, wal
 from .follower import PLACE_KEYS, Follower
-from .rejoin import rejoin
+from .rejoin import Rejoin
 from .server import Server
 
 _PRIVATE_KEYS = (*PLACE_KEYS, "password", "sslpassword", "application_name")
@@ -54,11 +54,13 @@ class PostgreSQL(Service):
     def look(self) -> Health:
         server = self.server
         self._refuse_patroni()
+        journal.require_whole(self.context.folder)
         server.require_data()
         source = self.follower.source()
         details = {
             "port": server.setting("port"),
             "slot": server.setting("primary_slot_name"),
+            "tablespaces": layout.tablespaces(server),
             "forks": wal.forks(server),
             "system": server.control()["Database system identifier"],
             "conninfo": {key: value for key, value in source.items() if key not in _PRIVATE_KEYS},
@@ -71,8 +73,9 @@ class PostgreSQL(Service):
     def prepare(self, followers: list[Details]) -> None:
         server = self.server
         self._refuse_patroni()
+        journal.require_whole(self.context.folder)
         server.start()
-        slots.provide(server, followers)
+        slots.provide(server, self.context.folder, followers)
         if not server.is_standby() and int(server.control()["Latest checkpoint's TimeLineID"]) < wal.timeline(server):
             server.sql("checkpoint", self.context.timeout)  # pg_rewind reads the timeline from the control file
 
@@ -92,10 +95,10 @@ class PostgreSQL(Service):
         return self.server.stop()
 
     def starts_as_follower(self) -> bool:
-        return self.server.is_standby()
+        return self.server.is_standby() and journal.read(self.context.folder).step == "whole"
 
     def start_follower(self) -> None:
-        if self.server.is_standby():
+        if self.starts_as_follower():
             self.server.start()
 
     def sources(self) -> list[tuple[str, int]]:
@@ -115,7 +118,10 @@ class PostgreSQL(Service):
 
     def rejoin(self, leader: Leader, recopy: bool) -> str | None:
         self._refuse_patroni()
-        return rejoin(self.follower, leader, recopy)
+        return Rejoin(self.follower, leader, recopy).run()
+
+    def foresee_rejoin(self, leader: Leader, recopy: bool) -> str | None:
+        return Rejoin(self.follower, leader, recopy).foresee()
 
     def _refuse_patroni(self) -> None:
         if self.server.read("patroni.dynamic.json") or "overwritten by Patroni" in self.server.read("postgresql.conf"):

@@ -29,18 +29,12 @@ def forks(server: Server) -> list[tuple[int, int]]:
     return [(int(line), read_lsn(lsn)) for line, lsn in lines]
 
 
-def has_diverged(position: tuple[int, float] | None, master_timeline: int, master_forks: list[tuple[int, int]]) -> bool:
-    """Whether a standby holds log that is no part of the master's history."""
-    line, lsn = position or (0, 0)
-    return line != master_timeline and lsn > dict(master_forks).get(line, -1)
-
-
 def position_at_rest(server: Server, timeout: float | None = None) -> tuple[int, int]:
     """The end of the last whole record of a server that is not running."""
     control = server.control()
     start = max(read_lsn(control[key]) for key in ("Latest checkpoint location", "Minimum recovery ending location"))
     line = timeline(server)
-    arguments = ("-p", os.path.join(server.data_dir, "pg_wal"), "-t", str(line), "-s", _spell(start))
+    arguments = ("-p", os.path.join(server.data_dir, "pg_wal"), "-t", str(line), "-s", spell_lsn(start))
     dump = server.run("pg_waldump", *arguments, timeout=timeout)  # it always fails at the log's end
     records = _RECORD.findall(dump.output)
     if not records:
@@ -58,5 +52,5 @@ def record_end(start: int, length: int, page: int, segment: int) -> int:
     return -(-(at + left) // _ALIGNMENT) * _ALIGNMENT
 
 
-def _spell(lsn: int) -> str:
+def spell_lsn(lsn: int) -> str:
     return f"{lsn >> 32:X}/{lsn & 0xFFFFFFFF:X}"
