@@ -41,6 +41,7 @@ questions:
   - &max_batch {<<: *line, variable: quorate_max_batch, question_name: Most hosts in a batch (no limit if empty)}
   - &to_ledger {type: text, variable: quorate_destination, question_name: "Backup, as host:/path", required: true}
   - &candidate {<<: *line, variable: quorate_candidate, question_name: New master (chosen if empty)}
+  - &recopy {<<: *names, variable: quorate_confirm, question_name: Hosts to copy afresh from the master}
   - &accept_loss {<<: *switch, variable: quorate_accept_loss, question_name: Accept the loss of recent writes}
 
 common:
@@ -196,21 +197,21 @@ job_templates:
 
   - <<: *with_survey
     name: Quorate master_switchover
-    natural_key: {type: job_template, name: Quorate master_switchover, organization: *organization}
+    natural_key: &switchover {type: job_template, name: Quorate master_switchover, organization: *organization}
     description: Hand the master role over
     playbook: playbooks/master_switchover.yml
     related:
       credentials: *credentials
-      survey_spec: {name: "", description: "", spec: [*candidate]}
+      survey_spec: &switchover_survey {name: "", description: "", spec: [*candidate]}
 
   - <<: *with_survey
     name: Quorate master_failover
-    natural_key: {type: job_template, name: Quorate master_failover, organization: *organization}
+    natural_key: &failover {type: job_template, name: Quorate master_failover, organization: *organization}
     description: Replace a lost master
     playbook: playbooks/master_failover.yml
     related:
       credentials: *credentials
-      survey_spec: {name: "", description: "", spec: [*candidate, *fenced, *accept_loss]}
+      survey_spec: &failover_survey {name: "", description: "", spec: [*candidate, *fenced, *accept_loss]}
 
   - <<: *with_survey
     name: Quorate master_rejoin
@@ -219,7 +220,7 @@ job_templates:
     playbook: playbooks/master_rejoin.yml
     related:
       credentials: *credentials
-      survey_spec: {name: "", description: "", spec: [*hosts]}
+      survey_spec: {name: "", description: "", spec: [*hosts, *recopy]}
 
   - <<: *template
     name: Quorate coordinates
@@ -314,3 +315,45 @@ workflow_job_templates:
           unified_job_template: *rolling
           job_type: check
           related: {success_nodes: [*rolling_approval]}
+
+  - <<: *workflow
+    name: Quorate master_switchover with approval
+    natural_key: &switchover_flow
+      {type: workflow_job_template, name: Quorate master_switchover with approval, organization: *organization}
+    related:
+      survey_spec: *switchover_survey
+      workflow_nodes:
+        - identifier: run
+          natural_key: &switchover_run
+            {type: workflow_job_template_node, identifier: run, workflow_job_template: *switchover_flow}
+          unified_job_template: *switchover
+        - identifier: approval
+          natural_key: &switchover_approval
+            {type: workflow_job_template_node, identifier: approval, workflow_job_template: *switchover_flow}
+          related: {create_approval_template: *approval, success_nodes: [*switchover_run]}
+        - identifier: check
+          natural_key: {type: workflow_job_template_node, identifier: check, workflow_job_template: *switchover_flow}
+          unified_job_template: *switchover
+          job_type: check
+          related: {success_nodes: [*switchover_approval]}
+
+  - <<: *workflow
+    name: Quorate master_failover with approval
+    natural_key: &failover_flow
+      {type: workflow_job_template, name: Quorate master_failover with approval, organization: *organization}
+    related:
+      survey_spec: *failover_survey
+      workflow_nodes:
+        - identifier: run
+          natural_key: &failover_run
+            {type: workflow_job_template_node, identifier: run, workflow_job_template: *failover_flow}
+          unified_job_template: *failover
+        - identifier: approval
+          natural_key: &failover_approval
+            {type: workflow_job_template_node, identifier: approval, workflow_job_template: *failover_flow}
+          related: {create_approval_template: *approval, success_nodes: [*failover_run]}
+        - identifier: check
+          natural_key: {type: workflow_job_template_node, identifier: check, workflow_job_template: *failover_flow}
+          unified_job_template: *failover
+          job_type: check
+          related: {success_nodes: [*failover_approval]}

@@ -69,6 +69,11 @@ def test_a_survey_asks_for_its_roles_variables(name):
         assert not option.get("required") or questions[variable]["required"]
 
 
+def test_a_change_of_master_can_wait_for_an_approval():
+    names = {workflow["name"] for workflow in IMPORTED["workflow_job_templates"]}
+    assert {f"Quorate master_{job} with approval" for job in ("failover", "switchover")} <= names
+
+
 @pytest.mark.parametrize("workflow", IMPORTED["workflow_job_templates"], ids=lambda workflow: workflow["name"])
 def test_a_workflow_runs_only_what_was_checked_and_approved(workflow):
     run, approval, check = workflow["related"]["workflow_nodes"]
