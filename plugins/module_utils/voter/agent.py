@@ -89,11 +89,14 @@ def _install_guard(voter: Voter, settings: Settings, archive: bytes) -> InstallG
     folder = voter.store.folder
     automatic = settings["guard"] == "systemd" and units.is_running() and os.geteuid() == 0
     unit = None if voter.witness else voter.service.unit()
+    if voter.witness:
+        unheard = {}
+    else:
+        unheard = installation.try_through_systemd(folder, archive) if automatic else ask_peers(settings)[1]
     with voter.store.locked(LOCK_SECONDS):
         if automatic and not voter.witness:
             installation.install_units(folder, settings["name"], unit)
         installation.install_program(folder, archive)  # last, since its digest says that all is in place
-    unheard = {} if voter.witness else ask_peers(settings)[1]
     return {"path": installation.guard_path(folder), "automatic": automatic, "unit": unit, "unheard": unheard}
 
 

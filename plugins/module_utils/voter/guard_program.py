@@ -6,7 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from ..errors import QuorateError
-from ..files import LockTimeout
+from ..files import LockTimeout, write_json
 from ..services import shell
 from .assembly import assemble
 from .guard import Undecided, admit
@@ -20,6 +20,9 @@ _LOCK_TRIES = 20
 
 
 def main(settings: Settings, arguments: list[str]) -> int:
+    if len(arguments) == 2 and arguments[0] == "trial":  # for master_init, which reads the file
+        write_json(arguments[1], ask_peers(settings)[1])
+        return ALLOWED
     if arguments not in ([], ["start"], ["check"]):
         _complain("usage: guard [start|check]")
         return 2

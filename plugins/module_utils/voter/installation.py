@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import shlex
 import sys
+import tempfile
 
-from ..services import units
+from ..errors import QuorateError
+from ..services import shell, units
+
+_TRIAL_SECONDS = 120
 
 _GUARD_UNIT = """[Unit]
 Description=Start the master {name} here if a majority of the voters agrees
@@ -63,9 +68,23 @@ def install_program(folder: str, archive: bytes) -> None:
     _write(guard_path(folder), launcher.encode() + archive, 0o700)
 
 
+def try_through_systemd(folder: str, archive: bytes) -> dict[str, str]:
+    """Runs a guard as systemd will at boot, with no login's keys or agent. Returns the peers that it cannot ask."""
+    with tempfile.TemporaryDirectory(prefix="trial-", dir=folder) as trial:
+        program, result = guard_path(trial), os.path.join(trial, "unheard.json")
+        _write(program, archive, 0o700)
+        command = [word.replace("$", "$$") for word in (*_command(program), "trial", result)]
+        options = ("--quiet", "--collect", "--property=Type=oneshot", "--description=Try the guard of a master")
+        try:
+            shell.run(["systemd-run", *options, *command], _TRIAL_SECONDS).check()
+        except QuorateError as error:
+            raise QuorateError(f"systemd cannot run it, so it would keep the service down: {error}") from None
+        with open(result, encoding="utf-8") as file:
+            return dict(json.load(file))
+
+
 def install_units(folder: str, name: str, service_unit: str | None) -> None:
-    escaped = guard_path(folder).replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
-    words = {"guard": f'"{escaped}"', "name": name}
+    words = {"guard": " ".join(map(_quoted, _command(guard_path(folder)))), "name": name}
     own = guard_unit(name)
     _write(os.path.join(units.FOLDER, own), _GUARD_UNIT.format(**words).encode(), 0o644)
     if service_unit:
@@ -74,6 +93,15 @@ def install_units(folder: str, name: str, service_unit: str | None) -> None:
         _write(drop_in, _DROP_IN.format(**words).encode(), 0o644)
     units.systemctl("daemon-reload").check()
     units.systemctl("enable", own).check()
+
+
+def _command(program: str) -> list[str]:
+    """SELinux lets systemd execute no file under /var/lib, and nor does noexec."""
+    return [sys.executable, "-I", program]
+
+
+def _quoted(word: str) -> str:
+    return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%").replace("$", "$$") + '"'
 
 
 def _write(path: str, content: bytes, mode: int) -> None:

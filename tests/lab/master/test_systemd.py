@@ -10,6 +10,7 @@ WantedBy=multi-user.target
 """
 ADDRESS = "2001:db8::100"
 GUARD = "quorate-guard-clock"
+NO_STATE = "[Service]\nInaccessiblePaths=/var/lib/quorate\n"  # stands in for a policy that shuts systemd out
 
 
 def test_the_guard_keeps_a_replaced_master_down_at_boot(make_lab):
@@ -29,13 +30,19 @@ def test_the_guard_keeps_a_replaced_master_down_at_boot(make_lab):
         lab.power_off(host)
         lab.power_on(host)
         join_network(host)
+        lab.on(host, "mount -o remount,bind,noexec /var/lib")
         managers.boot(host)
 
     with Managers(lab) as managers:
         for host in ("h1", "h2"):
             join_network(host)
             lab.on(host, f"cat >{UNITS}/clock.service; systemctl enable clock", stdin=UNIT)
-        lab.play("master_init", variables={"quorate_candidate": "h1"}).succeeded()
+        lab.on("h2", f"mkdir {UNITS}/run-.service.d; cat >{UNITS}/run-.service.d/no.conf", stdin=NO_STATE)
+        outcome = lab.play("master_init", variables={"quorate_candidate": "h1"})
+        outcome.failed("not installed on h2", "systemd cannot run it")
+        assert not lab.path("h2", f"{UNITS}/clock.service.d").exists()
+        lab.on("h2", f"rm -r {UNITS}/run-.service.d")
+        assert "cannot ask" not in lab.play("master_init").succeeded().output
         lab.controller(f"ping -c 1 -w 60 {ADDRESS}")
         assert address_leads_to("h1")
 
