@@ -121,6 +121,8 @@ def carry_out(host, order):
             reply = {"automatic": True, "unit": "db.service", "unheard": {}}
         elif order["op"] == "remember":
             reply = parts.voter.remember(order["seen"]) or {}
+        elif order["op"] == "foresee_rejoin":
+            reply = {"how": parts.foresee_rejoin(order["leader"], order["recopy"])}
         elif order["op"] == "try_login":
             reply = parts.change("login") or {}
         else:

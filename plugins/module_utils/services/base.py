@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
-from .protocol import Details, Keys, Leader, Options, Position, Replication
+from .protocol import Details, Keys, Leader, Options, Position, Replication, Slots
 
 LOOK_SECONDS = 20
 
@@ -30,6 +30,7 @@ class Health(NamedTuple):
     details: Details | None = None  # for the service on other hosts
     warning: str | None = None
     replication: Replication | None = None
+    slots: Slots | None = None
 
 
 class Service(ABC):

@@ -17,6 +17,11 @@ class HeldSlot(TypedDict):
     logical: bool
 
 
+class Slots(TypedDict):
+    own: str  # the one that this server uses on its master, or ""
+    others: list[HeldSlot]  # those on it that it has not provided to a voter
+
+
 class Leader(TypedDict):
     """The master, as its followers are told of it."""
 

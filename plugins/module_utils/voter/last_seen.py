@@ -8,7 +8,7 @@ import time
 from typing import TypedDict
 
 from ..files import locked, write_json
-from ..services.protocol import CommitRule, Position
+from ..services.protocol import CommitRule, HeldSlot, Position
 from .record import ForeignRecord
 
 FORMAT = 1
@@ -32,6 +32,7 @@ class LastSeen(TypedDict):
     rule_since: Position  # where the master was first seen with the rule that it has
     servers: dict[str, SeenServer]  # the voters, with the master
     others: list[str]  # the names of the standbys that are no voters
+    slots: list[HeldSlot]  # the master's, bar those of voters
 
 
 class Kept(TypedDict):
@@ -69,6 +70,7 @@ def _checked(stored: LastSeen) -> LastSeen:
             for host, its in stored["servers"].items()
         },
         "others": list(stored["others"]),
+        "slots": [{"name": str(its["name"]), "logical": bool(its["logical"])} for its in stored["slots"]],
     }
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, TypedDict, Union
 
-from ..services.protocol import Details, Leader, Options, Position, Replication
+from ..services.protocol import Details, Leader, Options, Position, Replication, Slots
 from .last_seen import Kept, LastSeen
 from .record import PromiseJson, RecordJson
 
@@ -182,6 +182,7 @@ class LookReply(RecordReply, AddressReport, total=False):
     unwritable: str | None
     last_seen: Kept | None
     replication: Replication | None
+    slots: Slots | None
     warning: str | None
     serving: bool
     position: Position | None

@@ -35,7 +35,7 @@ class Store:
         self._path = os.path.join(self.folder, RECORD)
         self._cluster = cluster
 
-    def locked(self, timeout: float) -> AbstractContextManager[None]:
+    def locked(self, timeout: float) -> AbstractContextManager[int]:
         os.makedirs(os.path.dirname(self.folder), exist_ok=True)
         os.makedirs(self.folder, mode=0o700, exist_ok=True)
         return locked(os.path.join(self.folder, "lock"), timeout)

@@ -71,6 +71,7 @@ class Voter:
             "details": health.details,
             "warning": health.warning,
             "replication": health.replication,
+            "slots": health.slots,
         }
 
     def _serves_unseen(self) -> LookReply:

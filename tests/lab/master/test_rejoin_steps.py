@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -187,7 +188,7 @@ def test_a_fresh_copy_keeps_the_old_data_whole_wherever_it_is_killed(pair, monke
     assert not list(a.folder.glob(f"*/{layout.STAGING}"))
 
     old = a.shell(f"rm {asides[0]}/standby.signal; postgres --single -D {asides[0]} postgres <<<'table rows'")
-    assert [line.split('"')[1] for line in old.splitlines() if "id = " in line] == ["1", "2", "3"]
+    assert re.findall(r'id = "(\d)"', old) == ["1", "2", "3"]
     b.sql("insert into rows values (5)")
     a.await_rows("{1,4,5}")
 

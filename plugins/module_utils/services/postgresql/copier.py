@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from typing import NamedTuple
 
 from .. import shell
 from . import conninfo, layout
 from .server import Server
-
-_FILE_KEYS = ("passfile", "sslcert", "sslkey", "sslrootcert", "sslcrl", "sslcrldir")
 
 
 class Copier(NamedTuple):
@@ -23,8 +20,3 @@ class Copier(NamedTuple):
         secret = {"PGPASSWORD": login.pop("password")} if "password" in login else {}
         words = (*arguments, conninfo.spell(login)) if source else arguments
         return self.server.run(program, *words, timeout=layout.COPY_SECONDS, holding=[self.lock], **secret)
-
-    def with_whole_paths(self, source: dict[str, str]) -> dict[str, str]:
-        """A WAL receiver runs in the data folder, and these programs do not."""
-        files = {key: source[key] for key in _FILE_KEYS if source.get(key) not in (None, "", "system")}
-        return {**source, **{key: os.path.realpath(self.server.path(path)) for key, path in files.items()}}

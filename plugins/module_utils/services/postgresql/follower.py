@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from ...errors import QuorateError
@@ -14,6 +15,7 @@ from .server import Server
 PLACE_KEYS = ("host", "hostaddr", "port")
 
 _STREAM_SECONDS = 60
+_FILE_KEYS = ("passfile", "sslcert", "sslkey", "sslrootcert", "sslcrl", "sslcrldir")
 _CONNINFO_LINE = re.compile(r"^\s*primary_conninfo\b.*\n?", re.MULTILINE | re.IGNORECASE)
 _SENDER = "select sender_host, sender_port from pg_stat_wal_receiver where status = 'streaming'"
 
@@ -51,10 +53,10 @@ class Follower:
 
     def try_login(self, leader: Leader) -> None:
         """As its WAL receiver would."""
-        source = {**self.source_for(leader), "dbname": "replication", "replication": "true"}
-        secret = {"PGPASSWORD": source.pop("password")} if "password" in source else {}
+        source = {**self.login_for(leader), "dbname": "replication", "replication": "true"}
+        password = source.pop("password", "")
         login = ("-XAtwq", "-d", conninfo.spell(source))
-        self.server.run("psql", *login, "-c", "IDENTIFY_SYSTEM", timeout=LOOK_SECONDS, **secret).check()
+        self.server.run("psql", *login, "-c", "IDENTIFY_SYSTEM", timeout=LOOK_SECONDS, PGPASSWORD=password).check()
 
     def application_name(self, source: dict[str, str]) -> str | None:
         """The one with which it follows; or would, if it is no standby."""
@@ -93,6 +95,12 @@ class Follower:
         login = {key: value for key, value in known.items() if key not in PLACE_KEYS}
         name = {} if own else {"application_name": self.context.host}
         return {**name, **login, "host": leader["address"], "port": leader["details"]["port"]}
+
+    def login_for(self, leader: Leader) -> dict[str, str]:
+        """`source_for` with whole paths, for a program that does not run in the data folder as a WAL receiver does."""
+        source = self.source_for(leader)
+        files = {key: source[key] for key in _FILE_KEYS if source.get(key) not in (None, "", "system")}
+        return {**source, **{key: os.path.realpath(self.server.path(path)) for key, path in files.items()}}
 
     def _drop_slots(self, leader: Leader) -> None:
         slots.drop_unused(self.server, self.context.folder, [leader["details"], *leader["followers"]])

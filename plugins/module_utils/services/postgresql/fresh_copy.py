@@ -48,7 +48,7 @@ def fetch(copier: Copier, source: dict[str, str], master_tablespaces: dict[str, 
     links = {**master_tablespaces, **layout.links(server)}
     try:
         _make_room(server, places)
-        _run_basebackup(copier, copier.with_whole_paths(source), master_tablespaces, links)
+        _run_basebackup(copier, source, master_tablespaces, links)
         _lay_out(server, links)
         _leave_out_own_files(server)
         layout.flush(*(place.folder for place in places))

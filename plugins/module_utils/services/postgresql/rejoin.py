@@ -76,14 +76,14 @@ class Rejoin:
         return False
 
     def _copy(self, copier: Copier, progress: Journal) -> None:
-        source = self._follower.source_for(self._leader)
+        source = self._follower.login_for(self._leader)
         self._server.stop()
         lost = self._lost_by_copy(progress.step == "broken")
         progress = fresh_copy.fetch(copier, source, self._leader["details"]["tablespaces"], progress)
         fresh_copy.exchange(copier, progress._replace(said=(*progress.said, *lost)))
 
     def _rewind(self, copier: Copier, progress: Journal) -> None:
-        source = self._follower.source_for(self._leader)
+        source = self._follower.login_for(self._leader)
         self._server.stop()
         if found := self._diverged():  # again, now that it receives no more
             divergence.keep(self._server, found, found.folder(self._server, self._folder))
@@ -130,8 +130,7 @@ class Rejoin:
 
     def _lost_slots(self) -> list[str]:
         """Neither pg_rewind nor pg_basebackup leaves a slot."""
-        voters = slots.of_voters(self._folder, [self._leader["details"], *self._leader["followers"]])
-        others = [slot for slot in slots.on_disk(self._server) if slot["name"] not in voters]
+        others = slots.of_others(self._server, self._folder, [self._leader["details"], *self._leader["followers"]])
         return [f"it loses the {'logical ' * slot['logical']}slot {slot['name']}" for slot in others]
 
     def _take_said(self) -> tuple[str, ...]:

@@ -32,11 +32,9 @@ def rewind(copier: Copier, source: dict[str, str], journal: Journal) -> Journal:
     server = copier.server
     if not server.control()["Database cluster state"].startswith("shut down"):
         _finish_crash_recovery(copier)
-    source = copier.with_whole_paths(source)
     journal = _take_own_files_out(copier, journal)
-    for key, path in source.items():
-        if any(layout.is_within(path, own) for own in journal.own_files):
-            source[key] = _shelter(copier) + path
+    moved = [key for key, path in source.items() if any(layout.is_within(path, own) for own in journal.own_files)]
+    source = {**source, **{key: _shelter(copier) + source[key] for key in moved}}  # such as a client certificate
     journal._replace(step="rewinding").write(copier.folder)
     options = ("-D", server.data_dir, "--no-ensure-shutdown", "--progress", "--source-server")
     done = copier.run("pg_rewind", *options, source=source)

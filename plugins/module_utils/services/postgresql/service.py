@@ -57,9 +57,10 @@ class PostgreSQL(Service):
         journal.require_whole(self.context.folder)
         server.require_data()
         source = self.follower.source()
+        slot = server.setting("primary_slot_name")
         details = {
             "port": server.setting("port"),
-            "slot": server.setting("primary_slot_name"),
+            "slot": slot,
             "tablespaces": layout.tablespaces(server),
             "forks": wal.forks(server),
             "system": server.control()["Database system identifier"],
@@ -67,6 +68,7 @@ class PostgreSQL(Service):
         }
         upstream = _upstream(source) if server.is_standby() else None
         health = Health(False, measured=True, replicates=True, upstream=upstream, connected=False, details=details)
+        health = health._replace(slots={"own": slot, "others": slots.of_others(server, self.context.folder, [])})
         read = state.running if server.is_running() else state.at_rest
         return read(server, health, self.follower.application_name(source))
 

@@ -64,6 +64,11 @@ def of_voters(folder: str, voters: list[Details]) -> list[str]:
     return sorted({*provided, *_named_by(voters)})
 
 
+def of_others(server: Server, folder: str, voters: list[Details]) -> list[HeldSlot]:
+    names = of_voters(folder, voters)
+    return [slot for slot in on_disk(server) if slot["name"] not in names]
+
+
 def on_disk(server: Server) -> list[HeldSlot]:
     """Whether the server runs or not."""
     found: list[HeldSlot] = []

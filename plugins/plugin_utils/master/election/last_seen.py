@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from ....module_utils.services.protocol import HeldSlot
 from ....module_utils.voter.last_seen import Kept, LastSeen, SeenServer
 from ....module_utils.voter.protocol import Remember
 from ....module_utils.voter.standing import Standing
@@ -40,10 +41,7 @@ def _seen(run: Run) -> LastSeen | None:
         return None
     standing, kept = Standing(run.records), newest(run)
     earlier = kept["seen"] if kept else None
-    servers = {host: its for host, its in earlier["servers"].items() if host in standing.voters} if earlier else {}
-    for host in run.answering():
-        if server := _server(run.statuses[host]):
-            servers[host] = server
+    servers = known_servers(run)
     since = status.position
     if earlier and earlier["master"] == master and earlier["rule_since"][0] == since[0]:
         rules = [its[master]["rule"] for its in (earlier["servers"], servers) if master in its]
@@ -54,8 +52,22 @@ def _seen(run: Run) -> LastSeen | None:
         "position": status.position,
         "rule_since": since,
         "servers": servers,
-        "others": _others(run, master, servers),
+        "others": other_standbys(run, master, servers),
+        "slots": other_slots(run, master),
     }
+
+
+def known_servers(run: Run) -> dict[str, SeenServer]:
+    """The voters as they are now; a silent one as it was last seen."""
+    kept, voters = newest(run), Standing(run.records).voters if run.records else ()
+    servers = {host: its for host, its in kept["seen"]["servers"].items() if host in voters} if kept else {}
+    return {**servers, **{host: its for host in run.answering() if (its := _server(run.statuses[host]))}}
+
+
+def other_slots(run: Run, master: str) -> list[HeldSlot]:
+    used = {status.slots["own"] for status in run.statuses.values() if status.slots}
+    held = run.statuses[master].slots
+    return [slot for slot in held["others"] if slot["name"] not in used] if held else []
 
 
 def _server(status: VoterStatus) -> SeenServer | None:
@@ -64,7 +76,7 @@ def _server(status: VoterStatus) -> SeenServer | None:
     return {"name": own["name"], "rule": own["rule"], "started": own["started"] if own["streamed"] else None}
 
 
-def _others(run: Run, master: str, servers: dict[str, SeenServer]) -> list[str]:
+def other_standbys(run: Run, master: str, servers: dict[str, SeenServer]) -> list[str]:
     """Names need not be unique, so each voter accounts for one standby of its name."""
     own = run.statuses[master].replication
     voters = Counter(its["name"] for host, its in servers.items() if host != master)

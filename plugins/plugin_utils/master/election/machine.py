@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ....module_utils.errors import Refusal
-from . import election, last_seen
+from . import election, last_seen, outsiders
 from .check import check
 from .failover import failover
 from .membership import init, rejoin
@@ -16,8 +16,10 @@ _CHANGES = {"init": init, "switchover": switchover, "failover": failover, "rejoi
 
 def steps(run: Run) -> Steps[None]:
     """What came of it is in `run`, which the caller still has if this raises."""
+    readers = None
     try:
         yield from run.gather()
+        readers = outsiders.find(run)
         if run.request.kind == "check":
             yield from check(run)
         else:
@@ -26,6 +28,7 @@ def steps(run: Run) -> Steps[None]:
         run.faults.append(str(refusal))
         yield from election.withdraw(run)
     yield from _look_at_outcome(run)
+    outsiders.tell(run, readers)
     yield from last_seen.leave(run)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from ....module_utils.errors import Refusal
+from ....module_utils.voter.protocol import ForeseeRejoin
 from ....module_utils.voter.record import Record
 from ....module_utils.voter.standing import Standing
 from . import choice, election, quorum
@@ -43,6 +44,7 @@ def rejoin(run: Run) -> Steps[None]:
         run.changed = True
         run.headline = f"Would bring {listed(targets)} in line with the master {master}."
         run.actions += [f"Would stop {host}." for host in pending if host != master and host in run.serving()]
+        yield from _foresee(run, master, _followers(run, pending, master))
         return
     yield from install_guards(run, targets)
     if pending:
@@ -52,6 +54,21 @@ def rejoin(run: Run) -> Steps[None]:
         yield from election.promote(run, term)
         yield from election.settle(run, term, _followers(run, pending, master), rejoin=True)
     run.headline = f"{listed(targets)} rejoined; the master is {master}."
+
+
+def _foresee(run: Run, master: str, hosts: list[str]) -> Steps[None]:
+    leader = election.as_leader(run, master)
+    orders = {
+        host: ForeseeRejoin(op="foresee_rejoin", leader=leader, recopy=host in run.request.confirmed) for host in hosts
+    }
+    replies = yield from run.ask(f"Comparing {listed(hosts)} with {master}", orders)
+    for host in hosts:
+        if cause := run.why_not(host, replies):
+            run.faults.append(f"{host} could not follow {master}: {cause}")
+        else:
+            run.actions.append(
+                f"Would have {host} follow {master}" + (f" ({how})." if (how := replies[host]["how"]) else ".")
+            )
 
 
 def is_in_line(run: Run, host: str, master: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ....module_utils.services.protocol import Details, Position, Replication
+from ....module_utils.services.protocol import Details, Position, Replication, Slots
 from ....module_utils.voter.last_seen import Kept
 from ....module_utils.voter.protocol import LookReply
 
@@ -26,6 +26,7 @@ class VoterStatus(NamedTuple):
     running: bool = True
     connected: bool = True  # to the host that it follows
     details: Details | None = None
+    slots: Slots | None = None
     has_address: bool = False
     networks: tuple[str, ...] = ()
     address_fault: str | None = None
