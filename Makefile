@@ -14,6 +14,9 @@ CORE_READY := .cache/core-$(CORE)/ready
 ACTIVATE += ANSIBLE_BIN="$$PWD/.cache/core-$(CORE)/bin"
 endif
 
+# POSTGRESQL_BIN=/path/bin runs the lab's stories on that PostgreSQL.
+export POSTGRESQL_BIN
+
 .PHONY: setup demo specs lint sanity test test-lab test-stock bench
 
 setup: $(VENV)/has-tools $(LINK)
