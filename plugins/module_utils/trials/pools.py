@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import os
 from pathlib import Path
@@ -115,12 +116,21 @@ def write_sample(trial: Trial) -> Outcome:
     context = context_of(trial)
     pool = _pool_of(context, trial)
     if place := _writable(context, pool):
-        _remove(place, [name for name in place.names() if name.startswith(PREFIX) and trial["run"] not in name])
-        place.write(sample := _own_sample(trial))
-        return {"samples": [sample], "written": True}
+        return _write(place, trial)
     if not (pool.folder or pool.kind in DEVICE_POOLS):
         return {"fault": f"there is no trial for a pool of the type {pool.kind}", "part": "kind"}
     return {"samples": [{"name": name, "content": _device(name)} for name in _devices_in_use(context, pool)]}
+
+
+def _write(place: _Files | _Images, trial: Trial) -> Outcome:
+    try:
+        _remove(place, [name for name in place.names() if name.startswith(PREFIX) and trial["run"] not in name])
+        place.write(sample := _own_sample(trial))
+    except OSError as error:
+        if error.errno != errno.EROFS:
+            raise
+        return {"fault": "its file system is read-only", "part": "read_only"}
+    return {"samples": [sample], "written": True}
 
 
 def _devices_in_use(context: HostContext, pool: Pool) -> list[str]:
@@ -145,7 +155,7 @@ def _device(name: str) -> str:
 
 
 def read_samples(trial: Trial) -> Outcome:
-    """Another host's `samples` in the `pool`."""
+    """Other hosts' `samples` in the `pool`."""
     context = context_of(trial)
     place = _writable(context, _pool_of(context, trial))
     try:

@@ -49,6 +49,8 @@ def _of_etcd(trials: Trials, cluster: Cluster, location: EtcdLocation) -> Holder
         return machines.by_address(name, port)
 
     endpoints = [machine(*endpoint) for endpoint in location.endpoints]
+    if trials.report.has("ledger_unusable"):
+        return Holders(endpoints, endpoints)
     try:
         addresses = cast(EtcdStore, cluster.ledger.store).members()
     except QuorateError as error:
@@ -79,7 +81,7 @@ def judge(report: Report, locator: Locator, found: Holders) -> None:
             doubt = f"{machine.name}, which serves the ledger, may be one of the guests {listed(suspects)}"
             way_out = "put it in the inventory by that name, so that it can be asked, or run QEMU's guest agent in them"
             report.add("unproven", "ledger", f"{doubt}, whose addresses are not known; {way_out}")
-    if len(report.findings) > count or any(one["kind"] == "ledger_unusable" for one in report.findings):
+    if len(report.findings) > count or report.has("ledger_unusable"):
         return
     if locator.is_one_machine:
         report.notes.append("All hosts are one machine, so none would outlive another.")

@@ -1,75 +1,140 @@
-"""What one host writes in a shared pool, others read as QEMU would."""
+"""What one host writes in a shared pool, others read as QEMU would. Block devices are only compared."""
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from ...module_utils.host.protocol import PoolReport
-from ...module_utils.providers.libvirt.spec import new_disks_need
 from ...module_utils.trials.protocol import Outcome
 from ..engine.job import Job, side_by_side
 from ..instances.cluster import Cluster
-from ..words import listed
+from ..words import counted, listed
+from .report import Report
 from .trials import Pair, Task, Trials, coverage, failures, passed
 
 
+class SharedPool(NamedTuple):
+    name: str
+    reports: Mapping[str, PoolReport]  # of the hosts that say that they have it
+    lacking: Collection[str]  # the hosts that a look has already found without it
+    is_used: bool
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.is_used or any(report["declared"] for report in self.reports.values())
+
+    @property
+    def is_only_a_mount(self) -> bool:
+        """One that nobody has named may be anything, such as the users' homes. Hosts do not even look at it."""
+        return all(report["folder"] and not report["inode"] for report in self.reports.values())
+
+
 def verify(trials: Trials, cluster: Cluster) -> Job[None]:
-    """A pool is tried if the inventory names it, an instance lies in it, or it is libvirt's and can take disks."""
-    used = {guest["storage"] for seen in cluster.seen.values() for guest in seen.guests.values()}
-    used |= {request.get("storage", "local") for request in cluster.declared.requests.values()}
-    reports = [(host, *entry) for host, seen in cluster.seen.items() for entry in seen.pools.items()]
-    wanted = used | {pool for __, pool, report in reports if report["declared"] or _is_for_disks(pool, report)}
     jobs = {}
-    for pool in sorted(wanted - {"local"}):
-        if hosts := sorted(host for host, name, report in reports if name == pool and not report["fault"]):
-            jobs[pool] = _verify_pool(trials, pool, hosts)
-        _check_reach(trials, cluster, pool, hosts, is_used=pool in used)
-    if others := {pool for __, pool, report in reports if not report["fault"]} - wanted:
-        trials.report.notes.append(f"Not tried, as no instance lies there: {listed(others)}.")
+    for pool in _shared_pools(cluster):
+        if pool.is_only_a_mount and not pool.is_wanted:
+            trials.report.notes.append(f"The mount {pool.name} is not tried, as no instance lies there.")
+            continue
+        _check_reach(trials.report, pool, cluster.seen.keys() - {*pool.reports, *pool.lacking})
+        _check_folders(trials.report, pool)
+        jobs[pool.name] = _verify_pool(trials, pool)
     yield from side_by_side(jobs)
 
 
-def _is_for_disks(pool: str, report: PoolReport) -> bool:
-    """Unlike a read-only share of installers, or a mount that nobody has named, which reports no inode."""
-    return new_disks_need(pool) in report["offers"] and bool(report["inode"] or not report["folder"])
+def _shared_pools(cluster: Cluster) -> list[SharedPool]:
+    used = {guest["storage"] for seen in cluster.seen.values() for guest in seen.guests.values()}
+    used |= {request.get("storage", "local") for request in cluster.declared.requests.values()}
+    reports: dict[str, dict[str, PoolReport]] = defaultdict(dict)
+    for host, seen in cluster.seen.items():
+        for name, report in seen.pools.items():
+            if not report["fault"]:
+                reports[name][host] = report
+    lacks = cluster.lacking_pools
+    return [
+        SharedPool(name, reports[name], {host for host in lacks if name in lacks[host]}, name in used)
+        for name in sorted({*used, *reports} - {"local"})
+    ]
 
 
-def _check_reach(trials: Trials, cluster: Cluster, pool: str, hosts: list[str], is_used: bool) -> None:
-    report = trials.report
-    explained = {host for host, pools in cluster.lacking_pools.items() if pool in pools}
-    without = cluster.seen.keys() - hosts - explained
-    if is_used and not hosts and without:
-        problem = f"No host has a pool named {pool}, so that storage cannot be tried; define it as a libvirt pool"
-        report.add("unproven", pool, problem)
-    elif is_used and len(hosts) == 1 and without:
-        report.add("pool_not_shared", hosts[0], f"Only {hosts[0]} has the pool {pool}, in which instances lie")
-    elif without:
-        report.notes.append(f"The pool {pool} is not on {listed(without)}.")
+def _check_reach(report: Report, pool: SharedPool, without: Collection[str]) -> None:
+    if not without:
+        return
+    if not pool.reports:
+        problem = f"No host has a pool named {pool.name}, so that storage cannot be tried"
+        report.add("unproven", pool.name, f"{problem}; define it as a libvirt pool")
+    elif pool.is_used and len(pool.reports) == 1:
+        (host,) = pool.reports
+        report.add("pool_not_shared", host, f"Only {host} has the pool {pool.name}, in which instances lie")
+    else:
+        report.notes.append(f"The pool {pool.name} is not on {listed(without)}.")
 
 
-def _verify_pool(trials: Trials, pool: str, hosts: list[str]) -> Job[None]:
-    report = trials.report
-    started = yield from trials.ask(
-        "Preparing the trials", {host: Task(host, "write_sample", {"pool": pool}) for host in hosts}
-    )
-    written = passed(started)
-    for host in started.keys() - written.keys():
+def _check_folders(report: Report, pool: SharedPool) -> None:
+    """A guest's definition names its disks by their paths."""
+    folders = {host: its["folder"] for host, its in sorted(pool.reports.items())}
+    for usual, __ in Counter(folders.values()).most_common(1):
+        for host in (host for host, folder in folders.items() if folder != usual):
+            difference = f"{host} has the pool {pool.name} at {folders[host]}, and other hosts at {usual}"
+            report.add("pool_not_shared", host, difference)
+
+
+def _verify_pool(trials: Trials, pool: SharedPool) -> Job[None]:
+    tasks = {host: Task(host, "write_sample", {"pool": pool.name}) for host in sorted(pool.reports)}
+    started = yield from trials.ask("Preparing the trials", tasks)
+    if not pool.is_wanted and started and all("part" in outcome for outcome in started.values()):
+        trials.report.notes.append(
+            f"The pool {pool.name} is not tried, as it takes no disks and no instance lies there."
+        )
+        return
+    ready = passed(started)
+    for host in started.keys() - ready.keys():
+        fault = started[host]["fault"]
         if started[host].get("part") == "kind":
-            report.add("unproven", pool, f"The pool {pool} is not tried: {started[host]['fault']}; try a move by hand")
+            trials.report.add("unproven", pool.name, f"The pool {pool.name} is not tried: {fault}; try a move by hand")
         else:
-            report.add("pool_denied", host, f"{host} cannot write in the pool {pool}: {started[host]['fault']}")
+            trials.report.add("pool_denied", host, f"{host} cannot write in the pool {pool.name}: {fault}")
+    written = {host: outcome for host, outcome in ready.items() if outcome.get("written")}
+    if ready and not written:
+        yield from _compare_devices(trials, pool, ready)
+    else:
+        yield from _read_samples(trials, pool, written)
+
+
+def _compare_devices(trials: Trials, pool: SharedPool, ready: Mapping[str, Outcome]) -> Job[None]:
+    """Each host looks for all of them, since a storage array shows each LUN to hosts of its own choice."""
+    samples = {one["name"]: one for host in ready if host not in pool.lacking for one in ready[host]["samples"]}
+    if not samples:
+        trials.report.notes.append(f"No guest uses a device of the pool {pool.name}, so there was nothing to compare.")
+        return
+    tasks = {host: Task(host, "read_samples", {"pool": pool.name, "samples": list(samples.values())}) for host in ready}
+    outcomes = yield from trials.ask("Trying the way between hosts", tasks)
+    sound = passed(outcomes)
+    for host in outcomes.keys() - sound.keys():
+        problem = f"In the pool {pool.name}, {host} does not see a device of other hosts: {outcomes[host]['fault']}"
+        trials.report.add("pool_not_shared", host, problem)
+    if len(sound) == len(outcomes) > 1:
+        trials.report.proved.append(f"Pool {pool.name}: all see the same devices ({counted(len(sound), 'host')}).")
+
+
+def _read_samples(trials: Trials, pool: SharedPool, written: Mapping[str, Outcome]) -> Job[None]:
+    report, name = trials.report, pool.name
     pairs = trials.pairs(written) or [Pair(host, host) for host in written]
     tasks = {
-        pair: Task(pair.host, "read_samples", {"pool": pool, "samples": written[pair.peer]["samples"]})
+        pair: Task(pair.host, "read_samples", {"pool": name, "samples": written[pair.peer]["samples"]})
         for pair in pairs
-        if written[pair.peer]["samples"]
     }
     outcomes = yield from trials.ask("Trying the way between hosts", tasks)
-    on_devices = {host for host, outcome in written.items() if not outcome.get("written")}
-    vanished = yield from _clear(trials, pool, sorted(set(hosts) - on_devices), written.keys() - on_devices)
-    _judge(trials, pool, {pair: one for pair, one in outcomes.items() if pair.peer not in vanished}, bool(on_devices))
-    if written and not tasks:
-        report.notes.append(f"No guest uses a device of the pool {pool}, so there was nothing to compare.")
+    vanished = yield from _clear(trials, name, sorted(pool.reports), written)
+    outcomes = {pair: outcome for pair, outcome in outcomes.items() if pair.peer not in vanished}
+    for one in failures(outcomes):
+        kind = "pool_denied" if one.part == "access" else "pool_not_shared"
+        report.add(
+            kind, one.subject, f"In the pool {name}, {one.hosts} cannot open what {one.peers} wrote: {one.fault}"
+        )
+    if (covered := coverage(outcomes)) and len(written) > 1:
+        report.proved.append(f"Pool {name}: what one host writes, QEMU can open on others ({covered}).")
 
 
 def _clear(trials: Trials, pool: str, hosts: list[str], writers: Collection[str]) -> Job[set[str]]:
@@ -89,15 +154,3 @@ def _clear(trials: Trials, pool: str, hosts: list[str], writers: Collection[str]
         "Clearing up", {host: Task(host, "sweep", {"pool": pool, "relist": is_unsure}) for host in sweepers}
     )
     return {host for host, outcome in cleared.items() if not outcome["intact"]}
-
-
-def _judge(trials: Trials, pool: str, outcomes: Mapping[Pair, Outcome], on_devices: bool) -> None:
-    report, deed = trials.report, "uses" if on_devices else "wrote"
-    for one in failures(outcomes):
-        kind = "pool_denied" if one.part == "access" else "pool_not_shared"
-        report.add(
-            kind, one.subject, f"In the pool {pool}, {one.hosts} cannot open what {one.peers} {deed}: {one.fault}"
-        )
-    if (covered := coverage(outcomes)) and any(pair.host != pair.peer for pair in outcomes):
-        claim = "hosts see each other's devices" if on_devices else "what one host writes, QEMU can open on others"
-        report.proved.append(f"Pool {pool}: {claim} ({covered}).")

@@ -54,7 +54,9 @@ KINDS = {
         " quorate.cluster.master_init.",
     ),
     "pool_not_shared": Kind(
-        "Pools that are not shared", "host", "Give the pool the same export, volume group or Ceph pool on every host."
+        "Pools that are not shared",
+        "host",
+        "Give the pool the same export, devices or Ceph pool, at the same path, on every host.",
     ),
     "pool_denied": Kind(
         "Pools that QEMU cannot use",
@@ -91,6 +93,9 @@ class Report:
     def add(self, kind: str, subject: str, message: str) -> None:
         if (found := finding(kind, subject, message)) not in self.findings:
             self.findings.append(found)
+
+    def has(self, kind: str) -> bool:
+        return any(one["kind"] == kind for one in self.findings)
 
     def add_silent(self, host: str, reason: str, degraded: bool = False) -> None:
         if host not in self.silent:

@@ -22,17 +22,19 @@ class Hosts:
         self.share_a_folder(self.names)
         self.cells, self.listening, self.dead, self.mute, self.deaf = {}, set(), set(), set(), set()
         self.calls, self.tried = Counter(), []
-        self.before = lambda trial: None
+        self.paths, self.declared = {}, True
+        self.before = lambda trial: None  # may return an outcome in the host's place
 
     def share_a_folder(self, names):
         folder = set()
         self.folders |= dict.fromkeys(names, folder)
 
     def verify(self, most_peers=4):
-        report = {"fault": None, "declared": True}
-        seen = SimpleNamespace(guests={}, addresses=[], pools={"nfs": report})
+        report = {"fault": None, "declared": self.declared, "folder": "/srv", "inode": 2}
+        pools_of = {name: {"nfs": report | {"folder": self.paths.get(name, "/srv")}} for name in self.names}
+        seen = {name: SimpleNamespace(guests={}, addresses=[], pools=pools_of[name]) for name in self.names}
         hosts = {name: DeclaredHost({"cell": self.cells.get(name)}, "", {}, None, None) for name in self.names}
-        cluster = SimpleNamespace(hosts=hosts, seen=dict.fromkeys(hosts, seen), lacking_pools={})
+        cluster = SimpleNamespace(hosts=hosts, seen=seen, lacking_pools={})
         cluster.declared = SimpleNamespace(requests={})
         trials = Trials(30, most_peers, hosts=hosts)
         jobs = {subject: subject.verify(trials, cluster) for subject in (migration, pools)}
@@ -47,7 +49,8 @@ class Hosts:
         return {"replies": [encoded(self._outcome(decoded(text))) for text in call.arguments["requests"]]}
 
     def _outcome(self, trial):
-        self.before(trial)
+        if isinstance(outcome := self.before(trial), dict):
+            return outcome
         host, folder = trial["host"], self.folders[trial["host"]]
         match trial["name"]:
             case "listen":
@@ -117,3 +120,29 @@ def test_a_run_that_another_has_disturbed_blames_no_host_and_proves_nothing():
     hosts = Hosts(3)
     hosts.before = lambda trial: trial["name"] == "connect" and (hosts.folders["h0"].clear(), hosts.listening.clear())
     assert {kind for kind, __ in hosts.verify()} == {"unproven"} and hosts.proved == []
+
+
+def test_a_pool_at_another_path_is_not_shared():
+    hosts = Hosts(3)
+    hosts.paths["h0"] = "/mnt"
+    assert hosts.verify() == {("pool_not_shared", "h0")}
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_read_only_pool_is_a_finding_only_if_it_is_meant_for_disks(declared):
+    hosts = Hosts(2)
+    hosts.declared = declared
+    hosts.before = lambda trial: trial["name"] == "write_sample" and {"fault": "read-only", "part": "read_only"}
+    assert hosts.verify() == {("pool_denied", host) for host in hosts.names if declared}
+
+
+@pytest.mark.parametrize("blind", range(1, 8))
+def test_every_host_must_see_a_lun_that_one_guest_uses(blind):
+    def on_an_array(trial):
+        if trial["name"] == "write_sample":
+            return {"samples": [{"name": "lun"}] * (trial["host"] == "h0")}
+        return trial["name"] == "read_samples" and ({"fault": "missing"} if trial["host"] == f"h{blind}" else {})
+
+    hosts = Hosts(8)
+    hosts.before = on_an_array
+    assert hosts.verify() == {("pool_not_shared", f"h{blind}")}
