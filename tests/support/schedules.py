@@ -68,7 +68,7 @@ def _scenarios():
 
 
 class Explorer:
-    def __init__(self):
+    def __init__(self, scenarios=None):
         self._hosts, self._orders, self._replies = _Interned(), _Interned(), _Interned()
         self._silence = self._replies.number(SILENCE, "silence")
         self._scenarios = [
@@ -76,7 +76,7 @@ class Explorer:
                 {name: self._host(host) for name, host in world.hosts.items()},
                 [[self._grown(_Node(job(kind, voters, run, **more))) for kind, voters, more in jobs] for run in "12"],
             )
-            for world, jobs in _scenarios()
+            for world, jobs in scenarios or _scenarios()
         ]
         for name in ("_deliver", "_guard", "_off", "_booted", "_rerun"):
             setattr(self, name, cache(getattr(self, name)))
@@ -85,10 +85,13 @@ class Explorer:
     def explore(self, seed, rerun=True):
         chance = random.Random(seed)
         start, roots = chance.choice(self._scenarios)
-        schedule = _Schedule(self, chance, dict(start))
+        schedule = self._schedule(chance, dict(start))
         schedule.play([chance.choice(nodes) for nodes in roots])
         if rerun:
             self._rerun(tuple(self._rested(number) for number in schedule.hosts.values()))
+
+    def _schedule(self, chance, hosts):
+        return Schedule(self, chance, hosts)
 
     def _host(self, host):
         return self._hosts.number(host, host)
@@ -145,7 +148,7 @@ class Explorer:
         assert {world.hosts[name].record.master for name in voters} == {master}, hosts
 
 
-class _Schedule:
+class Schedule:
     def __init__(self, explorer, chance, hosts):
         self.explorer, self.chance, self.hosts = explorer, chance, hosts
         self.names = list(hosts)

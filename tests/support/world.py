@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError, Refusal
 from ansible_collections.quorate.cluster.plugins.module_utils.services.base import Health, Service
+from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql import standby_names
 from ansible_collections.quorate.cluster.plugins.module_utils.voter import guard
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import DamagedRecord, Record
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.voter import Voter
@@ -30,14 +31,18 @@ class Host(NamedTuple):
     serving: bool = False
     address: bool = False
     position: int | None = 0
-    broken: tuple[str, ...] = ()  # of promote, stop, follow, login, address and disk
+    broken: tuple[str, ...] = ()  # of promote, stop, follow, login, look, serving, address and disk
     last_seen: str | None = None  # as JSON, since a host must be hashable
+    synchronous: str | None = None  # synchronous_standby_names; None for a service that tells nothing of replication
+    witness: bool = False
+    streamed: bool = True  # since its boot
+    more: str = "{}"  # other keys of its replication, or of its rule for commits
 
     def switched_off(self):
         return self._replace(on=False, serving=False, address=False)
 
     def booted(self):
-        return self.switched_off()._replace(on=True, boot=self.boot + 1)
+        return self.switched_off()._replace(on=True, boot=self.boot + 1, streamed=self.synchronous is None)
 
 
 class _Parts(Service):
@@ -48,15 +53,18 @@ class _Parts(Service):
     def __init__(self, host):
         self.states = [host]
         self.fenced = []
-        self.voter = Voter(host.name, str(host.boot), self, self, _Address(self), self.fenced.append)
+        self.voter = Voter(host.name, str(host.boot), self, self, _Address(self), self.fenced.append, host.witness)
 
     @property
     def host(self):
         return self.states[-1]
 
-    def change(self, action=None, **changes):
+    def require(self, action):
         if action in self.host.broken:
             raise QuorateError(f"{action} is broken")
+
+    def change(self, action=None, **changes):
+        self.require(action)
         self.states.append(self.host._replace(**changes))
 
     def locked(self, _timeout):
@@ -83,11 +91,26 @@ class _Parts(Service):
         self.change(record=None)
 
     def is_serving(self):
+        self.require("serving")
         return self.host.serving
 
     def look(self):
+        self.require("look")
         position = None if self.host.position is None else (0, self.host.position)
-        return Health(self.host.serving, position, measured=True, replicates=True)
+        return Health(self.host.serving, position, measured=True, replicates=True, replication=self._replication())
+
+    def _replication(self):
+        host, more = self.host, json.loads(self.host.more)
+        if host.synchronous is None:
+            return None
+        rule = None
+        if host.synchronous:
+            count, names = standby_names.parse(host.synchronous)
+            rule = {"setting": host.synchronous, "count": count, "names": names}
+            rule |= {"level": more.pop("level", "on"), "waived": more.pop("waived", False)}
+        own = {"name": host.name, "rule": rule, "started": str(host.boot), "streamed": host.streamed}
+        calm = {"delay": None, "paused": False, "last_transaction": "noon", "inactive_slots": [], "stalled": False}
+        return own | calm | {"standbys": []} | more
 
     def promote(self):
         self.change("promote", serving=True)
@@ -124,7 +147,7 @@ def carry_out(host, order):
         elif order["op"] == "foresee_rejoin":
             reply = {"how": parts.foresee_rejoin(order["leader"], order["recopy"])}
         elif order["op"] == "try_login":
-            reply = parts.change("login") or {}
+            reply = parts.require("login") or {}
         else:
             reply = parts.voter.look() if order["op"] == "look" else parts.voter.carry_out(order)
     except QuorateError as error:
@@ -150,23 +173,28 @@ class World:
     def __init__(self, hosts):
         self.hosts = {host.name: host for host in hosts}
         self.silent = set()
+        self.members = {}  # the keys of each voter that has any
         self.before = lambda name, order: None  # may return a reply in the host's place
 
     @classmethod
-    def founded(cls, names="abc"):
+    def founded(cls, names="abc", witnesses="", **state):
         """The first host is the master."""
-        world = cls(map(Host, names))
+        world = cls(Host(name, witness=name in witnesses, **state) for name in names + witnesses)
+        world.members = {name: {"witness": True} for name in witnesses}
         assert world.play("init", candidate=names[0]).facts["complete"]
         return world
 
     def edit(self, name, **changes):
         self.hosts[name] = self.hosts[name]._replace(**changes)
 
+    def tell(self, name, **replication):
+        self.edit(name, more=json.dumps(json.loads(self.hosts[name].more) | replication))
+
     def serving(self):
         return "".join(name for name, host in self.hosts.items() if host.serving)
 
     def play(self, kind, voters=None, **options):
-        return report(self.finish(job(kind, voters or self.hosts, **options)))
+        return report(self.finish(job(kind, voters or self.hosts, **{"members": self.members, **options})))
 
     def finish(self, its_job):
         run = Run(its_job)
@@ -188,3 +216,26 @@ class World:
             self.hosts[victim] = self.hosts[victim].switched_off()
         assert len(self.serving()) <= 1 or states[0].serving >= states[-1].serving, f"two masters: {self.hosts}"
         return reply
+
+
+def done(world, kind, **options):
+    report = world.play(kind, **options)
+    assert report.facts["complete"], report.summary
+    return report
+
+
+def refused(world, kind, *words, **options):
+    """Also checks that the service and the votes are as they were."""
+
+    def state():
+        return [(h.on, h.serving, h.address, getattr(h.record, "answer", str)()) for h in world.hosts.values()]
+
+    before = state()
+    report = world.play(kind, **options)
+    assert not report.facts["complete"] and not report.facts["changed"], report.summary
+    assert all(word in report.facts["reason"] for word in words), report.summary
+    assert state() == before
+
+
+def on(world, op, reply, host=None):
+    world.before = lambda name, order: reply if order["op"] == op and host in (None, name) else None

@@ -1,4 +1,4 @@
-"""Never two masters, whatever two runs and the hosts do; and two as soon as a clause is taken out."""
+"""Never two masters and no lost commit, whatever two runs and the hosts do; until a clause is taken out."""
 
 import gc
 
@@ -7,10 +7,17 @@ import pytest
 from ansible_collections.quorate.cluster.plugins.module_utils.voter import guard, standing
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import Record
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.voter import Voter
-from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import election
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import election, loss, switchover
+from support import commit_schedules
+from support.commit_schedules import CommitExplorer, LostCommit
 from support.schedules import Explorer, TwoMasters
 
 SCHEDULES = 100_000
+COMMIT_SCHEDULES = {
+    commit_schedules.synchronous: 2000,
+    commit_schedules.asynchronous: 600,
+    commit_schedules.lagging: 200,
+}
 
 
 @pytest.fixture(autouse=True)
@@ -91,3 +98,33 @@ def test_two_masters_are_found_without_a_clause(take_out, monkeypatch):
     with pytest.raises(TwoMasters):
         for seed in range(SCHEDULES):
             explorer.explore(seed, rerun=False)
+
+
+def search_for_a_lost_commit(scenarios):
+    explorer = CommitExplorer(scenarios())
+    for seed in range(COMMIT_SCHEDULES[scenarios]):
+        explorer.explore(seed, rerun=False)
+    return explorer.events
+
+
+@pytest.mark.parametrize("scenarios", COMMIT_SCHEDULES)
+def test_no_schedule_loses_an_acknowledged_commit(scenarios):
+    events = search_for_a_lost_commit(scenarios)
+    for event in ("commits", "takeovers"):
+        assert events[event] > COMMIT_SCHEDULES[scenarios] / 20, events
+
+
+@pytest.mark.parametrize(
+    ("scenarios", "module", "clause"),
+    [
+        (commit_schedules.synchronous, loss, "_only_elsewhere"),
+        (commit_schedules.asynchronous, loss, "_never_streamed"),
+        (commit_schedules.lagging, loss, "_too_far_behind"),
+        (commit_schedules.lagging, switchover, "_catch_up"),
+    ],
+)
+def test_a_lost_commit_is_found_without_a_clause(scenarios, module, clause, monkeypatch):
+    nothing = (lambda *arguments: iter(())) if module is switchover else (lambda *arguments: None)
+    monkeypatch.setattr(module, clause, nothing)
+    with pytest.raises(LostCommit):
+        search_for_a_lost_commit(scenarios)

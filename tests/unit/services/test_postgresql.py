@@ -11,6 +11,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresq
     divergence,
     journal,
     slots,
+    standby_names,
     wal,
 )
 from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql.service import PostgreSQL
@@ -70,3 +71,28 @@ def test_the_frozen_notes_of_a_rejoin_open_and_newer_ones_are_refused(tmp_path):
     for read in (journal.read, lambda folder: slots.of_voters(folder, [])):
         with pytest.raises(QuorateError, match="newer than this release"):
             read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("setting", "count", "names"),
+    [
+        ("db2", 1, ["db2"]),
+        (" DB2 ,db3", 1, ["db2", "db3"]),
+        ("*", 1, ["*"]),
+        ("1, 2", 1, ["1", "2"]),
+        ("2 (a, b, c)", 2, ["a", "b", "c"]),
+        ("FIRST 2(a,b)", 2, ["a", "b"]),
+        ("any\t3 ( * )", 3, ["*"]),
+        ('ANY 1 ("db-2 (Rack, 1)", "any", "a""b")', 1, ["db-2 (rack, 1)", "any", 'a"b']),
+        ('"2 (a)"', 1, ["2 (a)"]),
+        ("anyone, first_db", 1, ["anyone", "first_db"]),
+    ],
+)
+def test_synchronous_standby_names(setting, count, names):
+    assert standby_names.parse(setting) == (count, names)
+
+
+@pytest.mark.parametrize("setting", ["ANY (a)", "2 (a", "a b", "a,", '"a'])
+def test_standby_names_that_postgresql_would_refuse(setting):
+    with pytest.raises(QuorateError, match="cannot be read"):
+        standby_names.parse(setting)

@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.machine import steps
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.run import Run
-from support.world import DAMAGED, Host, World, job
+from support.world import DAMAGED, Host, World, done, job, on, refused
 
 
 @pytest.fixture
@@ -17,29 +17,6 @@ def bereft(world):
     """The master, a, is cut off but still serves."""
     world.silent.add("a")
     return world
-
-
-def done(world, kind, **options):
-    report = world.play(kind, **options)
-    assert report.facts["complete"], report.summary
-    return report
-
-
-def refused(world, kind, *words, **options):
-    """Also checks that the service and the votes are as they were."""
-
-    def state():
-        return [(h.on, h.serving, h.address, getattr(h.record, "answer", str)()) for h in world.hosts.values()]
-
-    before = state()
-    report = world.play(kind, **options)
-    assert not report.facts["complete"] and not report.facts["changed"], report.summary
-    assert all(word in report.facts["reason"] for word in words), report.summary
-    assert state() == before
-
-
-def on(world, op, reply, host=None):
-    world.before = lambda name, order: reply if order["op"] == op and host in (None, name) else None
 
 
 class TestFailover:
