@@ -4,26 +4,26 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
+import functools
+from collections.abc import Callable
 from typing import Any
 
+from ..module_utils.memory import collecting_seldom
 from ..plugin_utils.compat.boundary import as_filter
+from ..plugin_utils.compat.numerals import as_typed
+from ..plugin_utils.fleet import AsTyped
 from ..plugin_utils.planning import api
 
 
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """A large fleet is millions of objects that all live to the end; to scan them often takes a third of the time."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
+def _for_users(planner: Callable[..., Any]) -> Callable[..., Any]:
+    @collecting_seldom()
+    @functools.wraps(planner)
+    def call(fleet: Any, /, *args: Any, **options: Any) -> Any:
+        return planner(AsTyped(fleet), *args, **options)
+
+    return as_filter(call, whole=as_typed)
 
 
 class FilterModule:
     def filters(self) -> dict[str, Any]:
-        return {planner.__name__: _collecting_seldom()(as_filter(planner)) for planner in api.PLANNERS}
+        return {planner.__name__: _for_users(planner) for planner in api.PLANNERS}

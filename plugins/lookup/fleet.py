@@ -13,12 +13,14 @@ description:
     ledger, so an edit of the inventory can be audited in CI.
   - Hosts are the group C(quorate_hosts) with their C(quorate_host). The rest comes from C(quorate_instances),
     C(quorate_instance), C(quorate_groups), C(quorate_flavors) and C(quorate_quotas).
+  - A host's C(vcpus) and C(memory_mb) come from its gathered or cached facts, C(processor_vcpus) and C(memtotal_mb),
+    where neither C(quorate_host) nor O(host_defaults) gives them.
   - An instance that is C(absent) is left out, and so is each C(spec).
 options:
   host_defaults:
     description:
-      - Host keys for what C(quorate_host) leaves to be observed. Each host needs C(vcpus) and C(memory_mb), and any
-        C(storage), C(arch) or C(networks) that its instances ask for.
+      - Host keys for what C(quorate_host) leaves to be observed. Each host needs any C(storage), C(arch) or
+        C(networks) that its instances ask for, and without facts also C(vcpus) and C(memory_mb).
     type: dict
   homeless:
     description: What to do with an instance that has no C(home).
@@ -58,6 +60,7 @@ from ansible.plugins.lookup import LookupBase
 from ..module_utils import values
 from ..module_utils.errors import InputError, QuorateError
 from ..plugin_utils.compat.boundary import plain
+from ..plugin_utils.compat.numerals import as_typed
 from ..plugin_utils.compat.play import required_members
 from ..plugin_utils.compat.variables import AnsibleVariables
 from ..plugin_utils.config import table
@@ -74,7 +77,7 @@ class LookupModule(LookupBase):
         try:
             if terms:
                 raise InputError("quorate.cluster.fleet", f"takes no terms; remove {values.shown(terms[0])}")
-            given = values.keys(plain(options), "quorate.cluster.fleet", ("host_defaults", "homeless"))
+            given = values.keys(plain(options, whole=as_typed), "quorate.cluster.fleet", ("host_defaults", "homeless"))
             return [self._fleet(AnsibleVariables(variables, self._templar), **given)]
         except QuorateError as error:
             raise AnsibleLookupError(str(error)) from None
@@ -83,5 +86,6 @@ class LookupModule(LookupBase):
         hosts = {name: task.lent_to(name) for name in required_members(task, table.HOSTS_GROUP)}
         require_alike(hosts, _SHARED)
         declared = read_cluster(next(iter(hosts.values())), map(task.lent_to, task.members("all")))
-        sized = declared_hosts(hosts.values(), canonical.host_keys(host_defaults, "host_defaults"))
+        defaults = canonical.host_keys(host_defaults, "host_defaults")
+        sized = declared_hosts(hosts.values(), defaults, lambda host, name: task.in_inventory(host).fact(name))
         return fleet_at_home(sized, declared, values.choice(homeless, "homeless", HOMELESS))

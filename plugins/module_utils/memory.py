@@ -1,4 +1,4 @@
-"""For building large trees of plain values."""
+"""For work that builds millions of objects."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def no_collection() -> Iterator[None]:
-    """Building a tree makes no garbage, but the collector would walk it again and again as it grows."""
-    was_on = gc.isenabled()
-    gc.disable()
+def collecting_seldom() -> Iterator[None]:
+    """Most of them live to the end, and to scan them often takes a third of the time.
+
+    The collector stays on, as a planner leaves cycles behind with each attempt.
+    """
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000)
     try:
         yield
     finally:
-        if was_on:
-            gc.enable()
+        gc.set_threshold(*thresholds)

@@ -23,6 +23,25 @@ MIB = 1024**2
 GIB = 1024**3
 
 
+class Numeral(int):
+    """A whole number that was typed with other characters than its digits, as YAML's 010 for 8."""
+
+    typed: str
+
+    def __new__(cls, number: int, typed: str = "") -> Numeral:
+        found = super().__new__(cls, number)
+        found.typed = typed
+        return found
+
+
+def check_numeral(value: Any, path: str) -> None:
+    """For a value that names something."""
+    if isinstance(value, Numeral):
+        raise InputError(
+            path, f"YAML reads {value.typed} as the number {value:d}; write '{value.typed}', or else {value:d}"
+        )
+
+
 def shown(value: Any) -> str:
     """A value as an error message quotes it: short, and on one line."""
     if isinstance(value, str):
@@ -62,6 +81,7 @@ def text(value: Any, path: str) -> str:
 
 def name(value: Any, path: str) -> str:
     """Any printable text that is safe as a file's name, an argument, and an entry of a list typed as text."""
+    check_numeral(value, path)
     found = text(value, path)
     if not found:
         raise InputError(path, "the name is empty; give one")

@@ -1,3 +1,5 @@
+import os
+
 from support.playbook import run
 from support.sources import write_files
 
@@ -15,7 +17,9 @@ all:
     quorate_hosts:
       vars:
         quorate_host: {memory: 8 GB, rack: "rack of {{ inventory_hostname }}"}
-      hosts: {kvm1: {}, kvm2: {}}
+      hosts:
+        kvm1: {ansible_connection: local, ansible_python_interpreter: "{{ ansible_playbook_python }}"}
+        kvm2: {}
     guests:
       hosts:
         db2: {vmhost: kvm1, quorate_instance: {flavor: small, groups: [db], home: "{{ vmhost }}"}}
@@ -34,6 +38,17 @@ STORY = """
             audit: "{{ lookup('quorate.cluster.fleet', host_defaults=sizes) | quorate.cluster.audit_fleet }}"
     - {ansible.builtin.debug: {msg: "{{ lookup('quorate.cluster.fleet') }}"}, ignore_errors: true}
     - {ansible.builtin.debug: {msg: "{{ lookup('quorate.cluster.fleet', homless='skip') }}"}, ignore_errors: true}
+    - ansible.builtin.setup: {gather_subset: ['!all', '!min', hardware], filter: [ansible_processor_vcpus]}
+      delegate_to: kvm1
+      delegate_facts: true
+    - ansible.builtin.set_fact: {ansible_processor_vcpus: 48, ansible_memtotal_mb: 1, cacheable: true}
+      delegate_to: kvm2
+      delegate_facts: true
+    - ansible.builtin.set_stats:
+        data:
+          quorate:
+            gathered: "{{ lookup('quorate.cluster.fleet') }}"
+            given: "{{ lookup('quorate.cluster.fleet', host_defaults=sizes) }}"
 """
 
 
@@ -45,5 +60,7 @@ def test_an_edit_is_audited_from_the_inventory_alone(tmp_path):
     assert {one["name"]: one["host"] for one in homes["instances"]} == {"db1": "kvm1", "db2": "kvm1"}
     assert [one["name"] for one in fleet["instances"]] == ["db1", "db2", "web-1", "web-2"]
     assert [(finding["kind"], finding["subject"]) for finding in audit["findings"]] == [("group_broken", "db")]
+    sizes = [(host["vcpus"], host["memory_mb"]) for host in outcome.artifact["gathered"]["hosts"]]
+    assert sizes == [(os.cpu_count(), 8192), (48, 8192)] and outcome.artifact["given"] == fleet
     assert "hunter2" not in str(outcome.artifact)
     assert "quorate_host[kvm1]: vcpus is missing" in outcome.output and "did you mean homeless?" in outcome.output

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..errors import Refusal, present
-from ..memory import no_collection
+from ..memory import collecting_seldom
 from ..tokens import Token
 from .holder import Holder, describe
 from .records import HEARTBEAT, IDENTITY, LEASE, Head, Identity, LeaseState, Record, decode_all, encode, read_head
@@ -61,7 +61,7 @@ class Ledger:
     def lease(self) -> LeaseState | None:
         return self._head().lease
 
-    @no_collection()
+    @collecting_seldom()
     def read(self, *tables: str, tolerant: bool = False) -> Tables:
         """If `tolerant`, a record that cannot be read is empty, and no error."""
         view = self._view(tables)[1]

@@ -11,7 +11,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 
 from ...module_utils.errors import QuorateError
-from ...module_utils.memory import no_collection
+from ...module_utils.memory import collecting_seldom
 from ..config.variables import Variables
 from ..engine.job import Silence, Transport
 from . import output
@@ -91,7 +91,7 @@ class Action(ActionBase):
 
     def run_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """As a plain task would, so a silent host is unreachable."""
-        with no_collection():  # the collector would take over a third of the time in which Ansible packs the module
+        with collecting_seldom():  # the collector would take over a third of the time in which Ansible packs the module
             return self._execute_module(f"quorate.cluster.{name}", arguments, task_vars=self.variables.raw)
 
     def call_module(

@@ -11,19 +11,26 @@ from ansible.errors import AnsibleFilterError
 from jinja2 import Undefined
 
 from ...module_utils.errors import InputError, QuorateError
-from ...module_utils.memory import no_collection
+from ...module_utils.memory import collecting_seldom
 from ...module_utils.values import suggestion
 from ..config.variables import MAX_DEPTH, nested_too_deep
+
+Whole = Callable[[int], int]
 
 _SCALARS = frozenset((int, float, bool, type(None)))
 _SCALARS_AND_TEXT = _SCALARS | {str}
 
 
-def plain(value: Any, path: str = "the input", render: Callable[[str], Any] | None = None, depth: int = 0) -> Any:
-    """A copy in built-in types, with vaulted values opened. `render` is given each text that looks like Jinja."""
+def plain(
+    value: Any, path: str = "the input", render: Callable[[str], Any] | None = None, whole: Whole = int, depth: int = 0
+) -> Any:
+    """A copy in built-in types, with vaulted values opened.
+
+    `render` is given each text that looks like Jinja, and `whole` each whole number of a type of Ansible's.
+    """
     if isinstance(value, str):
         if render and ("{{" in value or "{%" in value):
-            return plain(render(value), path, None, depth)
+            return plain(render(value), path, None, whole, depth)
         return str.__str__(value)
     if depth > MAX_DEPTH:
         raise nested_too_deep(path)
@@ -31,16 +38,16 @@ def plain(value: Any, path: str = "the input", render: Callable[[str], Any] | No
     kept, depth = _SCALARS if render else _SCALARS_AND_TEXT, depth + 1
     if isinstance(value, (dict, Mapping)):
         return {
-            key if key.__class__ is str else _scalar(key): (
-                entry if type(entry) in kept else plain(entry, path, render, depth)
+            key if key.__class__ is str else _scalar(key, whole): (
+                entry if type(entry) in kept else plain(entry, path, render, whole, depth)
             )
             for key, entry in value.items()
         }
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
     if isinstance(value, list) or (isinstance(value, Iterable) and not _is_text(value)):
-        return [entry if type(entry) in kept else plain(entry, path, render, depth) for entry in value]
-    return _scalar(value)
+        return [entry if type(entry) in kept else plain(entry, path, render, whole, depth) for entry in value]
+    return _scalar(value, whole)
 
 
 def _is_text(value: Any) -> bool:
@@ -48,17 +55,17 @@ def _is_text(value: Any) -> bool:
     return isinstance(value, bytes) or type(value).__name__ in ("EncryptedString", "AnsibleVaultEncryptedUnicode")
 
 
-def _scalar(value: Any) -> Any:
+def _scalar(value: Any, whole: Whole) -> Any:
     if type(value) in _SCALARS:
         return value
     if isinstance(value, bytes):
         return value.decode("utf-8", "replace")
     if isinstance(value, (int, float)):
-        return int.__add__(value, 0) if isinstance(value, int) else float.__mul__(value, 1.0)
+        return whole(value) if isinstance(value, int) else float.__mul__(value, 1.0)
     return str.__str__(str(value))
 
 
-def as_filter(function: Callable[..., Any]) -> Callable[..., Any]:
+def as_filter(function: Callable[..., Any], whole: Whole = int) -> Callable[..., Any]:
     """Hand the function plain copies of its arguments, and turn its errors into Ansible's."""
     signature = inspect.signature(function)
 
@@ -66,9 +73,9 @@ def as_filter(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **options: Any) -> Any:
         try:
             _check_call(function.__name__, signature, args, options)
-            with no_collection():
-                copies = plain(args)
-            return function(*copies, **plain(options))
+            with collecting_seldom():
+                copies = plain(args, whole=whole)
+            return function(*copies, **plain(options, whole=whole))
         except QuorateError as error:
             raise AnsibleFilterError(str(error)) from None
 

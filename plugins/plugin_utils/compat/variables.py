@@ -11,6 +11,7 @@ from ...module_utils.errors import InputError
 from ..config import table
 from ..config.variables import Variables
 from .boundary import plain
+from .numerals import as_typed
 
 
 class AnsibleVariables(Variables):
@@ -35,8 +36,13 @@ class AnsibleVariables(Variables):
         shared = {name: value for name, value in self.raw.items() if name not in own}
         return AnsibleVariables({**shared, **self.in_inventory(host).raw}, self._templar)
 
+    def fact(self, name: str) -> Any:
+        """One that was gathered or cached, or None."""
+        return plain(self.raw.get("ansible_facts", {}).get(name), f"ansible_facts.{name}")
+
     def _worked_out(self, name: str) -> Any:
-        return plain(self.raw.get(name), name, (lambda text: self._render(name, text)) if self._templar else None)
+        render = (lambda text: self._render(name, text)) if self._templar else None
+        return plain(self.raw.get(name), name, render, as_typed)
 
     def _render(self, name: str, text: str) -> Any:
         try:

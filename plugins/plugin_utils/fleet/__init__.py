@@ -2,6 +2,17 @@
 
 from . import canonical
 from .model import Fleet, Group, Host, Instance, Keys
-from .reader import read, read_request, read_requests
+from .reader import AsTyped, read, read_request, read_requests
 
-__all__ = ["Fleet", "Group", "Host", "Instance", "Keys", "canonical", "read", "read_request", "read_requests"]
+__all__ = [
+    "AsTyped",
+    "Fleet",
+    "Group",
+    "Host",
+    "Instance",
+    "Keys",
+    "canonical",
+    "read",
+    "read_request",
+    "read_requests",
+]

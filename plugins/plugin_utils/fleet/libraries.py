@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import importlib
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypedDict
 
 from ...module_utils.errors import InputError, MissingLibrary
 from ...module_utils.values import shown
 from .model import Keys
+
+
+class Node(TypedDict):
+    """Of a JMESPath expression. Only some types have a value."""
+
+    type: str
+    children: list[Node]
+    value: Any
 
 
 def _library(name: str, purpose: str) -> Any:
@@ -53,6 +61,11 @@ def within(inner: str, outer: str) -> bool:
     return _parsed("IPNetwork", inner) in _parsed("IPNetwork", outer)
 
 
+def syntax_tree(expression: str) -> Node:
+    """Of a checked expression."""
+    return _library("jmespath", "The key `where`").compile(expression).parsed
+
+
 def matches(expression: str, document: Keys, path: str) -> bool:
     """Whether a JMESPath expression is true of a document. One that meets a value of the wrong type is not."""
     jmespath = _library("jmespath", "The key `where`")
@@ -62,7 +75,8 @@ def matches(expression: str, document: Keys, path: str) -> bool:
         return False
     except (ValueError, RecursionError) as error:
         problem = str(error).partition("\n")[0].removesuffix(", for expression:").rstrip(":")[:120]
+        example = "labels.disk == 'ssd' && vcpus > `16`"
         raise InputError(
-            path, f"{shown(expression)} is not a JMESPath test ({problem}); write one like labels.disk == 'ssd'"
+            path, f"{shown(expression)} is not a JMESPath test ({problem}); write one like {example}"
         ) from None
     return found is not False and found not in (None, "", [], {})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...module_utils import values
 from ...module_utils.errors import InputError
@@ -13,11 +13,22 @@ from . import limits, records, schema
 from .distance import Map
 from .model import Fleet, Group, Host, Instance, Keys
 from .records import Records
+from .selectors.check import INSTANCE_KEYS, Selectors, check_fleet
 
 _KEYS = ("hosts", "groups", "instances", "flavors", "quotas", "enabled_policies", "coordinates")
 
 
+class AsTyped(NamedTuple):
+    """A fleet that a user gave, and not the ledger. Its selectors are checked too."""
+
+    fleet: Any
+
+
 def read(data: Any) -> Fleet:
+    if isinstance(data, AsTyped):
+        fleet = read(data.fleet)
+        check_fleet(fleet)
+        return fleet
     given = values.keys(data, "fleet", _KEYS)
     records.require(given, "fleet", "hosts")
     hosts = _hosts(given["hosts"])
@@ -59,10 +70,14 @@ def _instances(data: Any, flavors: Records, hosts: dict[str, Host]) -> dict[str,
 
 def read_requests(data: Any, fleet: Fleet, path: str = "requests") -> Records:
     """The keys that each request gives, in the order of the names."""
-    found = records.requests(data, fleet.flavors, path)
+    found, selectors = records.requests(data, fleet.flavors, path), Selectors(fleet.hosts.values())
     for name, request in found.items():
         if request.get("state") != "absent":
-            _check_request(request, fleet.instances.get(name), fleet, f"{path}[{name}]")
+            present = fleet.instances.get(name)
+            _check_request(request, present, fleet, f"{path}[{name}]")
+            for key in INSTANCE_KEYS:
+                if key in request and request[key] != getattr(present, key, None):
+                    selectors.check(key, request[key], f"{path}[{name}]")
     return {name: found[name] for name in sorted(found)}
 
 

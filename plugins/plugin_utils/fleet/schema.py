@@ -82,6 +82,7 @@ def _set_of(read: Reader) -> Reader:
 
 
 def _line(value: Any, path: str) -> str:
+    values.check_numeral(value, path)
     found = values.text(value, path)
     limits.check(len(found), limits.MAX_TEXT_LENGTH, path, "characters")
     if not found.isprintable():
@@ -146,7 +147,20 @@ def _need(value: Any, path: str) -> str:
 def _labels(value: Any, path: str) -> Keys:
     labels = {_line(key, path): label for key, label in values.mapping(value, path).items()}
     _check_tree(labels, path)
-    return {key: labels[key] for key in sorted(labels) if not values.is_empty(labels[key])}
+    return {key: _label(labels[key], f"{path}.{key}") for key in sorted(labels) if not values.is_empty(labels[key])}
+
+
+def _label(value: Any, path: str) -> Any:
+    """It may be a number such as 1_000 or 0x10de. But 010 and 1:30 are not the numbers that they seem."""
+    if isinstance(value, dict):
+        return {_label(key, path): _label(entry, path) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_label(entry, path) for entry in value]
+    if not isinstance(value, values.Numeral):
+        return value
+    if ":" in value.typed or (value.typed.isdigit() and int(value.typed) != value):
+        values.check_numeral(value, path)
+    return int(value)
 
 
 def _spec(value: Any, path: str) -> Keys:

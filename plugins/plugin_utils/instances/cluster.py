@@ -68,6 +68,7 @@ class Cluster:
     probed: set[str] = field(default_factory=set)  # the needs that each host is asked about
     is_discovered: bool = False
     blockers: dict[str, Blocker] = field(default_factory=dict)
+    faulty_selectors: dict[str, str] = field(default_factory=dict)  # why, by instance
     lacking_pools: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # why, by host and pool
     redefined: set[str] = field(default_factory=set)  # the UUIDs whose definition differed from the kept one
     unsettled: set[str] = field(default_factory=set)  # the instances whose open step a run that only looks has foreseen

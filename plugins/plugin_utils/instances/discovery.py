@@ -11,7 +11,7 @@ from ..engine.job import Job, Silence
 from ..state.owners import own_name
 from ..state.records import is_recreated
 from ..state.snapshot import Snapshot
-from . import calls, lease
+from . import calls, lease, selectors
 from .cluster import Cluster
 from .execute import executor, marks
 from .observe import damage, host_records, reconcile
@@ -60,6 +60,7 @@ def load(cluster: Cluster) -> None:
     cluster.snapshot = Snapshot(cluster.ledger if cluster.identity else None)
     cluster.probed |= _needs_to_probe(cluster)
     find_own_name(cluster)
+    selectors.check(cluster)
 
 
 def find_own_name(cluster: Cluster) -> None:

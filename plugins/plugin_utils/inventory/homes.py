@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
+from ...module_utils import values
 from ...module_utils.errors import InputError
 from .. import fleet as fleets
 from ..config import table
@@ -13,15 +15,20 @@ from ..instances.declared import Declared
 from ..planning import api
 
 HOMELESS = ("place", "skip", "error")
+_SIZE_FACTS = {"vcpus": "processor_vcpus", "memory_mb": "memtotal_mb"}
 
 
-def declared_hosts(hosts: Iterable[Variables], defaults: Keys) -> dict[str, Keys]:
+def declared_hosts(hosts: Iterable[Variables], defaults: Keys, fact: Callable[[str, str], Any]) -> dict[str, Keys]:
+    """`fact` is given a host and the name of one of Ansible's facts."""
     found = {}
     for variables in hosts:
-        path = table.HOST.path(variables)
-        keys = found[variables.host] = defaults | canonical.host_keys(table.HOST.read(variables), path)
-        if missing := [key for key in ("vcpus", "memory_mb") if key not in keys]:
-            raise InputError(path, f"{missing[0]} is missing, and the lookup asks no host; add it, or host_defaults")
+        name, path = variables.host, table.HOST.path(variables)
+        keys = found[name] = defaults | canonical.host_keys(table.HOST.read(variables), path)
+        for key in (key for key in _SIZE_FACTS if key not in keys):
+            if values.is_empty(size := fact(name, _SIZE_FACTS[key])):
+                fix = f"add it, gather the hardware facts of {name} first, or give host_defaults"
+                raise InputError(path, f"{key} is missing, and the lookup asks no host; {fix}")
+            keys[key] = values.whole(size, f"ansible_facts.{_SIZE_FACTS[key]} of {name}", least=1)
     return found
 
 
@@ -43,7 +50,7 @@ def fleet_at_home(hosts: Mapping[str, Keys], declared: Declared, homeless: str) 
         "flavors": records.flavors(declared.flavors, table.FLAVORS.name),
         "quotas": declared.quotas,
     }
-    fleets.read(fleet)
+    fleets.read(fleets.AsTyped(fleet))
     others = [request for request in requests.values() if not request.get("home")]
     if others and homeless == "error":
         raise InputError(f"quorate_instances[{others[0]['name']}]", "has no home; give it one, or set homeless='place'")

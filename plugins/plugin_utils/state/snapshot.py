@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from ...module_utils.errors import InputError, QuorateError
 from ...module_utils.host.protocol import GroupRecord
 from ...module_utils.ledger.ledger import Ledger
-from ...module_utils.memory import no_collection
+from ...module_utils.memory import collecting_seldom
 from ...module_utils.providers.base import digest_of
 from ...module_utils.tokens import Token
 from ..fleet import schema
@@ -84,7 +84,7 @@ class Table(dict[str, _Record], Generic[_Record]):
 
 
 class Snapshot:
-    @no_collection()
+    @collecting_seldom()
     def __init__(self, ledger: Ledger | None = None, tables: Iterable[str] = TABLES) -> None:
         self._unwritten: _Unwritten = {}
         self.hosts = Table[HostRecord]("hosts", self._unwritten)

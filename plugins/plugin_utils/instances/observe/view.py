@@ -95,6 +95,8 @@ def _hold(cluster: Cluster, name: str, record: InstanceRecord, down: set[str], f
             f"{record['host_hardware']}; to give it whatever its new host has at the same address, run again with"
             f" quorate_confirm={name}"
         )
+    if name in cluster.faulty_selectors and host not in down:  # a rescue goes ahead
+        return cluster.faulty_selectors[name]
     if not cluster.owns(record) and host not in fenced:
         return (
             f"it belongs to the inventory {record['inventory']}; run the job from that one,"

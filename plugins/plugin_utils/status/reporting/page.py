@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from ....module_utils.memory import no_collection
+from ....module_utils.memory import collecting_seldom
 from ... import fleet as fleets
 from ...clock import now
 from ...words import moment
@@ -21,7 +21,7 @@ _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("parts.js", "search.js", "details.js", "page.js")  # one script on the page, in this order
 
 
-@no_collection()
+@collecting_seldom()
 def write_page(path: str | Path, *, cluster: str, fleet: FleetKeys, **content: Any) -> None:
     """`fleet` is plain, and `content` has the fields of `Content`."""
     view = page_view(fleets.read(fleet), Content(**content))
