@@ -26,6 +26,6 @@ def test_the_examples_hold_and_bad_input_is_an_ansible_error(tmp_path):
 
     output = run(playbook, inventory, folder=tmp_path).succeeded().output
 
-    assert "ok=10" in output
+    assert "ok=11" in output
     assert "is not a size; write 8GiB or 8192MiB" in output
     assert "Traceback" not in output
