@@ -125,6 +125,7 @@ def test_with_no_script_it_names_everything_findings_first_and_its_bars_are_to_s
 def test_every_name_stays_text(show, markup):
     rack = f"</style></script>{markup}"
     hosts = [{"name": f"{name}{markup}", "vcpus": 4, "memory_mb": 4096, "rack": rack} for name in "ab"]
+    hosts[0]["resources"] = {markup: 1}
     instance = {"name": markup, "vcpus": 1, "memory_mb": 1024, "host": f"a{markup}", "groups": [markup]}
     move = step("migrate", markup, f"a{markup}", f"b{markup}")
     who = dict.fromkeys(("user", "controller", "inventory", "awx_job", "finished"), markup)

@@ -9,7 +9,17 @@ from typing import cast
 from ..fleet.model import Fleet, Instance, Keys
 from ..planning.plan import Batch, Plan, PlannedStep, RollingPlan, UnplacedEntry
 
-_SHOWN_KEYS = ("vcpus", "memory_mb", "disk_gb", "storage", "groups", "project")
+_SHOWN_KEYS: tuple[str, ...] = (
+    "vcpus",
+    "memory_mb",
+    "disk_gb",
+    "resources",
+    "hugepages_mb",
+    "storage",
+    "groups",
+    "project",
+)
+_SHOWN_KEYS += ("address", "move", "on_failure")
 _STATE_AFTER = {"stop": "stopped", "start": "running"}
 
 

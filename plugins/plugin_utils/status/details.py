@@ -47,10 +47,13 @@ def _plan(stay: Stay) -> Iterator[tuple[str, str]]:
 
 
 def _facts(instance: Instance, observed: Observed) -> Iterator[tuple[str, str]]:
-    yield "Size", f"{counted(instance.vcpus, 'vCPU')}, {amount_of('memory_mb', instance.memory_mb)} of memory"
+    memory = f"{amount_of('memory_mb', instance.memory_mb)} of memory"
+    huge = f" ({amount_of('memory_mb', instance.hugepages_mb)} in huge pages)" if instance.hugepages_mb else ""
+    yield "Size", f"{counted(instance.vcpus, 'vCPU')}, {memory}{huge}"
     storage = "local storage" if instance.storage == "local" else f"shared storage {instance.storage}"
     yield "Storage", f"{amount_of('disk_gb', instance.disk_gb)} on {storage}" if instance.disk_gb else storage
     optional = {
+        "Resources": ", ".join(f"{amount:,} {name}" for name, amount in instance.resources.items() if amount),
         "Groups": ", ".join(instance.groups),
         "Addresses": ", ".join(observed.addresses) or instance.address,
         "Project": "" if instance.project == "default" else instance.project,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from ..fleet.model import Fleet, Host
@@ -118,6 +119,7 @@ class Drawing:
             "in_plan": len(loads) > 1,
             "unmanaged": _shares(now, loads[0].unmanaged) if any(loads[0].unmanaged) else "",
             "uses": [_measure(resource, uses) for resource in MEASURES],
+            "further": [_measure(name, uses) for name in sorted({*chain(*uses.values())}.difference(RESOURCES))],
             "blocks": [self._block(stay, host, now) for stay in stays],
         }
 
@@ -149,8 +151,9 @@ class Drawing:
 
 
 def _measure(resource: str, uses: Mapping[int, Mapping[str, Use]]) -> Measure:
-    used = figure({stage: some[resource].short for stage, some in uses.items()})
-    return Measure(*MEASURES[resource], used, uses[0][resource].limit)
+    of_it = {stage: some.get(resource) or Use(resource, 0, 0) for stage, some in uses.items()}
+    used = figure({stage: use.short for stage, use in of_it.items()})
+    return Measure(*MEASURES.get(resource, ("", resource)), used, of_it[0].limit)
 
 
 def _place_of(host: Host) -> tuple[str, ...]:

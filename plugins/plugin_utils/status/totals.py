@@ -17,6 +17,7 @@ from .stages import Figure, figure
 def totals_of(loads: list[Load], stays: Sequence[Stay], masters: Mapping[str, Verdict]) -> list[View]:
     hosts, uses = Counter(load.host.state for load in loads), total_use(loads)
     states, used = _by_stage(loads, stays, uses)
+    further = sorted({name for some in used.values() for name in some}.difference(RESOURCES))
     return [
         _total("Hosts", Figure(f"{len(loads):,}"), Figure(_unusual(hosts, "up"))),
         _total(
@@ -25,6 +26,7 @@ def totals_of(loads: list[Load], stays: Sequence[Stay], masters: Mapping[str, Ve
             figure({stage: _unusual(some, "running") for stage, some in states.items()}),
         ),
         *(_resource(label, uses[resource], used) for resource, (__, label) in MEASURES.items()),
+        *(_resource(name, uses.get(name) or Use(name, 0, 0), used) for name in further),
         *(_master(name, verdict) for name, verdict in masters.items()),
     ]
 
@@ -46,7 +48,8 @@ def _by_stage(
     for stage in sorted(changes):
         for sign, stay in changes[stage]:
             state[load_of[stay.instance.host or ""].state_of(stay.instance)] += sign
-            use.update({key: sign * amount for key, amount in zip(RESOURCES, stay.instance.size, strict=True)})
+            amounts = (*zip(RESOURCES, stay.instance.size, strict=True), *stay.instance.resources.items())
+            use.update({key: sign * amount for key, amount in amounts})
         states[stage], used[stage] = +state, use.copy()
     return states, used
 

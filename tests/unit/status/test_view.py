@@ -126,6 +126,27 @@ def test_a_plans_counts_begin_and_end_as_those_of_the_fleets_before_and_after(se
     assert counts_of(planned, 0) == counts_of(view_of(), 0) != counts_of(view_of(after), 0) == counts_of(planned, 5)
 
 
+def test_further_resources_are_counted_on_hosts_in_totals_and_through_a_plan():
+    fleet = small_company()
+    fleet["hosts"][0] |= {"resources": {"gpu": 2, "hugepages_1g": 96}, "hugepages_mb": 96 * 1024}
+    fleet["hosts"][3] |= {"resources": {"gpu": 4}, "unmanaged": {"resources": {"gpu": 1}}}
+    fleet["instances"][0] |= {"resources": {"gpu": 1, "hugepages_1g": 64}, "hugepages_mb": 64 * 1024}
+    requests = {"new": {"vcpus": 1, "memory_mb": 1024, "resources": {"gpu": 2, "fpga": 1}}}
+    view = view_of(fleet, plan={"waves": [[step("create", "new", None, "kvm4")]]}, requests=requests)
+    hosts = hosts_of(view)
+    assert {
+        name: [f"{use.label} {use.used.text} of {use.limit}" for use in host["further"]]
+        for name, host in hosts.items()
+        if host["further"]
+    } == {
+        "kvm1": ["gpu 1 of 2", "hugepages_1g 64 of 96"],
+        "kvm4": ["fpga 0 → 1 of 0", "gpu 1 → 3 of 4"],
+    }
+    assert ("gpu", "2 → 4", "of 6") in [(one["label"], one["value"].text, one["note"].text) for one in view["totals"]]
+    (db1,) = (block.details for block in hosts["kvm1"]["blocks"] if block.name == "db1")
+    assert "64 GiB of memory (64 GiB in huge pages)" in db1 and "Resources: 1 gpu, 64 hugepages_1g" in db1
+
+
 def test_a_groups_spread_is_counted_in_its_own_scope():
     fleet = small_company()
     fleet["hosts"][8]["state"] = "down"
