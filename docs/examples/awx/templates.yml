@@ -38,6 +38,7 @@ questions:
   - &to_host {<<: *line, variable: quorate_destination, question_name: Destination host (chosen if empty)}
   - &max_moves {<<: *line, variable: quorate_max_moves, question_name: Most moves (no limit if empty)}
   - &repair_only {<<: *switch, variable: quorate_repair_only, question_name: Only fix broken rules}
+  - &by {<<: *switch, variable: quorate_by, question_name: Balance by (size if empty), choices: [size, load]}
   - &max_batch {<<: *line, variable: quorate_max_batch, question_name: Most hosts in a batch (no limit if empty)}
   - &to_ledger {type: text, variable: quorate_destination, question_name: "Backup, as host:/path", required: true}
   - &candidate {<<: *line, variable: quorate_candidate, question_name: New master (chosen if empty)}
@@ -124,7 +125,7 @@ job_templates:
     playbook: playbooks/rebalance.yml
     related:
       credentials: *credentials
-      survey_spec: {name: "", description: "", spec: [*max_moves, *repair_only]}
+      survey_spec: {name: "", description: "", spec: [*by, *max_moves, *repair_only]}
 
   - <<: *with_survey
     name: Quorate rolling
