@@ -1,6 +1,8 @@
 ---
 - name: Empty live hosts
-  hosts: quorate_hosts:localhost # with localhost, a missing group fails instead of exiting 0
+  hosts:
+    - "~^quorate_(hosts|voters)$" # one pattern, so that a cluster with no voters draws no warning
+    - localhost # with localhost, a missing group fails instead of exiting 0
   gather_facts: false
   tasks:
     - name: Run the job

@@ -84,9 +84,10 @@ role:
     [quorate_cluster, quorate_etcd, quorate_host, quorate_ledger, quorate_probe, quorate_probe_count,
      quorate_probe_deadline, quorate_probe_peers]
   drain:
-    [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
-     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout,
-     quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+    [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_confirm,
+     quorate_cross_cell, quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel,
+     quorate_observe_timeout, quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy,
+     quorate_target, quorate_waive]
   evacuate:
     [quorate_allow_partial, quorate_avoid, quorate_confirm_fenced, quorate_cross_cell, quorate_keep_spare,
      quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout, quorate_report, quorate_spare_for,
@@ -137,10 +138,10 @@ role:
      quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout,
      quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
   rolling:
-    [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
-     quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_batch, quorate_max_parallel,
-     quorate_observe_timeout, quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy,
-     quorate_target, quorate_waive]
+    [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_confirm,
+     quorate_cross_cell, quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_batch,
+     quorate_max_parallel, quorate_observe_timeout, quorate_report, quorate_spare_for, quorate_step_timeout,
+     quorate_strategy, quorate_target, quorate_waive]
   start:
     [quorate_all_inventories, quorate_allow_partial, quorate_lease_wait, quorate_observe_timeout,
      quorate_step_timeout, quorate_target]

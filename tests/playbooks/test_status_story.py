@@ -72,10 +72,11 @@ def test_status_asks_the_voters_also_those_that_run_no_guests(cluster):
     voters.silence("n1")
     outcome = status()
     assert "Master of db: n2 (agreed; silent: n1)" in outcome.output
-    assert (outcome.artifact["verdict"]["master"], found(outcome)) == ("n2", [])
+    assert (outcome.artifact["verdict"]["master"], found(outcome)) == ("n2", [("voter_unknown", "n1")])
 
     voters.silence("n2")
     for host in cluster.hosts.values():
         host.cut()
-    assert found(status()) == [("master_not_agreed", "db"), *(("host_unknown", name) for name in cluster.hosts)]
+    silent = [("voter_unknown", "n1"), ("voter_unknown", "n2"), *(("host_unknown", name) for name in cluster.hosts)]
+    assert found(status()) == [("master_not_agreed", "db"), *silent]
     assert not cluster.ledger.exists()

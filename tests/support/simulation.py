@@ -67,11 +67,14 @@ class Simulation:
         self.on_hook = lambda hook, host, errand: None
         self.fence_works = True
         self.fenced = []
+        self.groups = {}
 
     def play(self, job, check=False, hosts=None, alive=False, may_slip=False, **variables):
         """Variables go without their prefix. Unless `alive`, other runs take this one for dead."""
         shared = {f"quorate_{name}": value for name, value in {**self.vars, **variables}.items()}
-        play = PlainPlay({"quorate_hosts": hosts or list(self.host_vars)}, shared, self.host_vars)
+        play = PlainPlay(
+            {"quorate_hosts": hosts or list(self.host_vars), **self.groups}, shared, self._variables_by_host()
+        )
         context = play.context(job, check)
         context.pid = os.getpid() if alive else NO_SUCH_PID
         with self._wired():
@@ -79,6 +82,9 @@ class Simulation:
         text = "\n".join([*play.said, *result.summary])
         assert may_slip or "Traceback" not in text, text
         return Result(text, json.loads(json.dumps(result.as_json())), result.reason is None)
+
+    def _variables_by_host(self):
+        return self.host_vars
 
     def _reply(self, title, call):
         call = json.loads(json.dumps(asdict(call)))

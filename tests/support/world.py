@@ -214,7 +214,8 @@ class World:
         self.hosts[name] = states[-1]
         for victim in fenced:
             self.hosts[victim] = self.hosts[victim].switched_off()
-        assert len(self.serving()) <= 1 or states[0].serving >= states[-1].serving, f"two masters: {self.hosts}"
+        masters = sum(host.serving for host in self.hosts.values())
+        assert masters <= 1 or states[0].serving >= states[-1].serving, f"two masters: {self.hosts}"
         return reply
 
 

@@ -182,6 +182,7 @@ class Order(_Order, total=False):
     autostart: bool
     instance: Keys
     may_restart: bool
+    force: bool
     definition: str | None
     digest: str | None
     clocks: dict[str, int]

@@ -130,7 +130,7 @@ class Provider(ABC):
         raise NotImplementedError
 
     def stop(self, order: Order) -> None:
-        """Shut it down cleanly, and by force at the timeout."""
+        """Shut it down cleanly, and by force at the timeout. With `force`, cut its power, so that it must boot anew."""
         raise NotImplementedError
 
     @abstractmethod

@@ -77,13 +77,15 @@ CONFIRM: Variable[list[str]] = Variable(
     names,
     [],
     Scope.RUN,
-    ("adopt", "forget", "place", "master_failover", "master_rejoin"),
+    ("adopt", "drain", "forget", "place", "rolling", "master_failover", "master_rejoin"),
     "The names for which a step that cannot be undone is allowed.",
     {
         "adopt": "Another inventory's instances that this one takes over.",
+        **dict.fromkeys(("drain", "rolling"), "Masters that may lose their majority or their commits, or go down."),
         "forget": "Instances to give up, though their host is silent or is being forgotten.",
         "place": "Instances that may be deleted, rebuilt, or restarted for a resize.",
-        "master_failover": "Voters that answer, and may be replaced though they cannot be looked at, or be fenced.",
+        "master_failover": "Voters that answer, and may be replaced though they cannot be looked at, or be fenced."
+        " Also the silent host of a voter that is a guest, though it shows a sign of life.",
         "master_rejoin": "Voters whose PostgreSQL data folder may be set aside and copied afresh.",
     },
 )
@@ -461,7 +463,7 @@ MASTER: Variable[Structure] = Variable(
     structure,
     None,
     Scope.HOST,
-    (*MASTER_JOBS, "status", "verify"),
+    (*MASTER_JOBS, "drain", "rolling", "status", "verify"),
     "The master, as C({name, service, address, ...}), or a list of them.",
 )
 VOTER: Variable[Structure] = Variable(
@@ -469,7 +471,7 @@ VOTER: Variable[Structure] = Variable(
     structure,
     None,
     Scope.HOST,
-    (*MASTER_JOBS, "status", "verify"),
+    (*MASTER_JOBS, "drain", "rolling", "status", "verify"),
     "The voter's C(priority), C(witness), C(promotable), C(address) and C(ask).",
 )
 PROBE: Variable[Structure] = Variable(

@@ -20,11 +20,18 @@ from .options import read_options
 
 
 def run_job(
-    context: Context, job: Callable[[Cluster], Job[None]], acts: bool = True, reads_all_requests: bool = False
+    context: Context,
+    job: Callable[[Cluster], Job[None]],
+    acts: bool = True,
+    reads_all_requests: bool = False,
+    in_play: bool = True,
 ) -> Job[Result]:
-    """`reads_all_requests`: also those of inventory hosts that are themselves instances, which is slow."""
+    """`reads_all_requests`: also those of inventory hosts that are themselves instances, which is slow.
+
+    Unless `in_play`, the hosts may be outside the play, where they are called one after another.
+    """
     play = context.play
-    hosts = {host: play.variables_of(host) for host in play.require(table.HOSTS_GROUP)}
+    hosts = {host: play.variables_of(host) for host in (play.require if in_play else play.members)(table.HOSTS_GROUP)}
     variables = next(iter(hosts.values()))
     checks.check_names(hosts, context.job, context.warn)
     checks.check_alike(hosts, context.job)

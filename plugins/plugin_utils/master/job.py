@@ -8,54 +8,80 @@ from dataclasses import replace
 from typing import cast
 
 from ...module_utils import values
-from ...module_utils.errors import QuorateError
+from ...module_utils.errors import QuorateError, Refusal
 from ..config import checks, table
 from ..engine.job import Context, Job, side_by_side
 from ..engine.result import Result, describe, refused
 from .calls import one_call_per_voter
 from .election import election, machine
+from .election.check import confirm_lag
 from .election.report import Report, report
-from .election.request import Kind
+from .election.request import Kind, Steps
 from .election.run import Run
+from .guests import GuestFence, Guests, fenceable
 from .hooks import Hooks
 from .reader import Master, read_requests
 from .voters import Voters
 
 
-def run(context: Context) -> Job[Result]:
+def run(context: Context, guest_fence: GuestFence | None = None) -> Job[Result]:
     name = values.choice(context.job, "quorate_job", table.MASTER_JOBS)
-    return perform(replace(context, job=name), cast("Kind", name.removeprefix("master_")))
+    return perform(replace(context, job=name), cast("Kind", name.removeprefix("master_")), guest_fence)
 
 
-def perform(context: Context, kind: Kind) -> Job[Result]:
+def perform(context: Context, kind: Kind, guest_fence: GuestFence | None = None) -> Job[Result]:
     """Another job may `yield from` this. A refusal is a result too, so that the caller can go on."""
     try:
         masters = read(context, kind)
     except QuorateError as error:
         return replace(refused(f"master_{kind}", str(error)), details={"masters": {}})
-    return (yield from carry_out(context, masters))
+    return (yield from carry_out(context, masters, guest_fence))
 
 
-def read(context: Context, kind: Kind) -> list[Master]:
+def read(context: Context, kind: Kind, every: bool = False) -> list[Master]:
     """For a job that changes what is asked, such as the candidate, before it calls `carry_out`."""
-    hosts = {host: context.play.variables_of(host) for host in context.play.require(table.VOTERS_GROUP)}
-    if context.job in table.MASTER_JOBS:  # any other has checked them itself
+    play, is_own = context.play, context.job in table.MASTER_JOBS  # any other has checked its play and names itself
+    hosts = {host: play.variables_of(host) for host in (play.require if is_own else play.members)(table.VOTERS_GROUP)}
+    if is_own:
         checks.check_names(hosts, context.job, context.warn)
-    return read_requests(kind, hosts, context.check)
+    return read_requests(kind, hosts, context.check, every)
 
 
-def carry_out(context: Context, masters: Sequence[Master]) -> Job[Result]:
+def survey(context: Context, masters: Sequence[Master]) -> Job[list[Run]]:
+    """A look at each master's voters, which changes nothing. A refusal is among its run's faults."""
+
+    def look(master: Master) -> Job[Run]:
+        run = Run(master.request)
+        try:
+            yield from Voters(context.play, master.settings, lambda title: None, Hooks({}, run)).carry(_look(run))
+        except Refusal as refusal:
+            run.faults.append(str(refusal))
+        return run
+
+    return list((yield from one_call_per_voter(side_by_side(dict(enumerate(map(look, masters)))))).values())
+
+
+def _look(run: Run) -> Steps[None]:
+    yield from run.gather()
+    if master := run.serving_master():
+        yield from confirm_lag(run, master)
+
+
+def carry_out(context: Context, masters: Sequence[Master], guest_fence: GuestFence | None = None) -> Job[Result]:
     """One or more masters, in the same rounds. A failure of one does not stop the others."""
     labels = {its.request.name: f"{its.request.name}: " if len(masters) > 1 else "" for its in masters}
-    jobs = {its.request.name: _on_master(context, its, labels[its.request.name]) for its in masters}
+    jobs = {its.request.name: _on_master(context, its, labels[its.request.name], guest_fence) for its in masters}
     reports = yield from one_call_per_voter(side_by_side(jobs))
     return _result(f"master_{masters[0].request.kind}", reports, labels)
 
 
-def _on_master(context: Context, master: Master, label: str) -> Job[Report]:
-    run = Run(master.request)
+def _on_master(context: Context, master: Master, label: str, guest_fence: GuestFence | None) -> Job[Report]:
+    play, request = context.play, master.request
+    run = Run(fenceable(play, request) if guest_fence else request)
+    no_agent = {host: its.no_fence for host, its in request.members.items() if its.no_fence}
+    guests = Guests(play, run, guest_fence, no_agent) if guest_fence else None
     hooks = Hooks(master.hooks, run)
-    voters = Voters(context.play, master.settings, lambda title: context.say(f"{label}{title}"), hooks)
+    voters = Voters(play, master.settings, lambda title: context.say(f"{label}{title}"), hooks, guests)
     try:
         yield from voters.carry(machine.steps(run))
         yield from hooks.after_promote()

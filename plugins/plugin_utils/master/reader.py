@@ -31,7 +31,8 @@ class Master(NamedTuple):
     hooks: dict[str, str]  # the task files, by the hook's name
 
 
-def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool) -> list[Master]:
+def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool, every: bool = False) -> list[Master]:
+    """With `every`, what the run says of masters, a candidate or findings is meant for another job."""
     checks.check_alike(hosts, f"master_{kind}")
     checks.require_alike(hosts, _READ_FOR_EVERY_KIND)
     variables = next(iter(hosts.values()))
@@ -44,12 +45,14 @@ def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool) 
     members = {host: _member(voter) for host, voter in voters.items()}
     if kind in ("init", "failover"):
         members = {host: _with_fence(member, hosts[host]) for host, member in members.items()}
-    candidate = _read_candidate(variables, voters) if kind in ("init", "switchover", "failover") else None
+    promotes = kind in ("init", "switchover", "failover")
+    candidate = _read_candidate(variables, voters) if promotes and not every else None
     targets = _read_targets(variables, voters) if kind == "rejoin" else ()
     rtt_ms = round_trips(variables, list(voters)) if kind in ("switchover", "failover") else {}
-    files = hooks.read_hooks(variables, hooks.OF_MASTERS) if kind in ("init", "switchover", "failover") else {}
+    files = hooks.read_hooks(variables, hooks.OF_MASTERS) if promotes else {}
     masters = []
-    for name in _select(kind, variables, list(declared[variables.host])):
+    names = list(declared[variables.host])
+    for name in names if every else _select(kind, variables, names):
         settings = {host: guard_settings(declared[host][name], voters) for host in hosts}
         first = settings[variables.host]
         request = MasterRequest(
@@ -68,7 +71,7 @@ def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool) 
             override_quorum=table.OVERRIDE_QUORUM.read(variables),
             confirmed_fenced=tuple(table.CONFIRM_FENCED.read(variables)),
             confirmed=tuple(table.CONFIRM.read(variables)),
-            fatal_findings=_read_fatal_findings(variables) if kind == "check" else (),
+            fatal_findings=_read_fatal_findings(variables) if kind == "check" and not every else (),
             check_mode=check_mode,
             unit=_UNITS.get(first["service"], ""),
             rtt_ms=rtt_ms,

@@ -13,6 +13,7 @@ from ..engine.job import Job, Play, side_by_side
 from .archive import pack
 from .calls import ask_voters
 from .election.request import Orders, Steps, Switch
+from .guests import Guests
 from .hooks import Hooks
 from .reader import read_fence
 from .settings import read_voter
@@ -26,6 +27,7 @@ class Voters:
     settings: Mapping[str, Settings]  # of each member of the group
     say: Callable[[str], None]
     hooks: Hooks
+    guests: Guests | None = None
 
     def carry(self, steps: Steps[None]) -> Job[None]:
         replies: Any = None
@@ -35,7 +37,10 @@ class Voters:
             except StopIteration:
                 return
             promoted = next((host for host, order in orders.by_host.items() if order["op"] == "promote"), None)
-            replies = yield from (self._promote(promoted, orders) if promoted else self._send(orders))
+            if promoted:
+                replies = yield from self._promote(promoted, orders)
+            else:
+                replies = yield from (self.guests.send(orders, self._send) if self.guests else self._send(orders))
 
     def _promote(self, host: str, orders: Orders) -> Job[dict[str, Reply]]:
         if cause := (yield from self.hooks.before_promote(host)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from ..master.election import findings as of_replication
 from ..master.election.verdict import Verdict
 from ..planning.answers import Finding
 from .figures import natural
@@ -31,6 +32,7 @@ KINDS = {
         "master",
         "Run quorate.cluster.master_check for details; if the master is lost, quorate.cluster.master_failover.",
     ),
+    **{name: Kind(*kind) for name, kind in of_replication.KINDS.items()},
     "record_damaged": Kind(
         "Damaged records", "instance", "Run quorate.cluster.adopt; it writes the record anew from the hosts."
     ),

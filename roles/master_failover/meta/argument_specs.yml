@@ -10,6 +10,7 @@ argument_specs:
     options:  # from here on written by `make specs`
       quorate_confirm:
         description: Voters that answer, and may be replaced though they cannot be looked at, or be fenced.
+          Also the silent host of a voter that is a guest, though it shows a sign of life.
         type: list
         elements: str
       quorate_confirm_fenced:

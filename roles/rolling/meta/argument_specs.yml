@@ -13,6 +13,10 @@ argument_specs:
         description: The hosts to maintain; all that answer by default.
         type: list
         elements: str
+      quorate_confirm:
+        description: Masters that may lose their majority or their commits, or go down.
+        type: list
+        elements: str
       quorate_allow_partial:
         description: Do the safe part of a plan that cannot be complete, and exit 0.
         type: raw

@@ -5,11 +5,9 @@ import json
 
 import pytest
 
-from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import Record
 from ansible_collections.quorate.cluster.plugins.plugin_utils.engine.job import Hook, Silence
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master import job, reader, status_votes
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import election
-from ansible_collections.quorate.cluster.plugins.plugin_utils.master.status_votes import verdicts
 from support.plays import PlainPlay, finish
 from support.world import World
 
@@ -177,6 +175,6 @@ def test_status_is_told_the_votes_or_why_there_are_none():
 
 
 def test_verdicts_count_the_recorded_voters_not_those_asked():
-    reply = {"record": Record("cluster", ("a", "b", "c"), "a", 1, seen=1).to_json()}
-    found = verdicts({"a": {"db": reply, "web": reply}, "b": {"db": reply, "web": {"silent": "down"}}})
-    assert {name: verdict["outcome"] for name, verdict in found.items()} == {"db": "agreed", "web": "no_quorum"}
+    cluster = Cluster("db")
+    cluster.play.groups["quorate_voters"] = ["a"]
+    assert cluster.run(status_votes.collect, "status").verdicts["db"]["outcome"] == "no_quorum"

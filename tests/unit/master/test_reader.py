@@ -14,7 +14,8 @@ def read(kind="check", only_a=None, **given):
     shared = {"quorate_master": DB} | {f"quorate_{name}": value for name, value in given.items()}
     raws = {"a": shared | (only_a or {}), "b": shared}
     hosts = {host: Variables(raw | {"inventory_hostname": host}) for host, raw in raws.items()}
-    return tuple(zip(*read_requests(kind, hosts, False), strict=True))
+    masters = read_requests(kind, hosts, False)
+    return tuple(its.request for its in masters), tuple(its.settings for its in masters)
 
 
 def test_a_file_as_people_type_it():

@@ -46,6 +46,15 @@ def stop(context: HostContext, domain: Domain) -> None:
     switch_off(domain)
 
 
+def cut_power(context: HostContext, domain: Domain) -> None:
+    """From a saved memory image it would go on where it was, with no boot."""
+    if not domain.isPersistent():
+        context.define(stored(domain, secrets=True))
+    switch_off(domain)
+    if domain.hasManagedSaveImage():
+        domain.managedSaveRemove()
+
+
 def switch_off(domain: Domain) -> None:
     try:
         domain.destroy()

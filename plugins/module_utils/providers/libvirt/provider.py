@@ -66,7 +66,7 @@ class LibvirtProvider(Provider):
     def stop(self, order: Order) -> None:
         from . import power
 
-        power.stop(self._context, self._context.get(order))
+        (power.cut_power if order.get("force") else power.stop)(self._context, self._context.get(order))
 
     def mark(self, order: Order) -> Details:
         from . import power

@@ -147,7 +147,7 @@ class ProcessProvider(Provider):
     def stop(self, order: Order) -> None:
         group = self._get(order)["group"]
         if group:
-            Group(**group).end(self.request.timeout)
+            Group(**group).end(0 if order.get("force") else self.request.timeout)
 
     def send(self, order: Order) -> None:
         self.stop(order)

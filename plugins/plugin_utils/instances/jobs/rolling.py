@@ -5,7 +5,7 @@ How far it has come is in the ledger, so a rerun goes on from the phase that fai
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from ....module_utils.errors import Refusal
@@ -14,13 +14,14 @@ from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...planning import api
 from ...planning.plan import Batch, Plan, RollingPlan
-from ...state.records import RollingRecord
+from ...state.records import PlainFleet, RollingRecord
 from ...words import listed
 from .. import reopening
 from ..cluster import Cluster
 from ..discovery import discover
 from ..execute import hooks, waves
 from ..execute.waves import Goal
+from ..masters import Masters
 from ..observe import host_records, view
 from ..progress import plan_of
 from ..runner import run_job
@@ -40,15 +41,20 @@ def run(context: Context) -> Job[Result]:
 
 def rolling(cluster: Cluster, named: Sequence[str], max_batch: int | None) -> Job[None]:
     """With no host `named`, it takes all that answer."""
-    progress = cluster.progress
+    progress, masters = cluster.progress, Masters(cluster)
     if "maintain" not in cluster.options.hooks:
         progress.note("quorate_hooks names no maintain tasks, so hosts are only drained and restored.")
     yield from discover(cluster)
     state = _resumed(cluster, named)
     note_unmanaged(cluster, _waiting(state))
-    foreseen = progress.details["plan"] = progress.batches = _plan_rest(cluster, state, max_batch)
+    survey = yield from masters.look(_waiting(state))
+    foreseen = progress.details["plan"] = progress.batches = _plan_rest(cluster, state, masters, max_batch)
     progress.plan = _flattened(foreseen)
     waves.refuse_unless(cluster, foreseen["complete"])
+    if not masters.has_voters(state["batch"]):  # those of an unfinished batch are not seen as they will be
+        yield from masters.foresee(survey, [batch for batch in foreseen["batches"] if batch["plan"]["complete"]])
+    elif cluster.check and state["phase"] in ("drain", "maintain"):
+        yield from masters.make_way(state["batch"], later=_waiting(state))
     if cluster.check:
         progress.changed = bool(foreseen["batches"] or state["batch"])
         for number, batch in enumerate(foreseen["batches"], start=1):
@@ -56,8 +62,8 @@ def rolling(cluster: Cluster, named: Sequence[str], max_batch: int | None) -> Jo
         return
     batches: list[Batch] = []
     try:
-        while state["batch"] or _choose_batch(cluster, state, max_batch):
-            batches.append((yield from _maintain_batch(cluster, state)))
+        while state["batch"] or _choose_batch(cluster, state, masters, max_batch):
+            batches.append((yield from _maintain_batch(cluster, state, masters)))
     finally:
         complete = set(state["hosts"]) <= set(state["done"])
         progress.details["plan"] = {"complete": complete, "batches": batches, "unplaced": progress.unplaced}
@@ -66,14 +72,19 @@ def rolling(cluster: Cluster, named: Sequence[str], max_batch: int | None) -> Jo
             progress.advice.append(f"Fix the cause, and run quorate.cluster.rolling again: {goes_on}")
 
 
-def _maintain_batch(cluster: Cluster, state: RollingRecord) -> Job[Batch]:
+def _maintain_batch(cluster: Cluster, state: RollingRecord, masters: Masters) -> Job[Batch]:
     batch, first_wave = state["batch"], len(cluster.progress.waves)
-    steps = {"drain": _drain, "maintain": _maintain, "restore": _restore, "health": _check_health}
+    steps: dict[str, Callable[[], Job[None]]] = {
+        "drain": partial(_drain, cluster, state, masters),
+        "maintain": partial(_maintain, cluster, state, masters),
+        "restore": partial(_restore, cluster, state),
+        "health": partial(_check_health, cluster, state, masters),
+    }
     cluster.progress.changed = True
     for phase in PHASES[PHASES.index(state["phase"]) :]:
         state["phase"] = phase
         cluster.snapshot.runs.put(_key(cluster), state.copy())
-        yield from steps[phase](cluster, state)
+        yield from steps[phase]()
         if not cluster.token:
             yield from discover(cluster)
     cluster.progress.note(f"Maintained: {listed(batch)}.")
@@ -82,20 +93,23 @@ def _maintain_batch(cluster: Cluster, state: RollingRecord) -> Job[Batch]:
     return {"hosts": batch, "plan": cluster.progress.as_done(first_wave)}
 
 
-def _drain(cluster: Cluster, state: RollingRecord) -> Job[None]:
+def _drain(cluster: Cluster, state: RollingRecord, masters: Masters) -> Job[None]:
+    goal = Goal(partial(plan_drain, cluster, state["batch"], masters))
     if "before_drain" in cluster.options.hooks:
+        yield from masters.make_way(state["batch"], plan_of([], []), _waiting(state))
         yield from hooks.on_hosts(cluster, "before_drain", state["batch"])
         yield from discover(cluster)
-    goal = Goal(partial(plan_drain, cluster, state["batch"]))
-    waves.make_plan(cluster, goal)
+    plan = waves.make_plan(cluster, goal)
     _require_all_placed(cluster, state)
+    yield from masters.make_way(state["batch"], plan, _waiting(state))
     close_hosts(cluster, state["batch"])
     yield from waves.carry_out(cluster, goal)
     _require_all_placed(cluster, state)
 
 
-def _maintain(cluster: Cluster, state: RollingRecord) -> Job[None]:
+def _maintain(cluster: Cluster, state: RollingRecord, masters: Masters) -> Job[None]:
     if "maintain" in cluster.options.hooks:
+        yield from masters.make_way(state["batch"], later=_waiting(state))  # the drain, or an earlier run, is long past
         yield from hooks.on_hosts(cluster, "maintain", state["batch"])
         yield from reopening.await_boot(cluster, state["batch"])  # the user's tasks may leave a host booting
 
@@ -107,9 +121,10 @@ def _restore(cluster: Cluster, state: RollingRecord) -> Job[None]:
     _require_all_placed(cluster, state)
 
 
-def _check_health(cluster: Cluster, state: RollingRecord) -> Job[None]:
+def _check_health(cluster: Cluster, state: RollingRecord, masters: Masters) -> Job[None]:
     yield from hooks.on_hosts(cluster, "after_restore", state["batch"])
     yield from hooks.on_hosts(cluster, "health", state["batch"])
+    yield from masters.await_return(state["batch"])
 
 
 def _require_all_placed(cluster: Cluster, state: RollingRecord) -> None:
@@ -117,9 +132,9 @@ def _require_all_placed(cluster: Cluster, state: RollingRecord) -> None:
         raise Refusal(f"The {state['phase']} of {listed(state['batch'])} cannot finish")
 
 
-def _choose_batch(cluster: Cluster, state: RollingRecord, max_batch: int | None) -> bool:
+def _choose_batch(cluster: Cluster, state: RollingRecord, masters: Masters, max_batch: int | None) -> bool:
     """Planned afresh each time, since other jobs may have run while the user's tasks did."""
-    rest = _plan_rest(cluster, state, max_batch)
+    rest = _plan_rest(cluster, state, masters, max_batch)
     batches = [batch for batch in rest["batches"] if batch["plan"]["complete"]]
     if batches:
         state.update({"batch": sorted(batches[0]["hosts"]), "phase": PHASES[0]})
@@ -131,7 +146,7 @@ def _choose_batch(cluster: Cluster, state: RollingRecord, max_batch: int | None)
     return bool(batches)
 
 
-def _plan_rest(cluster: Cluster, state: RollingRecord, max_batch: int | None) -> RollingPlan:
+def _plan_rest(cluster: Cluster, state: RollingRecord, masters: Masters, max_batch: int | None) -> RollingPlan:
     if not _waiting(state):
         return {"complete": True, "batches": [], "skipped": []}
     fleet, reopened, recorded = view.for_planning(cluster), set(_reopened(state)), cluster.snapshot.instances
@@ -141,7 +156,22 @@ def _plan_rest(cluster: Cluster, state: RollingRecord, max_batch: int | None) ->
     for entry in fleet["instances"]:
         if entry["host"] in reopened and entry["name"] in recorded and recorded[entry["name"]]["waits"]:
             entry["state"] = "running"
-    return api.plan_rolling(fleet, _waiting(state), max_batch, **cluster.options.planner)
+    singly = masters.in_turn(_waiting(state))
+    parts = [[host for host in _waiting(state) if host not in singly], *([host] for host in singly)]
+    return _plan_parts(cluster, masters.spare_voters(fleet), list(filter(None, parts)), max_batch)
+
+
+def _plan_parts(cluster: Cluster, fleet: PlainFleet, parts: list[list[str]], max_batch: int | None) -> RollingPlan:
+    """One part after the other, so that no batch has hosts of two."""
+    whole: RollingPlan = {"complete": True, "batches": [], "skipped": []}
+    for hosts in parts:
+        part = api.plan_rolling(fleet, hosts, max_batch, **cluster.options.planner)
+        whole["complete"] &= part["complete"]
+        whole["batches"] += part["batches"]
+        moved = {name: host for batch in part["batches"] for name, host in batch["plan"]["assignments"].items()}
+        for entry in fleet["instances"]:
+            entry["host"] = moved.get(entry["name"], entry["host"])
+    return whole
 
 
 def _flattened(rest: RollingPlan) -> Plan:

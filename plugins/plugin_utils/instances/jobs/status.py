@@ -36,7 +36,7 @@ def status(cluster: Cluster) -> Job[None]:
     fleet, progress = view.as_it_is(cluster), cluster.progress
     audit = api.audit_fleet(fleet, cluster.options.planner["spare_for"])["findings"]
     of_hosts = [*findings.of_hosts(cluster), *findings.of_records(cluster)]
-    found = with_fixes([*audit, *of_instances, *of_hosts, *of_masters(votes.verdicts)])
+    found = with_fixes([*audit, *of_instances, *of_hosts, *of_masters(votes.verdicts), *votes.findings])
     for note in votes.notes:
         progress.note(note)
     progress.problems += votes.errors

@@ -26,8 +26,7 @@ def check(run: Run) -> Steps[None]:
         raise Refusal(
             f"The address {run.request.address} is on {listed(holders)}, not on {master} alone; run master_failover"
         )
-    # A busy master that was looked at after a standby only seems to be ahead of it.
-    yield from run.look_again("Reading the positions again", findings.lagging(run, master))
+    yield from confirm_lag(run, master)
     if cause := commits.blocked(run, master):
         raise Refusal(
             f"{master} serves, but no commit can complete: {cause}. "
@@ -37,3 +36,8 @@ def check(run: Run) -> Steps[None]:
     if fatal := [kind for kind in kinds if kind in run.request.fatal_findings]:
         raise Refusal(f"{master} is the agreed master and serves, but quorate_fail_on_findings counts {listed(fatal)}")
     run.headline = f"{master} is the agreed master, and serves."
+
+
+def confirm_lag(run: Run, master: str) -> Steps[None]:
+    """A busy master that was looked at after a standby only seems to be ahead of it."""
+    yield from run.look_again("Reading the positions again", findings.lagging(run, master))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection
 
 from ....module_utils.services.protocol import CommitRule
@@ -31,6 +32,17 @@ def blocked(run: Run, master: str) -> str | None:
             standbys.remove(status.replication["name"])
     stalled = f"they wait for a synchronous standby that is connected, but does not answer ({spelt(rule)})"
     return _shortage(rule, standbys) or (stalled if own["stalled"] else None)
+
+
+def blocked_without(run: Run, master: str, followers: Collection[str]) -> str | None:
+    """Why none would once these have gone. Standbys that are no voters stay."""
+    own = run.statuses[master].replication
+    if not own or not (rule := own["rule"]) or rule["level"] in _LOCAL_LEVELS:
+        return None
+    leaving = [
+        its.replication["name"] for host in followers if (its := run.statuses[host]).replication and its.connected
+    ]
+    return _shortage(rule, list((Counter(own["standbys"]) - Counter(leaving)).elements()))
 
 
 def will_block(run: Run, candidate: str, followers: Collection[str]) -> str | None:

@@ -143,7 +143,8 @@ def fence(run: Run, term: Term, victims: Collection[str]) -> Steps[None]:
     causes = {runner: run.why_not(runner, replies) for runner in sorted(by_runner)}
     for runner in (runner for runner, cause in causes.items() if not cause):
         run.changed = True
-        run.actions.append(f"Fenced {listed(by_runner[runner])} from {runner}: the power is off.")
+        how = replies[runner].get("how") or f"from {runner}"
+        run.actions.append(f"Fenced {listed(by_runner[runner])} {how}: the power is off.")
         run.silent.update(dict.fromkeys(by_runner[runner], "it was fenced"))
         run.degraded.difference_update(by_runner[runner])
     for runner in (runner for runner, cause in causes.items() if cause):

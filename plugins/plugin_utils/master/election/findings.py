@@ -12,6 +12,7 @@ from .voter_status import gap
 
 # Gravest first. Each has a title, what its subject is, and its fix.
 KINDS = {
+    "master_not_serving": ("Masters that do not serve", "master", "Run quorate.cluster.master_failover."),
     "commits_blocked": (
         "Masters on which no commit completes",
         "master",
@@ -47,6 +48,8 @@ def findings(run: Run) -> list[MasterFinding]:
     found = list(_of_voters(run))
     if master := run.serving_master():
         found += [*_of_master(run, master), *_of_standbys(run, master)]
+    elif (master := Standing(run.records).master if run.records else None) and _is_seen(run, master):
+        found.append(("master_not_serving", run.request.name, f"{master} does not serve"))
     return [
         {"kind": kind, "subject": subject, "message": f"Master {run.request.name}: {message}", "mend": KINDS[kind][2]}
         for kind, subject, message in sorted(found, key=lambda one: list(KINDS).index(one[0]))
@@ -61,6 +64,10 @@ def lagging(run: Run, master: str) -> dict[str, str]:
         if front and status.position and not status.held_back and status.position < (front[0], front[1] - max_lag):
             found[host] = gap(status.position, front, run.request.unit)
     return found
+
+
+def _is_seen(run: Run, host: str) -> bool:
+    return host in run.answering() and not run.statuses[host].unsure
 
 
 def _standbys(run: Run, master: str) -> list[str]:
