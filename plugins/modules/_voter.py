@@ -47,7 +47,7 @@ def main() -> None:
     changes = any(request["order"]["op"] not in READ_ONLY for request in requests)
     if module.check_mode and changes:
         module.fail_json(msg="this order changes the host, so it cannot run in check mode")
-    replies = [handle(request["settings"], request["order"]) for request in requests]
+    replies = [handle(request["settings"], request["order"], request.get("deadline")) for request in requests]
     changed = any(request["order"]["op"] not in (*READ_ONLY, "remember") for request in requests)
     module.exit_json(changed=changed, replies=[encoded(its) for its in replies])
 

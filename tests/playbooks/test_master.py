@@ -1,6 +1,7 @@
 """The master jobs under real Ansible, without root. The Molecule scenario has the plain failover."""
 
 import json
+import os
 import subprocess
 
 from support.voters import Voters
@@ -77,6 +78,15 @@ def test_two_masters_on_one_set_of_hosts(tmp_path):
     assert (asked["votes"]["n2"]["master"], asked["votes"]["n2"]["epoch"]) == ("n2", 3)
     assert "is damaged" in asked["votes"]["w"]["msg"]
     assert (asked["verdict"]["outcome"], asked["verdict"]["silent"]) == ("no_quorum", ["n1", "w"])
+
+
+def test_a_voter_whose_look_hangs_is_degraded(tmp_path):
+    voters = Voters(tmp_path, hosts=("n1",))
+    voters.state("n1").mkdir(parents=True)
+    os.mkfifo(voters.state("n1") / "vote.json")  # opening it waits, as on a mount that hangs
+    outcome = voters.play("master_check", observe_timeout="1").failed("n1 is degraded (no answer within 1 s")
+    assert outcome.artifact["voters"]["n1"] == {"state": "degraded"}
+    assert [one["kind"] for one in outcome.artifact["findings"]] == ["voter_degraded"]
 
 
 def test_bad_input_is_refused_with_an_artifact(tmp_path):

@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Callable
 
+from ..deadline import Overdue, within
 from ..errors import QuorateError, Refusal
 from ..fence import power, validate
 from ..files import LockTimeout
@@ -19,7 +20,14 @@ from .protocol import READ_ONLY, InstallGuardReply, Look, LookReply, Order, Reac
 from .voter import LOCK_SECONDS, Voter
 
 
-def handle(settings: Settings, order: Order) -> Reply:
+def handle(settings: Settings, order: Order, deadline: float | None = None) -> Reply:
+    if deadline:
+        try:
+            return within(deadline, lambda: _reply(settings, order))
+        except Overdue as error:
+            return {"degraded": f"{error}; look for a service or a mount that hangs"}
+        except QuorateError as error:
+            return {"degraded": str(error)}
     if order["op"] in READ_ONLY:
         return _reply(settings, order)
     return _detached(lambda: _reply(settings, order))

@@ -153,7 +153,15 @@ Order = Union[Vote, Look, Reach, TryLogin, Remember, ValidateFences, ForeseeRejo
 READ_ONLY = ("vote", "look", "reach", "try_login", "validate_fences", "foresee_rejoin")
 
 
-class Request(TypedDict):
+# The orders that have the deadline quorate_observe_timeout. Ending one of them at any point is safe.
+TIMED = ("vote", "look", "reach", "try_login", "remember")
+
+
+class _Deadline(TypedDict, total=False):
+    deadline: float  # in seconds
+
+
+class Request(_Deadline):
     settings: Settings
     order: Order
 

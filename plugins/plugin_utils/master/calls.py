@@ -19,16 +19,19 @@ _Value = TypeVar("_Value")
 
 def ask_voters(title: str, requests: Mapping[_Key, Request]) -> Job[dict[_Key, Reply]]:
     """Each request goes to the host that its settings name. Silence is a reply too."""
-    calls = {key: Call(its["settings"]["host"], _MODULE, {"requests": [encoded(its)]}) for key, its in requests.items()}
+    calls = {
+        key: Call(its["settings"]["host"], _MODULE, {"requests": [encoded(its)]}, deadline=its.get("deadline"))
+        for key, its in requests.items()
+    }
     replies = yield from ask(title, calls)
     return {key: _decoded(reply) for key, reply in replies.items()}
 
 
 def _decoded(reply: engine.Reply) -> Reply:
     if isinstance(reply, Silence):
-        return {"silent": reply.reason}
+        return {"degraded": reply.reason} if reply.degraded else {"silent": reply.reason}
     if "replies" not in reply:
-        return {"silent": str(reply.get("msg", "no answer"))}
+        return {"degraded": str(reply.get("msg", "no answer"))}
     return decoded(reply["replies"][0])
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils.voter.protocol import FenceAgent, Order, Reply, Request, Settings
+from ...module_utils.voter.protocol import TIMED, FenceAgent, Order, Reply, Request, Settings
 from ..engine.fencing import switch
 from ..engine.job import Job, Play, side_by_side
 from .archive import pack
@@ -65,6 +65,9 @@ class Voters:
             else:
                 settings = self.settings.get(host) or self._borrowed_settings(host)
                 requests[host] = {"settings": settings, "order": self._completed(order, settings)}
+                if orders.observe_timeout and order["op"] in TIMED:
+                    waiting = order.get("seconds", 0) if order["op"] == "look" else 0
+                    requests[host]["deadline"] = orders.observe_timeout + waiting
         for found in (yield from side_by_side(dict(enumerate(jobs)))).values():
             replies |= found
         return {host: replies[host] for host in orders.by_host}

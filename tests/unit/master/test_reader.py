@@ -43,6 +43,9 @@ def test_a_file_as_people_type_it():
         ({"master": {"service": "command", "commands": {"promote": "x"}}}, "lacks stop, serving"),
         ({"only_a": {"quorate_master": DB | {"name": "other"}}}, "differs between a and b"),
         ({"only_a": {"quorate_accept_loss": True}}, "differs between a and b"),
+        ({"master": DB | {"max_lag": "much"}}, "max_lag: .* is not a size"),
+        ({"master": DB | {"max_lag": -1}}, "max_lag: -1 is too small"),
+        ({"voter": {"promotable": "never"}}, "promotable: .* neither true nor false"),
         ({"voter": {"witness": True}}, "every voter is a witness"),
         ({"kind": "rejoin"}, "quorate_target: is not set"),
         ({"kind": "init", "candidate": "a,b"}, "name one"),
@@ -53,6 +56,12 @@ def test_a_file_as_people_type_it():
 def test_bad_input(given, words):
     with pytest.raises(InputError, match=words):
         read(**given)
+
+
+@pytest.mark.parametrize(("typed", "lag"), [(None, 1 << 20), (0, 0), (" 512 ", 512), ("16 MB", 16 << 20), ("1k", 1024)])
+def test_max_lag_as_people_type_it_leaves_the_guard_as_it_is(typed, lag):
+    (job,), settings = read(master=DB | {"max_lag": typed})
+    assert job.members["a"].max_lag == lag and settings == read()[1]
 
 
 def test_a_bad_fence_counts_only_when_it_is_needed():

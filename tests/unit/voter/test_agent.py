@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -82,6 +83,40 @@ def test_an_unfit_record_casts_no_vote_and_is_never_lost(cluster, content, words
     assert words in cluster.order("n1", "promise", 9)["failed"]
     assert ("record" in cluster.send("n1", op="enrol", record=SAMPLE)) == replaceable
     assert (cluster.state("n1") / ("vote.json.damaged" if replaceable else "vote.json")).read_text() == content
+
+
+def test_the_frozen_last_position_opens_and_is_kept_with_its_age(cluster):
+    stored = json.loads((ROOT / "tests/formats/last-seen-1.json").read_text())
+    (cluster.state("n1") / "last-seen.json").write_text(json.dumps({**stored, "time": time.time() - 600}))
+    kept = cluster.send("n1", op="look")["last_seen"]
+    assert 600 <= kept["age"] < 900
+    assert cluster.send("n2", op="remember", seen=kept["seen"]) == {}
+    written = json.loads((cluster.state("n2") / "last-seen.json").read_text())
+    assert {**written, "time": stored["time"]} == stored and cluster.send("n2", op="look")["last_seen"]["age"] < 300
+
+
+@pytest.mark.parametrize(("content", "votes"), [("{", True), ('{"format": 1}', True), ('{"format": 2}', False)])
+def test_a_damaged_last_position_is_replaced_and_a_newer_one_refused(cluster, content, votes):
+    path = cluster.state("n1") / "last-seen.json"
+    path.write_text(content)
+    status = cluster.send("n1", op="look")
+    assert not status.get("last_seen") and bool(status["record"]) == votes
+    reply = cluster.send("n1", op="remember", seen={"epoch": 1})
+    assert ("newer than this release" in reply.get("failed", "")) == (path.read_text() == content) != votes
+
+
+def test_a_look_that_hangs_ends_at_its_deadline(cluster):
+    record = cluster.state("n1") / "vote.json"
+    record.unlink()
+    os.mkfifo(record)  # opening it waits, as on a mount that hangs
+    assert "no answer within 0.2 s" in handle(cluster.settings("n1"), {"op": "look"}, 0.2)["degraded"]
+    assert handle(cluster.settings("n2"), {"op": "look"}, 60)["record"]["master"] == "n1"
+
+
+def test_a_serving_line_that_cannot_be_run_is_no_answer(cluster):
+    cluster.commands["serving"] = "no-such-program"
+    status = cluster.send("n1", op="look")
+    assert status["unsure"] and "exited 127" in status["unfit"]
 
 
 def test_outdated_orders_are_refused(cluster):

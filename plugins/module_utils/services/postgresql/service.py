@@ -9,7 +9,7 @@ from typing import Any
 from ... import values
 from ...errors import InputError, QuorateError, Refusal
 from .. import units
-from ..base import Context, Health, Service
+from ..base import LOOK_SECONDS, Context, Health, Service, wait_for
 from ..protocol import Details, Keys, Leader, Options
 from . import conninfo, journal, layout, slots, state, wal
 from .follower import PLACE_KEYS, Follower
@@ -85,7 +85,7 @@ class PostgreSQL(Service):
         self.server.start()
         if self.server.is_standby():
             self.server.promote()
-        if not self.is_serving():
+        if not wait_for(self.is_serving, min(LOOK_SECONDS, self.context.timeout)):
             raise QuorateError("PostgreSQL takes no writes after its promotion; see its log")
 
     def stop(self) -> str | None:

@@ -94,8 +94,8 @@ def require_word(run: Run, victim: str) -> None:
     """A host that answers may do other work, so only a person decides that it loses its power."""
     if run.has_answered(victim) and victim not in run.request.confirmed:
         raise Refusal(
-            f"{run.absence(victim)}, so it cannot be stopped; and it has answered in this run, so it is not fenced "
-            f"unasked. Run again once it is well or off, or allow the fence with -e quorate_confirm={victim}"
+            f"{run.absence(victim)}, so it may be serving and cannot be stopped. As it has answered in this run, it is "
+            f"not fenced unasked. Run again once it is well or off, or allow the fence with -e quorate_confirm={victim}"
         )
 
 

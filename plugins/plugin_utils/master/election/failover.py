@@ -55,7 +55,9 @@ def _give_up_unseen(run: Run) -> None:
     claimants, confirmed = run.standing.claimants, run.request.confirmed
     quorum.require_seen(run, [host for host in claimants if host not in confirmed])
     for host in claimants:
-        if host in run.answering() and run.statuses[host].may_serve_unseen:
+        if host in run.degraded:
+            election.require_word(run, host)
+        elif host in run.answering() and run.statuses[host].may_serve_unseen:
             run.statuses[host] = run.statuses[host]._replace(serving=False)
 
 

@@ -28,6 +28,7 @@ class Orders(NamedTuple):
 
     title: str
     by_host: Mapping[str, Order | Switch]
+    observe_timeout: float | None = None
 
 
 # A step yields orders, and is sent each host's reply.
@@ -66,6 +67,7 @@ class MasterRequest:
     confirmed_fenced: tuple[str, ...] = ()
     confirmed: tuple[str, ...] = ()
     fatal_findings: tuple[str, ...] = ()  # the kinds that fail a check
+    observe_timeout: float | None = None
     check_mode: bool = False
     unit: str = ""  # of the service's position
     rtt_ms: Mapping[tuple[str, str], float] = field(default_factory=dict)

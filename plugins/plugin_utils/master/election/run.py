@@ -36,7 +36,7 @@ class Run:
         """The replies of the hosts that gave one."""
         orders = {host: order for host, order in orders.items() if host not in self.silent}
         self.has_ordered_change |= not all(map(_is_read_only, orders.values()))
-        replies = (yield Orders(title, orders)) if orders else {}
+        replies = (yield Orders(title, orders, self.request.observe_timeout)) if orders else {}
         for host, reply in replies.items():
             if "silent" in reply:
                 self.silent[host] = reply["silent"]
