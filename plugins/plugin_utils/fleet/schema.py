@@ -29,7 +29,7 @@ def record(data: Any, path: str, schema: Schema) -> Keys:
     """The keys that were given, in the plain spelling. Lists come as tuples."""
     found: Keys = {}
     for key, value in (data if data.__class__ is dict else values.mapping(data, path)).items():
-        read = schema.get(key)
+        read: Any = schema.get(key)
         if read is None:
             raise InputError(
                 path,
@@ -37,12 +37,15 @@ def record(data: Any, path: str, schema: Schema) -> Keys:
             )
         if value is None or (value.__class__ is str and not value.strip()):
             continue
-        if not isinstance(read, Alias):
-            found[key] = read(value, f"{path}.{key}")
-        elif values.is_empty(data.get(read.key)):
-            found[read.key] = read.read(value, f"{path}.{key}")
-        else:
-            raise InputError(path, f"{key} and {read.key} say the same thing; keep one")
+        stored = key
+        if read.__class__ is Alias:
+            stored, read = read
+            if not values.is_empty(data.get(stored)):
+                raise InputError(path, f"{key} and {stored} say the same thing; keep one")
+        try:  # to spell out each value's path beforehand would cost as much as to read it
+            found[stored] = read(value, key)
+        except InputError as error:
+            raise InputError(f"{path}.{error.path}", error.problem) from None
     return found
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from operator import attrgetter
 
 from ..options import Options
 from ..plan import Plan
@@ -16,7 +17,9 @@ from .reasons import Unplaced
 def finish(draft: Draft, unplaced: Iterable[Unplaced]) -> Plan:
     names: list[str | None] = [host.name for host in draft.allocation.hosts]
     names.append(None)  # for NOWHERE
-    waves = [sorted(wave, key=lambda step: (-step.after.priority, step.after.name)) for wave in pack(draft)]
+    waves = [sorted(wave, key=attrgetter("after.name")) for wave in pack(draft)]
+    for wave in waves:
+        wave.sort(key=attrgetter("after.priority"), reverse=True)
     first_steps = {step.after.name: step for wave in reversed(waves) for step in wave}
     entries = [entry.plain() for entry in sorted(unplaced, key=lambda entry: entry.instance)]
     return {

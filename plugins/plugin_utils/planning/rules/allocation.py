@@ -34,6 +34,7 @@ class Allocation:
         self.residents: list[set[Guest]] = [set() for __ in self.hosts]
         self.changes: list[int] = []  # each host whose room changed, for the indexes to catch up on
         self.indexes: dict[Any, Any] = {}
+        self.queues: dict[Any, Any] = {}
         self.usages = self._usages()
         self.guests = {name: self.guest(instance) for name, instance in fleet.instances.items()}
         for guest in self.guests.values():

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Hashable
 from heapq import heapify, heappop, heappush, heapreplace
 from itertools import islice
 
@@ -19,20 +20,23 @@ _FEW, _MANY = 8, 96
 
 
 def queue_for(allocation: Allocation, hosts: HostSet, strategy: Strategy, size: Size) -> Queue:
-    queues = allocation.indexes.setdefault("queues", {})
+    queues: dict[Hashable, Queue] = allocation.queues
     key = hosts, strategy.shape(size)
-    if key not in queues:
+    if (queue := queues.get(key)) is None:
         if len(queues) >= _MOST_QUEUES:
             del queues[next(iter(queues))]
-        queues[key] = Queue(allocation, hosts, strategy.ranking(size))
-    return queues[key]
+        queue = queues[key] = Queue(allocation, hosts, strategy.ranking(size))
+    return queue
 
 
 class Queue:
     """A host that is too full for one size is set aside until a size comes that it may hold."""
 
     def __init__(self, allocation: Allocation, hosts: HostSet, rank: Rank) -> None:
-        self._allocation, self._hosts, self._rank = allocation, hosts, rank
+        # The allocation holds its queues. In a cycle, it and all its guests would be left to the garbage collector.
+        self._allocation: Allocation = weakref.proxy(allocation)
+        self._free, self._closed, self._changes = allocation.free, allocation.closed, allocation.changes
+        self._hosts, self._rank = hosts, rank
         self._rebuild()
 
     def first(self, size: Size, accept: Callable[[int], bool] | None = None) -> int:
@@ -40,7 +44,7 @@ class Queue:
         self._catch_up()
         if size != self._size:
             self._recall(size)
-        heap, current, free, closed = self._heap, self._current, self._allocation.free, self._allocation.closed
+        heap, current, free, closed = self._heap, self._current, self._free, self._closed
         found, too_full = NOWHERE, 0
         passed: list[Entry] = []
         while heap:
@@ -87,20 +91,20 @@ class Queue:
         heapify(self._heap)
         self._aside: list[list[tuple[int, Entry]]] = [[] for __ in self._allocation.nothing]
         self._size: Size | None = None
-        self._seen = len(self._allocation.changes)
+        self._seen = len(self._changes)
 
     def _catch_up(self) -> None:
-        changes, heap, current = self._allocation.changes, self._heap, self._current
-        if len(changes) - self._seen > 16 * len(current) or len(heap) > 4 * len(current):
+        changes, heap, current = self._changes, self._heap, self._current
+        behind = len(changes) - self._seen
+        if behind == 1 and heap and heap[0][1] == (host := changes[-1]):  # the usual case: its first host was taken
+            entry = current[host] = self._rank(host), host
+            heapreplace(heap, entry)
+        elif behind > 16 * len(current) or len(heap) > 4 * len(current):
             self._rebuild()
-            return
-        for host in set(changes[self._seen :]):
-            if host in current:
+        else:
+            for host in current.keys() & changes[self._seen :]:
                 entry = current[host] = self._rank(host), host
-                if heap and heap[0][1] == host:
-                    heapreplace(heap, entry)
-                else:
-                    heappush(heap, entry)
+                heappush(heap, entry)
         self._seen = len(changes)
 
     def _recall(self, size: Size) -> None:
