@@ -96,11 +96,11 @@ def name(value: Any, path: str) -> str:
 
 def entries(value: Any, path: str) -> list[Any]:
     """A list, one entry, or comma- or line-separated text. Empty entries are dropped."""
-    if isinstance(value, Mapping):
-        raise InputError(path, f"{shown(value)} is a mapping; write a list")
     if isinstance(value, str):
         value = re.split(r"[,\r\n]", value)
     elif not isinstance(value, (list, tuple)):
+        if isinstance(value, Mapping):
+            raise InputError(path, f"{shown(value)} is a mapping; write a list")
         value = [value]
     return [entry for entry in value if not is_empty(entry)]
 

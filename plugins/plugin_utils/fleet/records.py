@@ -16,13 +16,19 @@ Records = dict[str, Keys]
 def named(data: Any, path: str, keys: schema.Schema, limit: int) -> Records:
     """Each record under its name, and without it."""
     found: Records = {}
+    if isinstance(data, list):
+        keys = {**keys, "name": _already_read}
     for name, entry in _entries(data, path, limit):
         if name in found:
             raise InputError(path, f"the name {values.shown(name)} is given twice; rename or remove one")
         record = found[name] = schema.record(entry, f"{path}[{name}]", keys)
-        if record.pop("name", name) != name:
+        if record.pop("name", None) not in (None, name):
             raise InputError(f"{path}[{name}].name", f"{values.shown(entry['name'])} is not its key; remove it")
     return found
+
+
+def _already_read(value: Any, path: str) -> None:
+    """The name of a list's entry is read before the rest, whose errors are told under it."""
 
 
 def _entries(data: Any, path: str, limit: int) -> Iterator[tuple[str, Any]]:

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from ..options import Options
 from ..plan import Plan
-from ..rules.guest import NOWHERE
+from ..rules.guest import NOWHERE, by_name
 from ..steps.draft import Draft
 from ..steps.waves import pack
 from .reasons import Unplaced
@@ -20,15 +20,12 @@ def finish(draft: Draft, unplaced: Iterable[Unplaced]) -> Plan:
     waves = [sorted(wave, key=attrgetter("after.name")) for wave in pack(draft)]
     for wave in waves:
         wave.sort(key=attrgetter("after.priority"), reverse=True)
-    first_steps = {step.after.name: step for wave in reversed(waves) for step in wave}
+    origins = {step.guest: step.source for wave in reversed(waves) for step in wave}
+    moved = by_name(guest for guest, source in origins.items() if guest.host not in (NOWHERE, source))
     entries = [entry.plain() for entry in sorted(unplaced, key=lambda entry: entry.instance)]
     return {
         "complete": not entries,
-        "assignments": {
-            name: draft.allocation.hosts[step.guest.host].name
-            for name in sorted(first_steps)
-            if (step := first_steps[name]).guest.host not in (NOWHERE, step.source)
-        },
+        "assignments": {guest.name: draft.allocation.hosts[guest.host].name for guest in moved},
         "waves": [
             [
                 {"action": s.action, "instance": s.after.name, "source": names[s.source], "target": names[s.target]}

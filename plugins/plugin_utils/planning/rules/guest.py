@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Any
 
 from ...fleet import Group, Host, Instance
@@ -132,7 +133,7 @@ def ties(usage: GroupUsage) -> bool:
 
 
 def by_name(guests: Iterable[Guest]) -> list[Guest]:
-    return sorted(guests, key=lambda guest: guest.name)
+    return sorted(guests, key=attrgetter("name"))
 
 
 def by_priority(guests: Iterable[Guest]) -> list[Guest]:

@@ -10,7 +10,7 @@ from typing import Any
 from ...fleet.resources import RESOURCES, Size
 from ..rules.allocation import Allocation
 from ..rules.guest import NOWHERE, Guest, linked
-from ..rules.preferences import penalty
+from ..rules.preferences import has_preferences, penalty
 from .choice import Chooser, attractions, may_take
 from .queue import queue_for
 from .strategies import Strategy
@@ -44,14 +44,19 @@ def hardest_first(allocation: Allocation, guests: list[Guest]) -> list[Guest]:
             hosts,
         )
 
-    return [guest for run in sorted(runs, key=order) for guest in sorted(runs[run], key=_with_preferences_first)]
+    return [guest for run in sorted(runs, key=order) for guest in _with_preferences_first(runs[run])]
 
 
-def _with_preferences_first(guest: Guest) -> Any:
-    instance = guest.instance
-    if not guest.usages and not instance.home and not instance.near:
-        return (1,)
-    return 0, not instance.home, not instance.near, instance.groups, instance.partition or "", instance.near or ""
+def _with_preferences_first(guests: list[Guest]) -> list[Guest]:
+    def order(guest: Guest) -> Any:
+        instance = guest.instance
+        return not instance.home, not instance.near, instance.groups, instance.partition or "", instance.near or ""
+
+    choosy: list[Guest] = []
+    plain: list[Guest] = []
+    for guest in guests:
+        (choosy if has_preferences(guest) else plain).append(guest)
+    return sorted(choosy, key=order) + plain
 
 
 def _place_bundle(chooser: Chooser, bundle: list[Guest]) -> None:
