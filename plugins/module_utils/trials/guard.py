@@ -6,7 +6,9 @@ import ast
 import glob
 import json
 import os
+import shlex
 import zipfile
+from pathlib import Path
 
 from ..errors import QuorateError
 from ..services import shell, units
@@ -31,23 +33,44 @@ def guard(trial: Trial) -> Outcome:
         raise QuorateError(f"there is no {path}" if record else "the voter has no record")
     for name in os.environ.keys() - _AT_BOOT:
         del os.environ[name]
-    seconds = min(ASK_SECONDS, trial["seconds"] / 2)  # its commands have sessions of their own, so they must end first
+    outcome: Outcome = {}
+    unheard = None
+    if settings["guard"] == "systemd" and units.is_running():
+        _check_units(settings["name"], voter.service.unit(), path)
+        unheard = _run_as_unit(settings["name"], path, trial["seconds"])
+    else:
+        outcome["note"] = "Where no systemd unit calls the guard, it is not proved that the service starts only by it."
+        _run_by_hand(path, trial["seconds"])
+    installed = _installed_settings(path)
+    if unheard is None:  # the commands have sessions of their own, so they must end before this trial
+        unheard = ask_peers(installed, min(ASK_SECONDS, trial["seconds"] / 2))[1]
+    unknown = set(record.voters) - {installed["host"], *installed["peers"]}
+    outcome["unheard"] = {**unheard, **dict.fromkeys(unknown, "it was installed before that host was a voter")}
+    return outcome
+
+
+def _run_by_hand(path: str, seconds: float) -> None:
     done = shell.run([path, "--help"], seconds, path)
-    if done.code != _USAGE or "usage: guard" not in done.errors:
+    if "usage: guard" not in done.errors:
         done.check()
         raise QuorateError(f"{path} is not a guard")
-    installed = _installed_settings(path)
-    unknown = set(record.voters) - {installed["host"], *installed["peers"]}
-    unheard = {
-        **ask_peers(installed, seconds)[1],
-        **dict.fromkeys(unknown, "it was installed before that host was a voter"),
-    }
-    if settings["guard"] != "systemd" or not units.is_running():
-        note = "Where no systemd unit calls the guard, it is not proved that the service starts only through it."
-        return {"unheard": unheard, "note": note}
-    if fault := _why_not_called(settings["name"], voter.service.unit(), path):
-        return {"unheard": unheard, "fault": fault}
-    return {"unheard": unheard}
+
+
+def _run_as_unit(name: str, path: str, seconds: float) -> dict[str, str] | None:
+    """The peers that it cannot ask. None from a guard of an earlier release, which only prints its usage."""
+    command, result = installation.installed_command(name), Path(path).with_name("unheard.json")
+    if path not in command:
+        raise QuorateError(f"{installation.guard_unit(name)} starts another program than {path}")
+    try:
+        result.unlink(missing_ok=True)
+        installation.run_through_systemd(
+            [*command, "trial", str(result)], max(1, seconds - 2), f"SuccessExitStatus={_USAGE}"
+        )
+        return json.loads(result.read_bytes()) if result.exists() else None
+    except QuorateError as error:
+        raise QuorateError(f"systemd cannot run {shlex.join(command)}: {error}") from None
+    finally:
+        result.unlink(missing_ok=True)
 
 
 def _installed_settings(path: str) -> Settings:
@@ -59,10 +82,9 @@ def _installed_settings(path: str) -> Settings:
     )
 
 
-def _why_not_called(name: str, service_unit: str | None, path: str) -> str | None:
+def _check_units(name: str, service_unit: str | None, path: str) -> None:
     own = installation.guard_unit(name)
     if not glob.glob(f"{units.FOLDER}/*.wants/{own}"):
-        return f"{own} is not enabled"
+        raise QuorateError(f"{own} is not enabled")
     if service_unit and path not in units.show(service_unit, "ExecConditionEx"):
-        return f"{service_unit} starts without asking it"
-    return None
+        raise QuorateError(f"{service_unit} starts without asking it")

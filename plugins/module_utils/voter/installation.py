@@ -73,14 +73,25 @@ def try_through_systemd(folder: str, archive: bytes) -> dict[str, str]:
     with tempfile.TemporaryDirectory(prefix="trial-", dir=folder) as trial:
         program, result = guard_path(trial), os.path.join(trial, "unheard.json")
         _write(program, archive, 0o700)
-        command = [word.replace("$", "$$") for word in (*_command(program), "trial", result)]
-        options = ("--quiet", "--collect", "--property=Type=oneshot", "--description=Try the guard of a master")
         try:
-            shell.run(["systemd-run", *options, *command], _TRIAL_SECONDS).check()
+            run_through_systemd([*_command(program), "trial", result], _TRIAL_SECONDS)
         except QuorateError as error:
             raise QuorateError(f"systemd cannot run it, so it would keep the service down: {error}") from None
         with open(result, encoding="utf-8") as file:
             return dict(json.load(file))
+
+
+def run_through_systemd(command: list[str], seconds: float, *properties: str) -> None:
+    options = ["--quiet", "--collect", "--description=Try the guard of a master"]
+    options += [f"--property={one}" for one in ("Type=oneshot", f"TimeoutStartSec={seconds:.0f}", *properties)]
+    shell.run(["systemd-run", *options, *(word.replace("$", "$$") for word in command)], seconds + 1).check()
+
+
+def installed_command(name: str) -> list[str]:
+    """By which its unit starts the guard. That of an earlier release names no interpreter."""
+    with open(os.path.join(units.FOLDER, guard_unit(name)), encoding="utf-8") as unit:
+        line = "".join(line.partition("=")[2] for line in unit if line.startswith("ExecStart="))
+    return [word.replace("%%", "%").replace("$$", "$") for word in shlex.split(line)[:-1]]
 
 
 def install_units(folder: str, name: str, service_unit: str | None) -> None:

@@ -7,7 +7,9 @@ from lab.harness import wait_until
 from lab.master.manager import UNITS, Managers
 
 UNIT = "[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n"
-GUARD = "/var/lib/quorate/masters/clock/guard"
+# That guard knew no `trial`, and its units named no interpreter.
+AS_FIRST_RELEASED = f"""sed -i 's/== "trial"/== "xxxxx"/' /var/lib/quorate/masters/clock/guard
+sed -i 's|"/usr/bin/python3" "-I" ||' {UNITS}/quorate-guard-clock.service; systemctl daemon-reload"""
 
 
 def traces(lab, hosts):
@@ -36,6 +38,7 @@ def test_a_sound_cluster_passes_and_each_fault_is_found(lab):
         # Harmless while the service is disabled.
         lab.on("h2", "echo ON_BOOT=start >/etc/default/libvirt-guests; systemctl disable libvirt-guests")
         lab.job("master_init", candidate="h1").succeeded()
+        lab.on("h3", AS_FIRST_RELEASED)
         before = traces(lab, lab.hosts)
 
         killed = lab.start("verify")
@@ -59,7 +62,7 @@ def test_a_sound_cluster_passes_and_each_fault_is_found(lab):
         lab.on("h3", f"mount -t tmpfs -o mode=755 none {lab.shared}")
         lab.on("h2", "sed -i '/IdentityFile/d' /etc/ssh/ssh_config")
         reject(lab, "h1", "tcp dport 49152-49215")
-        lab.on("h1", f"sed -i '2s|/usr/bin/python3|/usr/bin/python3.8|' {GUARD}")
+        lab.on("h1", f"sed -i 's|/usr/bin/python3|/usr/bin/python3.8|' {UNITS}/quorate-guard-clock.service")
         lab.on("h3", f"rm -r {UNITS}/clock.service.d; systemctl daemon-reload")
         before = traces(lab, lab.hosts)
         found = lab.job("verify", "--check").failed("verify --check: ", "Fix: ")
