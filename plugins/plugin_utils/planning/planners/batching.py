@@ -15,10 +15,9 @@ from .plan_limits import PlanLimits
 from .summed_room import SummedRoom
 
 _QUICK = 0.02  # the patience for a mere trial
-_MISSES = 200
-_EFFORT_OF_MISSES = 8_000  # in changes to the allocation
-_WHOLE_MISSES = 12
-_GUESTS_IN_WHOLE_MISSES = 400
+_EFFORT_OF_MISSES, _MISSES = 8_000, 200
+_EFFORT_OF_WHOLE_MISSES, _WHOLE_MISSES = 20_000, 12
+_MOST_GUESTS_AFRESH = 400
 
 Amounts = dict[int | GroupUsage, int]  # of each resource, and of members that a group can do without
 
@@ -106,29 +105,30 @@ def _at_once(limits: PlanLimits, hosts: list[int]) -> list[int]:
 
 def _grow(limits: PlanLimits, count: _Count, most: int) -> None:
     """Empty one host more at a time, on top of the steps so far. That is cheap, though it may move a guest twice."""
-    changes, effort = limits.allocation.changes, Effort(_EFFORT_OF_MISSES)
+    effort = Effort(_EFFORT_OF_MISSES)
     for host in filter(count.admits, list(count.uses)):
         if len(count.batch) >= most or effort.spent:
             break
-        before = len(changes)
+        before = limits.work()
         if _try(limits, [*count.batch, host], _QUICK, bystanders=False):
             count.add(host)
         else:
-            effort.spend(max(len(changes) - before, _EFFORT_OF_MISSES // _MISSES))
+            effort.spend(max(limits.work() - before, _EFFORT_OF_MISSES // _MISSES))
 
 
 def _grow_afresh(limits: PlanLimits, count: _Count, most: int) -> list[list[Step]]:
     """Search anew for the whole batch with one host more, the smallest first. Returns the steps, if that worked."""
-    effort, steps = Effort(_GUESTS_IN_WHOLE_MISSES), []
+    effort, steps = Effort(_EFFORT_OF_WHOLE_MISSES), []
     for host in filter(count.admits, list(reversed(count.uses))):
-        guests = sum(len(limits.allocation.residents[other]) for other in (*count.batch, host))
-        if len(count.batch) >= most or guests > effort.left:
+        guests = sum(len(limits.allocation.residents[other]) for other in count.batch)
+        if len(count.batch) >= most or effort.spent or guests > _MOST_GUESTS_AFRESH:
             break
+        before = limits.work()
         if _try(limits, [*count.batch, host], _QUICK):
             count.add(host)
             steps = limits.draft.undo(0)
         else:
-            effort.spend(max(guests, _GUESTS_IN_WHOLE_MISSES // _WHOLE_MISSES))
+            effort.spend(max(limits.work() - before, _EFFORT_OF_WHOLE_MISSES // _WHOLE_MISSES))
     return steps
 
 

@@ -13,6 +13,7 @@ _EFFORT_OF_A_PROOF, _EFFORT_OF_A_SEARCH = 2_000, 30_000
 _LOOKS_AT_LEAST = 12
 _SMALL_LOSS = 150  # guests times hosts
 _PATIENCE_OF_A_TRIAL = 0.02
+_GUESTS_OF_A_TRIAL = 25  # more get no more effort
 
 
 class SpareCheck:
@@ -53,7 +54,7 @@ class SpareCheck:
         self.effort.spend(guests)
         if guests * len(self.allocation.hosts) <= _SMALL_LOSS:
             return not losses.stranded(domain, salvage=False)
-        if losses.stranded(domain, salvage=False, patience=self._patience):
+        if losses.stranded(domain, salvage=False, patience=self._patience * min(1, _GUESTS_OF_A_TRIAL / guests)):
             self._patience /= 1 if losses.proven else 2  # which bounds the sum of the searches in vain
             return False
         return not losses.searched or not losses.stranded(domain, salvage=False)

@@ -27,6 +27,10 @@ class PlanLimits:
     def spent(self) -> bool:
         return bool(self.spare and self.spare.effort.spent)
 
+    def work(self) -> int:
+        """A measure of the search so far: each guest that was put or lifted, and the checks of keep_spare."""
+        return len(self.allocation.changes) + (self.spare.effort.used if self.spare else 0)
+
     def holds(self) -> bool:
         return self.moves_left() >= 0 and (not self.spare or self.spare.holds())
 

@@ -12,6 +12,7 @@ from ..options import Options
 from ..rules.allocation import Allocation
 from ..rules.guest import Guest, Scope, by_name
 from ..rules.mobility import aim, may_give_way
+from ..search.bounds import beyond_help
 from ..steps.draft import Draft
 from ..steps.first_fit import first_fit
 from ..steps.relocation import Relocation
@@ -48,6 +49,9 @@ class Losses:
         with _lost(allocation, domain.hosts):
             relocation = Relocation(draft, bystander, thorough=False, salvage=salvage, patience=patience)
             guests = [aim(allocation, guest) for guest in guests]
+            if not salvage and beyond_help(allocation, guests):
+                self.proven = True
+                return guests
             # An evacuation tries first_fit last, to save moves. Here any plan will do.
             self.searched = not first_fit(draft, guests, bystander)
             left = relocation.run(guests) if self.searched else []

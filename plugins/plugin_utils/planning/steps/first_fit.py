@@ -7,11 +7,12 @@ no alternatives, so it moves more bystanders than the other searches do.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice, zip_longest
 
 from ...fleet.resources import Size, holds, plus
 from ..effort import Effort
-from ..rules.guest import Guest, by_name
+from ..rules.guest import Guest
 from ..rules.mobility import reach
 from ..rules.preferences import has_preferences, penalty
 from ..search.choice import attractions
@@ -37,9 +38,10 @@ class _FirstFit:
         self.draft, self.allocation = draft, draft.allocation
         self.asked, self.may_move, self.preferences = set(asked), may_move, preferences
         self.misses = Effort(_MISSES + len(asked))
+        self.bulk = cache(self.allocation.bulk)
 
     def largest_first(self, guests: Iterable[Guest]) -> list[Guest]:
-        return sorted(by_name(guests), key=lambda guest: (-self.allocation.bulk(guest.size), not guest.usages))
+        return sorted(guests, key=lambda guest: (-self.bulk(guest.size), not guest.usages, guest.name))
 
     def move(self, guest: Guest, depth: int = 0) -> bool:
         """On failure nothing has moved."""
@@ -54,8 +56,8 @@ class _FirstFit:
         if depth == len(_HOSTS_CLEARED) or self.misses.spent:
             return False
         mark = self.draft.mark()
-        for host in islice(self._worth_clearing(block, hosts, size), _HOSTS_CLEARED[depth]):
-            if self._clear(host, size, depth) and self._go(block, host):
+        for host, residents in islice(self._worth_clearing(block, hosts, size), _HOSTS_CLEARED[depth]):
+            if self._clear(host, residents, size, depth) and self._go(block, host):
                 return True
             self.draft.undo(mark)
             self.misses.spend()
@@ -80,28 +82,31 @@ class _FirstFit:
             yield from (host for __, host in ranked)
         yield from roomy
 
-    def _worth_clearing(self, block: list[Guest], hosts: frozenset[int], size: Size) -> Iterator[int]:
-        allocation = self.allocation
+    def _worth_clearing(
+        self, block: list[Guest], hosts: frozenset[int], size: Size
+    ) -> Iterator[tuple[int, list[Guest]]]:
+        """The hosts that lack the least first, each with the guests that may be evicted: none larger than the block."""
+        allocation, bulk, most = self.allocation, self.bulk, self.bulk(size)
         for host in allocation.by_lack(hosts, size):
             if all(allocation.groups_admit(guest, host) for guest in block):
-                staying = set(allocation.residents[host]).difference(self._evictable(host, size))
-                if holds(allocation.usable[host], allocation.total([*block, *staying])):
-                    yield host
+                residents = [g for g in allocation.residents[host] if bulk(g.size) <= most and self._is_movable(g)]
+                if holds(plus(allocation.free[host], allocation.total(residents)), size):
+                    yield host, self.largest_first(residents)
 
-    def _evictable(self, host: int, size: Size) -> Iterator[Guest]:
-        allocation, bulk = self.allocation, self.allocation.bulk(size)
-        return (g for g in allocation.residents[host] if allocation.bulk(g.size) <= bulk and self._is_movable(g))
-
-    def _clear(self, host: int, size: Size, depth: int) -> bool:
+    def _clear(self, host: int, residents: list[Guest], size: Size, depth: int) -> bool:
         """First evict those that find room as it is, and none larger than need be. Then make room for the smallest."""
-        allocation, residents = self.allocation, self.largest_first(self._evictable(host, size))
+        allocation, free = self.allocation, self.allocation.free
+        everywhere = range(len(free))
+        # While this host is cleared, the room elsewhere only shrinks.
+        had_room = cache(lambda size: next(allocation.with_room(everywhere, size), None) is not None)
         with allocation.closing([host]):
             for guest, smaller in zip_longest(residents, residents[1:]):
-                if holds(allocation.free[host], size):
-                    return True
-                if guest.host == host and not (smaller and holds(plus(allocation.free[host], smaller.size), size)):
+                is_needless = smaller and holds(plus(free[host], smaller.size), size)
+                if guest.host == host and not is_needless and had_room(guest.size):
                     self.move(guest, len(_HOSTS_CLEARED))
+                    if holds(free[host], size):
+                        return True
             for guest in reversed(residents):
-                if holds(allocation.free[host], size) or (guest.host == host and not self.move(guest, depth + 1)):
+                if holds(free[host], size) or (guest.host == host and not self.move(guest, depth + 1)):
                     break
-        return holds(allocation.free[host], size)
+        return holds(free[host], size)
