@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 
 def largest(passes: Callable[[int], bool], least: int, most: int) -> int:
-    """It steps down from `most` by growing strides, and then bisects. `least` is taken to pass."""
-    stride = 1
+    """It tries 0, 1, 3, 7 and so on below `most`, and then bisects. `least` is taken to pass."""
+    top = most
     while least < most:
-        number = max(most - stride + 1, (least + most + 1) // 2)
+        number = max(min(most, 2 * most - top + 1), (least + most + 1) // 2)
         if passes(number):
             least = number
         else:
-            most, stride = number - 1, 2 * stride
+            most = number - 1
     return least

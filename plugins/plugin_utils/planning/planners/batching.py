@@ -18,6 +18,7 @@ _QUICK = 0.02  # the patience for a mere trial
 _EFFORT_OF_MISSES, _MISSES = 8_000, 200
 _EFFORT_OF_WHOLE_MISSES, _WHOLE_MISSES = 20_000, 12
 _MOST_GUESTS_AFRESH = 400
+_MANY_HOSTS = 5
 
 Amounts = dict[int | GroupUsage, int]  # of each resource, and of members that a group can do without
 
@@ -25,7 +26,11 @@ Amounts = dict[int | GroupUsage, int]  # of each resource, and of members that a
 def next_batch(limits: PlanLimits, remaining: list[int], most: int) -> list[int]:
     """Takes the steps that empty it. No hosts, and no steps, if none can be emptied."""
     draft, count = limits.draft, _Count(limits.draft, remaining)
-    first = _at_once(limits, count.proposal()[:most])
+    proposal = count.proposal()
+    # Such a batch fills the fleet whatever the strategy, and spare room is far easier to use in one piece.
+    packs = limits.spare and _MANY_HOSTS <= len(proposal) < min(most, len(count.uses))
+    with draft.allocation.with_strategy("pack" if packs else draft.allocation.options.strategy):
+        first = _at_once(limits, proposal[:most])
     for host in first:
         count.add(host)
     _grow(limits, count, most)

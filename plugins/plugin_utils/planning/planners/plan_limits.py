@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from ..rules.guest import Guest, by_priority, linked, ties
 from ..steps.draft import Draft
@@ -40,9 +39,8 @@ class PlanLimits:
             return act(guests)
         mark, options = self.draft.mark(), self.allocation.options
         for strategy in dict.fromkeys((options.strategy, "spread" if self.spare else options.strategy)):
-            self.allocation.options = replace(options, strategy=strategy)
-            left = act(guests)
-            self.allocation.options = options
+            with self.allocation.with_strategy(strategy):
+                left = act(guests)
             if self.draft.mark() == mark or self.holds():
                 return left
             self.draft.undo(mark)

@@ -115,6 +115,12 @@ class Allocation:
             yield
         self.drained = set()
 
+    @contextmanager
+    def with_strategy(self, strategy: str) -> Iterator[None]:
+        options, self.options = self.options, replace(self.options, strategy=strategy)
+        yield
+        self.options = options
+
     def admits(self, guest: Guest, host: int) -> bool:
         """Whether a lifted guest may go there, by every hard rule."""
         if not holds(self.free[host], guest.size) or host not in guest.allowed or host in self.closed:

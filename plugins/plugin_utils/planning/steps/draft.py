@@ -118,7 +118,9 @@ class Draft:
             return True
         if why_needed_up([guest for guest, __ in moves if moves_cold(allocation, guest.instance, guest.host)]):
             return False
-        if len(moves) > 1 and not self._safe_in_flight(moves):
+        if len(moves) == 1:
+            return self._groups_admit(*moves[0])
+        if not self._safe_in_flight(moves):
             return False
         with allocation.without(guest for guest, __ in moves):
             for guest, host in moves:
@@ -126,6 +128,12 @@ class Draft:
                     return False
                 allocation.put(guest, host)
         return True
+
+    def _groups_admit(self, guest: Guest, host: int) -> bool:
+        source = self.allocation.lift(guest)
+        admitted = self.allocation.groups_admit(guest, host)
+        self.allocation.put(guest, source)
+        return admitted
 
     def _safe_in_flight(self, moves: Moves) -> bool:
         migrating = Counter(
