@@ -125,6 +125,24 @@ def rolling(args, plot):
     return max(extra) <= 1, f"{extra} batches more than capacity and anti-affinity demand"
 
 
+def questions(args, plot):
+    small = {"vcpus": 2, "memory_mb": 4096, "storage": "ceph"}
+    asked = (
+        ("spare_capacity", 30, (small,), {"keep_spare": True}),
+        ("select_hosts", 30, (small,), {"keep_spare": True}),
+        ("plan_rebalance", 30, (), {"max_moves": 10}),
+        ("plan_rolling", 300, (), {}),
+    )
+    slowest = {}
+    for (name, count, given, options), fill in itertools.product(asked, (0.7, 0.93)):
+        fleet = workloads.small_guests(count, args.seed, fill)
+        _, placing = quickest("plan_placement", *workloads.anew(fleet))
+        _, seconds = call(name, fleet, *given, **options)
+        slowest[name] = max(slowest.get(name, (0, 0)), (seconds / placing, seconds))
+    figures = (f"{name} {seconds:.2f} s, {ratio:.0f}x" for name, (ratio, seconds) in slowest.items())
+    return max(slowest.values())[0] <= 60, "; ".join(figures) + " one placement"
+
+
 def misses(args, plot):
     counts = {family.__name__: Counter() for family in oracle.FAMILIES}
     for family, seed in itertools.product(oracle.FAMILIES, range(args.seed, args.seed + args.cases)):
@@ -170,7 +188,9 @@ def cloud(args, plot):
     return left and not any(left), f"{left} requests left out on 1,200 hosts"
 
 
-BENCHMARKS = {f.__name__: f for f in (speed, growth, audit, packing, evacuation, balance, rolling, cloud, misses)}
+BENCHMARKS = {
+    f.__name__: f for f in (speed, growth, audit, packing, evacuation, balance, rolling, questions, cloud, misses)
+}
 
 
 def main():

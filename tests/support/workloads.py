@@ -89,6 +89,35 @@ def skewed(count, seed):
     return occupied(count, seed, (0.15, 0.95))
 
 
+def small_guests(count, seed, fill):
+    """Like hosts in racks of five, each with some 25 guests on shared storage, of which most are kept apart."""
+    rng, gib = random.Random(seed), round(280 / fill)
+    shape = {"vcpus": 64, "memory_mb": gib * 1024, "storage": ["ceph"]}
+    hosts, instances = [{"name": f"h{n:05}", "rack": f"r{n // 5}", **shape} for n in range(count)], []
+    for host in hosts:
+        room = gib * (fill + rng.uniform(-1, 1) * min(0.2, 1 - fill))
+        for size in rng.choices((2, 4, 4, 8, 8, 8, 8, 16, 16, 32) * 3 + (64,), k=70):
+            if size <= room:
+                room -= size
+                keys = {"vcpus": max(1, size // rng.choice((2, 4))), "memory_mb": size * 1024, "storage": "ceph"}
+                instances.append({**keys, "name": f"vm{len(instances):06}", "host": host["name"], "groups": []})
+    groups, drawn = [], rng.sample(instances, len(instances) * 3 // 4)
+    for start in range(0, len(drawn), 3):
+        policy, scope = rng.choice(
+            [("anti-affinity", "host")] * 3 + [("anti-affinity", "rack"), ("soft-anti-affinity", "host")]
+        )
+        groups.append({"name": f"g{len(groups)}", "policy": policy, "scope": scope})
+        racks = {int(instance["host"][1:]) // 5: instance for instance in drawn[start : start + 3]}
+        for instance in racks.values():
+            instance["groups"] = [groups[-1]["name"]]
+    return {"hosts": hosts, "groups": groups, "instances": instances}
+
+
+def anew(fleet):
+    """The fleet with no instances, and a request for each of them."""
+    return {**fleet, "instances": []}, [{key: i[key] for key in i if key != "host"} for i in fleet["instances"]]
+
+
 def unevenness(fleet, moved):
     """The mean of the standard deviations of the hosts' vCPU and memory use, in percentage points."""
     used = Counter()

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from ...fleet import Fleet, Instance
-from ...fleet.resources import minus
 from ..bisection import largest
 from ..options import Options
 from ..rules import quotas
@@ -19,8 +18,6 @@ from ..steps.draft import Draft
 from ..steps.relocation import Relocation
 from .keep_spare import SpareCheck
 from .requests import newcomer
-from .spare import FailureDomain, needs_room
-from .summed_room import SummedRoom
 
 _MOST_TRIED = 100_000  # instances that are really placed, where counting is not enough
 
@@ -48,27 +45,15 @@ def _fit(draft: Draft, instance: Instance, is_acceptable: Callable[[], bool], co
 
 def _keeping_spare(draft: Draft, guest: Guest, most: int) -> int:
     """A look at every loss is costly. So the count comes down until the one loss that failed is survived."""
-    if not most:
-        return 0
     check = SpareCheck(draft.allocation)
-    bounds = sorted((bound, domain) for domain, bound in _bounds(draft.allocation, guest, check.domains))
-    count = next((min(most, bound) for bound, domain in bounds if bound >= most or not check.was_short(domain)), most)
+
+    def survives_suspect() -> bool:
+        return not check.unproven(check.domains[:1])
+
+    count = check.most_copies(guest, most)
     while count and not _fit(draft, guest.instance, check.holds, count):
-        count = largest(
-            partial(_fit, draft, guest.instance, lambda: not check.unproven(check.domains[:1])), 0, count - 1
-        )
+        count = largest(partial(_fit, draft, guest.instance, survives_suspect), 0, count - 1)
     return count
-
-
-def _bounds(allocation: Allocation, guest: Guest, domains: list[FailureDomain]) -> Iterator[tuple[FailureDomain, int]]:
-    """For each loss, a number of copies beyond which the room on the other hosts, summed, would not do."""
-    room, up = SummedRoom(allocation, [guest]), {n for n, host in enumerate(allocation.hosts) if host.state == "up"}
-    whole = room.of(up)
-    for domain in domains:
-        lost = allocation.total(g for host in domain.hosts for g in allocation.residents[host] if needs_room(g))
-        own = room.of(up.intersection(domain.hosts))
-        left = minus(minus(whole, own), lost)
-        yield domain, copies(left, guest.size) + (0 if needs_room(guest) else copies(own, guest.size))
 
 
 def _count(allocation: Allocation, guest: Guest) -> tuple[int, int]:

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ...fleet.resources import minus
 from ..effort import Effort
 from ..rules.allocation import Allocation
-from .spare import FailureDomain, Losses, failure_domains
+from ..rules.guest import Guest
+from ..search.bounds import copies
+from .spare import FailureDomain, Losses, failure_domains, needs_room
+from .summed_room import SummedRoom
 
 _EFFORT = 600_000  # in instances, each counted once for a look at the fleet, and again for the loss of its host
 _EFFORT_OF_A_PROOF, _EFFORT_OF_A_SEARCH = 2_000, 30_000
@@ -39,12 +43,24 @@ class SpareCheck:
         losses = Losses(fleet, self._scope)
         self.effort.spend(len(fleet.instances) + len(fleet.hosts))
         for position, domain in enumerate(domains):
-            if not (self._short_before.get(domain) or self._survives(losses, domain) or self.was_short(domain)):
+            if not (self._short_before.get(domain) or self._survives(losses, domain) or self._was_short(domain)):
                 self.effort.spend(_EFFORT_OF_A_PROOF if losses.proven else _EFFORT_OF_A_SEARCH)
                 return list(domains[position:])
         return []
 
-    def was_short(self, domain: FailureDomain) -> bool:
+    def most_copies(self, guest: Guest, most: int) -> int:
+        """Beyond so many newcomers like it, the room that some loss leaves is too small even in sum."""
+        allocation = self.allocation
+        room, up = SummedRoom(allocation, [guest]), {n for n, host in enumerate(allocation.hosts) if host.state == "up"}
+        whole, bounds = room.of(up), []
+        for domain in self.domains:
+            lost = allocation.total(g for host in domain.hosts for g in allocation.residents[host] if needs_room(g))
+            own = room.of(up.intersection(domain.hosts))
+            lost_with_it = 0 if needs_room(guest) else copies(own, guest.size)
+            bounds.append((copies(minus(minus(whole, own), lost), guest.size) + lost_with_it, domain))
+        return next((bound for bound, domain in sorted(bounds) if bound < most and not self._was_short(domain)), most)
+
+    def _was_short(self, domain: FailureDomain) -> bool:
         if domain not in self._short_before:
             self._short_before[domain] = bool(self._before.stranded(domain, salvage=False))
         return self._short_before[domain]

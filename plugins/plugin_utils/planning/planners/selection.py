@@ -9,13 +9,12 @@ from ..answers import ScoredHost, Selection
 from ..options import Options
 from ..rules import quotas
 from ..rules.allocation import Allocation
-from ..rules.guest import NOWHERE
 from ..search.choice import Chooser
 from ..search.strategies import ByLoad
 from .keep_spare import SpareCheck
 from .reasons import NO_ORDER, Explainer, by_cause
 from .requests import newcomer
-from .spare import FailureDomain
+from .spare_hosts import hosts_keeping_spare
 
 
 def select(fleet: Fleet, instance: Instance, options: Options) -> Selection:
@@ -33,7 +32,7 @@ def select(fleet: Fleet, instance: Instance, options: Options) -> Selection:
     del causes[NO_ORDER]
     rejected, kept = by_cause(causes), ranked
     if spare and ranked:
-        keeping = set(_keeping_spare(spare, guest.instance, [host for *__, host in ranked], spare.domains))
+        keeping = hosts_keeping_spare(spare, guest, [host for *__, host in ranked])
         kept = [entry for entry in ranked if entry[2] in keeping]
         rejected |= {"keep_spare": len(ranked) - len(kept)} if len(kept) < len(ranked) else {}
     # The whole part counts the levels of preferences that a host is above; the rest is the strategy's view.
@@ -44,18 +43,3 @@ def select(fleet: Fleet, instance: Instance, options: Options) -> Selection:
         {"name": allocation.hosts[host].name, "score": round(score, 4)} for host, score in scores
     ]
     return {"hosts": hosts, "rejected": rejected}
-
-
-def _keeping_spare(spare: SpareCheck, instance: Instance, hosts: list[int], domains: list[FailureDomain]) -> list[int]:
-    """A loss that is survived with a copy on each of the hosts is survived with any one copy, so most need one look."""
-    allocation = spare.allocation
-    # In one partition, the copies do not repel each other.
-    copies = [replace(instance, name=f",{host}", partition=instance.partition or ",") for host in hosts]
-    places = dict(zip(map(allocation.guest, copies if len(hosts) > 1 else [instance]), hosts, strict=True))
-    allocation.arrange(places)
-    left = spare.unproven(domains)
-    allocation.arrange(dict.fromkeys(places, NOWHERE))
-    if not left or len(hosts) == 1:
-        return [] if left else hosts
-    halves = hosts[: len(hosts) // 2], hosts[len(hosts) // 2 :]
-    return [host for half in halves for host in _keeping_spare(spare, instance, half, left)]
