@@ -179,7 +179,7 @@ class World:
     @classmethod
     def founded(cls, names="abc", witnesses="", **state):
         """The first host is the master."""
-        world = cls(Host(name, witness=name in witnesses, **state) for name in names + witnesses)
+        world = cls(Host(name, witness=name in witnesses, **state) for name in (*names, *witnesses))
         world.members = {name: {"witness": True} for name in witnesses}
         assert world.play("init", candidate=names[0]).facts["complete"]
         return world

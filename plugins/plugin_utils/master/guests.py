@@ -67,7 +67,7 @@ class Guests:
         own = {runner: order.copy() for runner, order in fences.items()}
         for order in own.values():
             order["victims"] = [victim for victim in order["victims"] if victim not in self.no_agent]
-        replies = yield from send(Orders(orders.title, {**orders.by_host, **own}))
+        replies = yield from send(orders._replace(by_host={**orders.by_host, **own}))
         if any("refused" in reply for reply in replies.values()):
             return replies
         for runner, order in fences.items():
@@ -98,7 +98,6 @@ class Guests:
         if not target.ssh_port:
             return []
         order: Reach = {"op": "reach", "endpoints": [(target.address, target.ssh_port)], "silent": []}
-        replies = yield from send(
-            Orders(f"Asking who still reaches {host}", dict.fromkeys(self.run.answering(), order))
-        )
+        orders = dict.fromkeys(self.run.answering(), order)
+        replies = yield from send(Orders(f"Asking who still reaches {host}", orders, self.run.request.observe_timeout))
         return [voter for voter, reply in replies.items() if reply.get("open") or reply.get("closed")]
