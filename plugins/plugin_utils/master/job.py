@@ -10,9 +10,9 @@ from typing import cast
 from ...module_utils import values
 from ...module_utils.errors import QuorateError, Refusal
 from ..config import checks, table
+from ..engine.batching import one_call_per_host
 from ..engine.job import Context, Job, side_by_side
 from ..engine.result import Result, describe, refused
-from .calls import one_call_per_voter
 from .election import election, machine
 from .election.check import confirm_lag
 from .election.report import Report, report
@@ -58,7 +58,7 @@ def survey(context: Context, masters: Sequence[Master]) -> Job[list[Run]]:
             run.faults.append(str(refusal))
         return run
 
-    return list((yield from one_call_per_voter(side_by_side(dict(enumerate(map(look, masters)))))).values())
+    return list((yield from one_call_per_host(side_by_side(dict(enumerate(map(look, masters)))))).values())
 
 
 def _look(run: Run) -> Steps[None]:
@@ -71,7 +71,7 @@ def carry_out(context: Context, masters: Sequence[Master], guest_fence: GuestFen
     """One or more masters, in the same rounds. A failure of one does not stop the others."""
     labels = {its.request.name: f"{its.request.name}: " if len(masters) > 1 else "" for its in masters}
     jobs = {its.request.name: _on_master(context, its, labels[its.request.name], guest_fence) for its in masters}
-    reports = yield from one_call_per_voter(side_by_side(jobs))
+    reports = yield from one_call_per_host(side_by_side(jobs))
     return _result(f"master_{masters[0].request.kind}", reports, labels)
 
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from ...module_utils.errors import Refusal
 from ...module_utils.fence import MANUAL
 from ..config.table import Fence
 from ..engine import fencing
 from ..engine.job import Job, side_by_side
+from ..instances.cluster import Cluster
+from ..instances.execute import guest_fence
 from ..master.election.request import Member
 from ..words import counted, listed
 from .machines import Site
@@ -33,6 +36,7 @@ class Fences:
     declared: Mapping[str, Fence | None]  # of each host and voter
     hosts: Collection[str]
     voters: Mapping[str, Member]
+    guests: Collection[str] = ()  # the voters that a failover can switch off on their host
 
     @property
     def candidates(self) -> list[str]:
@@ -58,6 +62,16 @@ class Fences:
                 others = peers[victim] or sorted(set(self.candidates) - {victim})[:1]
                 found[victim].update(Runner(host, True) for host in others)
         return found
+
+
+def with_guests(report: Report, fences: Fences, cluster: Cluster) -> Fences:
+    guests = []
+    for voter in sorted(fences.voters.keys() - fences.hosts):
+        try:
+            guests += [voter] * bool(guest_fence.instance_of(cluster, voter))
+        except Refusal as refusal:
+            report.notes.append(f"{voter} could not be fenced through a host: {refusal}.")
+    return replace(fences, guests=guests)
 
 
 def verify(trials: Trials, fences: Fences) -> Job[None]:
@@ -101,6 +115,8 @@ def _check_declared(report: Report, fences: Fences) -> None:
     for host, fence in sorted(fences.declared.items()):
         if fence and fence["agent"] != MANUAL:
             alike[fence["agent"], fence["via"], frozenset(fence["options"].items())].append(host)
+        elif host in fences.guests:
+            report.notes.append(f"{host} is a guest with no agent of its own, so it would be fenced through its host.")
         elif host in fences.hosts or not fences.voters[host].witness:
             lack = f"The fence of {host} is manual" if fence else f"{host} has no quorate_fence"
             report.add("fence_missing", host, f"{lack}, so only a person can tell a job that it is off")

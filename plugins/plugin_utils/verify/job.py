@@ -11,6 +11,7 @@ from functools import partial
 from ...module_utils.errors import InputError, QuorateError
 from ..config import checks, table
 from ..config.variables import Variables
+from ..engine.batching import one_call_per_host
 from ..engine.job import Context, Job, side_by_side
 from ..engine.result import Result
 from ..instances import discovery
@@ -18,7 +19,6 @@ from ..instances.cluster import Cluster
 from ..instances.observe import findings
 from ..instances.runner import run_job
 from ..master import job as master_job
-from ..master.calls import one_call_per_voter
 from ..master.reader import Master
 from ..master.settings import declared_names
 from . import boot, fences, guards, ledger, machines, migration, pools
@@ -55,7 +55,7 @@ def run(context: Context) -> Job[Result]:
 
 
 def _read_masters(context: Context, voters: Mapping[str, Variables]) -> list[Master]:
-    return master_job.read(context, "check") if any(map(declared_names, voters.values())) else []
+    return master_job.read(context, "check", every=True) if any(map(declared_names, voters.values())) else []
 
 
 def _read_fences(variables: Mapping[str, Variables], hosts: list[str], masters: list[Master]) -> Fences:
@@ -72,6 +72,7 @@ def _with_hosts(trials: Trials, declared: Fences, masters: list[Master], cluster
     for host, reason in cluster.silent.items():  # one that was fenced is no finding of status
         report.add_silent(host, reason)
     boot.check_autostart(report, cluster)
+    declared = fences.with_guests(report, declared, cluster)
     jobs = [_locate(trials, cluster, declared.runners(trials))]
     if cluster.declared.provider_name == "libvirt":
         jobs += [subject.verify(trials, cluster) for subject in (migration, pools, boot)]
@@ -105,5 +106,5 @@ def _locate(trials: Trials, cluster: Cluster, runners: Mapping[str, set[Runner]]
 def _try_all(trials: Trials, declared: Fences, masters: list[Master], jobs: list[Job[None]]) -> Job[None]:
     """Fences come last: they may take long, and no sample or listener should wait for them."""
     jobs = [*jobs, *(guards.verify(trials, master) for master in masters)]
-    yield from one_call_per_voter(side_by_side(dict(enumerate(jobs))))
+    yield from one_call_per_host(side_by_side(dict(enumerate(jobs))))
     yield from fences.verify(trials, declared)

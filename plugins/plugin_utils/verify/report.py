@@ -22,7 +22,11 @@ KINDS = {
         "Move the ledger off the hosts and their guests with quorate.cluster.ledger_copy, or give etcd three members"
         " on different machines and list them all in quorate_ledger.",
     ),
-    "fence_missing": Kind("No fence", "host", "Set quorate_fence to an agent that switches the power."),
+    "fence_missing": Kind(
+        "No fence",
+        "host",
+        "Set quorate_fence to an agent that switches the power. A voter that is a guest needs none once adopted.",
+    ),
     "fence_failed": Kind(
         "Fences that give no status",
         "host",

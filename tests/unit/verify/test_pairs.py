@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.encoding import decoded, encoded
+from ansible_collections.quorate.cluster.plugins.plugin_utils.engine.batching import one_call_per_host
 from ansible_collections.quorate.cluster.plugins.plugin_utils.engine.job import Silence, side_by_side
 from ansible_collections.quorate.cluster.plugins.plugin_utils.instances.declared import DeclaredHost
-from ansible_collections.quorate.cluster.plugins.plugin_utils.master.calls import one_call_per_voter
 from ansible_collections.quorate.cluster.plugins.plugin_utils.verify import migration, pools
 from ansible_collections.quorate.cluster.plugins.plugin_utils.verify.trials import Trials
 from support.plays import finish
@@ -38,7 +38,7 @@ class Hosts:
         cluster.declared = SimpleNamespace(requests={})
         trials = Trials(30, most_peers, hosts=hosts)
         jobs = {subject: subject.verify(trials, cluster) for subject in (migration, pools)}
-        finish(one_call_per_voter(side_by_side(jobs)), self._answer)
+        finish(one_call_per_host(side_by_side(jobs)), self._answer)
         self.proved = trials.report.proved
         return {(one["kind"], one["subject"]) for one in trials.report.findings}
 
