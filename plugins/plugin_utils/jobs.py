@@ -11,11 +11,12 @@ from .engine.result import Result
 _ON_INSTANCES = (
     *("adopt", "drain", "evacuate", "forget", "migrate", "place", "rebalance", "restore", "rolling", "start", "status"),
 )
-_ON_MASTERS = ("master_check", "master_init", "master_rejoin", "master_switchover")
+_ON_MASTERS = ("master_init", "master_rejoin", "master_switchover")
 
 JOBS = {
     **{name: f".instances.jobs.{name}" for name in _ON_INSTANCES},
     **dict.fromkeys(_ON_MASTERS, ".master.job"),
+    "master_check": ".status.reporting.master_check",
     "master_failover": ".instances.jobs.failover",
     "coordinates": ".coordinates.measuring.job",
     "ledger_copy": ".ledger_copy",

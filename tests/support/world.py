@@ -110,7 +110,7 @@ class _Parts(Service):
             rule |= {"level": more.pop("level", "on"), "waived": more.pop("waived", False)}
         own = {"name": host.name, "rule": rule, "started": str(host.boot), "streamed": host.streamed}
         calm = {"delay": None, "paused": False, "last_transaction": "noon", "inactive_slots": [], "stalled": False}
-        return own | calm | {"standbys": []} | more
+        return own | calm | {"standbys": [], "quiet": False} | more
 
     def promote(self):
         self.change("promote", serving=True)
@@ -146,6 +146,8 @@ def carry_out(host, order):
             reply = parts.voter.remember(order["seen"]) or {}
         elif order["op"] == "foresee_rejoin":
             reply = {"how": parts.foresee_rejoin(order["leader"], order["recopy"])}
+        elif order["op"] == "listen":
+            reply = {"heard": json.loads(host.more).get("heard")}
         elif order["op"] == "try_login":
             reply = parts.require("login") or {}
         else:

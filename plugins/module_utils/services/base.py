@@ -67,6 +67,10 @@ class Service(ABC):
         """Get ready to lead followers with these details."""
         return
 
+    def listen(self, seconds: float) -> list[str] | None:
+        """The names of the standbys that reply within this time; None if one that is well need not."""
+        return None
+
     def try_login(self, leader: Leader) -> None:
         """Raises if it could not log in to follow that server. Changes nothing."""
         return

@@ -58,5 +58,6 @@ class Replication(TypedDict):
     paused: bool
     last_transaction: str | None  # when the last one that it replayed was committed
     standbys: list[str]  # the names of those that stream from it
+    quiet: bool  # one of them seems not to have replied for long
     inactive_slots: list[Slot]
-    stalled: bool  # a commit was seen to wait for seconds
+    stalled: bool  # a commit was seen to wait for seconds, or the standbys that it needs do not reply

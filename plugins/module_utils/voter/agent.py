@@ -62,6 +62,8 @@ def _dispatch(voter: Voter, settings: Settings, order: Order) -> Reply:
     if order["op"] == "try_login":
         voter.service.try_login(order["leader"])
         return {}
+    if order["op"] == "listen":
+        return {"heard": voter.service.listen(order["seconds"])}
     if order["op"] == "remember":
         voter.remember(order["seen"])
         return {}

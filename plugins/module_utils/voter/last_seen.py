@@ -5,39 +5,16 @@ from __future__ import annotations
 import json
 import os
 import time
-from typing import TypedDict
 
 from ..files import locked, write_json
-from ..services.protocol import CommitRule, HeldSlot, Position
+from ..services.protocol import Position
+from .protocol import Kept, LastSeen
 from .record import ForeignRecord
 
 FORMAT = 1
 FILE = "last-seen.json"
 
 _LOCK_SECONDS = 5
-
-
-class SeenServer(TypedDict):
-    """`Replication` describes the keys."""
-
-    name: str
-    rule: CommitRule | None
-    started: str | None  # only if it was seen to stream since
-
-
-class LastSeen(TypedDict):
-    master: str
-    epoch: int
-    position: Position
-    rule_since: Position  # where the master was first seen with the rule that it has
-    servers: dict[str, SeenServer]  # the voters, with the master
-    others: list[str]  # the names of the standbys that are no voters
-    slots: list[HeldSlot]  # the master's, bar those of voters
-
-
-class Kept(TypedDict):
-    seen: LastSeen
-    age: float  # in seconds, by the voter's own clock, so that no two clocks need agree
 
 
 def read(folder: str) -> Kept | None:

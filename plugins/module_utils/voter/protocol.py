@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, TypedDict, Union
 
-from ..services.protocol import Details, Leader, Options, Position, Replication, Slots
-from .last_seen import Kept, LastSeen
+from ..services.protocol import CommitRule, Details, HeldSlot, Leader, Options, Position, Replication, Slots
 from .record import PromiseJson, RecordJson
 
 
@@ -28,6 +27,31 @@ class Settings(TypedDict):
 class FenceAgent(TypedDict):
     agent: str
     options: dict[str, str]
+
+
+class SeenServer(TypedDict):
+    """`Replication` describes the keys."""
+
+    name: str
+    rule: CommitRule | None
+    started: str | None  # only if it was seen to stream since
+
+
+class LastSeen(TypedDict):
+    """The master as a job last saw it."""
+
+    master: str
+    epoch: int
+    position: Position
+    rule_since: Position  # where the master was first seen with the rule that it has
+    servers: dict[str, SeenServer]  # the voters, with the master
+    others: list[str]  # the names of the standbys that are no voters
+    slots: list[HeldSlot]  # the master's, bar those of voters
+
+
+class Kept(TypedDict):
+    seen: LastSeen
+    age: float  # in seconds, by the voter's own clock, so that no two clocks need agree
 
 
 class Vote(TypedDict):
@@ -60,6 +84,13 @@ class TryLogin(TypedDict):
 
     op: Literal["try_login"]
     leader: Leader
+
+
+class Listen(TypedDict):
+    """On the master: find out which of the standbys that count as connected still reply."""
+
+    op: Literal["listen"]
+    seconds: float
 
 
 class Remember(TypedDict):
@@ -148,13 +179,13 @@ class Settle(_Settle, total=False):
 
 EpochOrder = Union[MakePromise, Fence, Stop, Promote, Settle]  # refused if the voter has seen a higher epoch
 RecordOrder = Union[Enrol, Withdraw, EpochOrder]
-Order = Union[Vote, Look, Reach, TryLogin, Remember, ValidateFences, ForeseeRejoin, InstallGuard, RecordOrder]
+Order = Union[Vote, Look, Reach, TryLogin, Listen, Remember, ValidateFences, ForeseeRejoin, InstallGuard, RecordOrder]
 
-READ_ONLY = ("vote", "look", "reach", "try_login", "validate_fences", "foresee_rejoin")
+READ_ONLY = ("vote", "look", "listen", "reach", "try_login", "validate_fences", "foresee_rejoin")
 
 
 # The orders that have the deadline quorate_observe_timeout. Ending one of them at any point is safe.
-TIMED = ("vote", "look", "reach", "try_login", "remember")
+TIMED = ("vote", "look", "listen", "reach", "try_login", "remember")
 
 
 class _Deadline(TypedDict, total=False):
@@ -209,6 +240,10 @@ class ReachReply(TypedDict, total=False):
     unknown: list[str]  # the name cannot be looked up
 
 
+class ListenReply(TypedDict, total=False):
+    heard: list[str] | None  # the standbys' names; None if the service cannot tell
+
+
 class InstallGuardReply(TypedDict, total=False):
     path: str
     automatic: bool  # systemd calls it at boot
@@ -234,7 +269,7 @@ class SettleReply(TypedDict, total=False):
     follow_fault: str
 
 
-class Reply(LookReply, ReachReply, InstallGuardReply, StopReply, PromoteReply, SettleReply, total=False):
+class Reply(LookReply, ReachReply, ListenReply, InstallGuardReply, StopReply, PromoteReply, SettleReply, total=False):
     """The keys of the order's own reply; or else one of these, with the reason."""
 
     refused: str  # ends the run

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 
 from ..files import locked, write_json
 from . import last_seen
+from .protocol import Kept, LastSeen
 from .record import DamagedRecord, ForeignRecord, Record
 
 DEFAULT_NAME = "default"
@@ -58,10 +59,10 @@ class Store:
     def write(self, record: Record) -> None:
         write_json(self._path, record.to_json())
 
-    def read_last_seen(self) -> last_seen.Kept | None:
+    def read_last_seen(self) -> Kept | None:
         return last_seen.read(self.folder)
 
-    def write_last_seen(self, seen: last_seen.LastSeen) -> None:
+    def write_last_seen(self, seen: LastSeen) -> None:
         last_seen.write(self.folder, seen)
 
     def why_unwritable(self) -> str | None:

@@ -9,10 +9,10 @@ from ..errors import QuorateError, Refusal
 from ..services.base import Service
 from ..services.protocol import Details
 from .address import Address
-from .last_seen import LastSeen
 from .protocol import (
     Enrol,
     EpochOrder,
+    LastSeen,
     LookReply,
     PromoteReply,
     RecordOrder,

@@ -34,8 +34,12 @@ def perform(context: Context, kind: Kind, guest_fence: GuestFence | None = None)
     try:
         masters = read(context, kind)
     except QuorateError as error:
-        return replace(refused(f"master_{kind}", str(error)), details={"masters": {}})
+        return bad_input(kind, error)
     return (yield from carry_out(context, masters, guest_fence))
+
+
+def bad_input(kind: Kind, error: QuorateError) -> Result:
+    return replace(refused(f"master_{kind}", str(error)), details={"findings": [], "masters": {}})
 
 
 def read(context: Context, kind: Kind, every: bool = False) -> list[Master]:

@@ -17,7 +17,6 @@ from ..config.variable import Variable
 from ..config.variables import Variables
 from .archive import guard_settings, pack
 from .distances import round_trips
-from .election.findings import KINDS
 from .election.request import Kind, MasterRequest, Member
 from .settings import Voter, read_masters, read_max_lags, read_voter
 
@@ -32,7 +31,7 @@ class Master(NamedTuple):
 
 
 def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool, every: bool = False) -> list[Master]:
-    """With `every`, what the run says of masters, a candidate or findings is meant for another job."""
+    """With `every`, what the run says of masters or a candidate is meant for another job."""
     checks.check_alike(hosts, f"master_{kind}")
     checks.require_alike(hosts, _READ_FOR_EVERY_KIND)
     variables = next(iter(hosts.values()))
@@ -71,7 +70,6 @@ def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool, 
             override_quorum=table.OVERRIDE_QUORUM.read(variables),
             confirmed_fenced=tuple(table.CONFIRM_FENCED.read(variables)),
             confirmed=tuple(table.CONFIRM.read(variables)),
-            fatal_findings=_read_fatal_findings(variables) if kind == "check" and not every else (),
             observe_timeout=table.OBSERVE_TIMEOUT.read(variables),
             check_mode=check_mode,
             unit=_UNITS.get(first["service"], ""),
@@ -105,13 +103,6 @@ def _select(kind: Kind, variables: Variables, names: list[str]) -> list[str]:
     if not chosen and len(names) > 1 and kind == "switchover":
         raise InputError("quorate_master_name", f"is not set; name those to move, of {', '.join(names)}")
     return chosen or names
-
-
-def _read_fatal_findings(variables: Variables) -> tuple[str, ...]:
-    given = table.FAIL_ON_FINDINGS.read(variables)
-    if isinstance(given, bool):
-        return tuple(KINDS) if given else ()
-    return tuple(values.choice(kind, table.FAIL_ON_FINDINGS.name, KINDS) for kind in given)
 
 
 def _read_candidate(variables: Variables, voters: Mapping[str, Voter]) -> str | None:

@@ -66,7 +66,7 @@ class Voters:
                 settings = self.settings.get(host) or self._borrowed_settings(host)
                 requests[host] = {"settings": settings, "order": self._completed(order, settings)}
                 if orders.observe_timeout and order["op"] in TIMED:
-                    waiting = order.get("seconds", 0) if order["op"] == "look" else 0
+                    waiting = order.get("seconds", 0) if order["op"] == "look" or order["op"] == "listen" else 0
                     requests[host]["deadline"] = orders.observe_timeout + waiting
         for found in (yield from side_by_side(dict(enumerate(jobs)))).values():
             replies |= found

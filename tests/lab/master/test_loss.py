@@ -99,6 +99,10 @@ def find_that_commits_hang(lab, database):
     configure(database, "h2", "wal_sender_timeout = 0")
     pg_ctl(database, "h3", "stop")
     lab.cut("h1", "h2")
+    lab.cut("h1", "controller")
+    lab.play("master_check").failed("no commit can complete", "Listening for the standbys")
+    lab.heal()
+    lab.cut("h1", "h2")
     lab.spawn([f"{BIN}/psql", "-Xq", "-h", lab.address("h2"), "-U", "postgres", "-c", "insert into rows values (2)"])
     waiting = "select count(*) from pg_stat_activity where wait_event = 'SyncRep'"
     wait_until(lambda: database.sql("h2", waiting) == "1", "a commit to wait")

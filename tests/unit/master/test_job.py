@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from ansible_collections.quorate.cluster.plugins.plugin_utils import jobs
 from ansible_collections.quorate.cluster.plugins.plugin_utils.engine.job import Hook, Silence
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master import job, reader, status_votes
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import election
@@ -153,6 +154,25 @@ def test_a_failover_waits_for_before_promote_and_tells_of_after_promote(tmp_path
     cluster.failing = {"after_promote"}
     assert "b serves, but the after_promote hook failed" in cluster.run(job.run).reason
     assert cluster.worlds["db"].serving() == "b"
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        (False, None),
+        ("host_unknown", None),
+        ("yes", "counts voter_unknown"),
+        ("host_unknown, Voter-Unknown", "counts voter_unknown"),
+        ("lag", "is not allowed"),
+    ],
+)
+def test_a_check_fails_on_the_findings_that_are_named_and_bears_those_of_status(given, words):
+    cluster = Cluster("db", "web")
+    cluster.silence("c")
+    cluster.variables["quorate_fail_on_findings"] = given
+    result = cluster.run(jobs.start, "master_check")
+    assert result.complete if words is None else words in result.reason
+    assert len(result.details["findings"]) == (0 if given == "lag" else 2)
 
 
 def test_a_misspelt_variable_is_refused_before_any_call():

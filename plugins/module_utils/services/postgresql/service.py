@@ -112,6 +112,9 @@ class PostgreSQL(Service):
             return []
         return [(host, int(port))] if port.isdigit() and "," not in host else []
 
+    def listen(self, seconds: float) -> list[str] | None:
+        return state.replying(self.server, seconds)
+
     def try_login(self, leader: Leader) -> None:
         self.follower.try_login(leader)
 

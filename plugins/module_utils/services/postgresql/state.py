@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from contextlib import suppress
 from typing import TypedDict
 
@@ -33,6 +34,7 @@ _STATE = f"""select jsonb_build_object(
     'waived', exists (select from pg_db_role_setting, unnest(setconfig) as line
         where line ~* '^synchronous_commit=(?!on|true|yes|1|remote_apply)'),
     'standbys', array(select lower(application_name) from pg_stat_replication where flush_lsn is not null order by 1),
+    'quiet', exists (select from pg_stat_replication where now() - reply_time > '12 s'),
     'inactive_slots', array(select jsonb_build_object('name', slot_name, 'kept', log_end - restart_lsn)
         from pg_replication_slots where not active order by slot_name),
     'waiting', array({_WAITING}))
@@ -40,6 +42,9 @@ from pg_is_in_recovery() as recovering, pg_last_wal_receive_lsn() as received, p
     pg_size_bytes(current_setting('wal_segment_size')) as segment,
     lateral (select case when recovering then greatest(received, replayed) else pg_current_wal_flush_lsn() end)
         as log (log_end)"""
+
+_REPLIES = """select coalesce(jsonb_object_agg(pid, array[lower(application_name), reply_time::text]), '{}')
+from pg_stat_replication where flush_lsn is not null"""
 
 
 class _State(TypedDict):
@@ -56,6 +61,7 @@ class _State(TypedDict):
     standby_names: str
     waived: bool
     standbys: list[str]
+    quiet: bool  # by the standby's clock, so only a hint
     inactive_slots: list[Slot]
     waiting: list[str]
 
@@ -71,6 +77,7 @@ def at_rest(server: Server, health: Health, application_name: str | None) -> Hea
         "paused": False,
         "last_transaction": None,
         "standbys": [],
+        "quiet": False,
         "inactive_slots": [],
         "stalled": False,
     }
@@ -88,6 +95,7 @@ def running(server: Server, health: Health, application_name: str | None) -> Hea
         "paused": state["paused"],
         "last_transaction": state["last_transaction"],
         "standbys": state["standbys"],
+        "quiet": state["quiet"],
         "inactive_slots": state["inactive_slots"],
         "stalled": _is_stalled(server, set(state["waiting"])),
     }
@@ -131,6 +139,20 @@ def _is_stalled(server: Server, waiting: set[str]) -> bool:
         return waiting.isdisjoint(json.loads(server.sql(f"select to_jsonb(array({_WAITING}))")[0]))
 
     return bool(waiting) and not wait_for(have_ended, _STALL_SECONDS)
+
+
+def replying(server: Server, seconds: float) -> list[str] | None:
+    """An idle standby replies every wal_receiver_status_interval, for which the master's own setting stands in."""
+    if not 0 < int(server.setting("wal_receiver_status_interval")) < seconds:
+        return None
+    earlier: dict[str, list[str]] = json.loads(server.sql(_REPLIES)[0])
+    deadline = time.monotonic() + seconds
+    while True:
+        now: dict[str, list[str]] = json.loads(server.sql(_REPLIES)[0])
+        heard = [reply[0] for pid, reply in now.items() if reply != earlier.get(pid)]
+        if len(heard) == len(now) or time.monotonic() >= deadline:
+            return sorted(heard)
+        time.sleep(0.5)
 
 
 def held_back(server: Server) -> str | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 
-from ....module_utils import values
 from ... import fleet as fleets
 from ...config import table
 from ...engine.job import Context, Job
@@ -14,8 +13,9 @@ from ...master.status_votes import Votes
 from ...planning import api
 from ...state.records import PlainFleet
 from ...status import metrics, own
-from ...status.findings import KINDS, Finding, ShownFinding, of_masters, with_fixes
+from ...status.findings import Finding, ShownFinding, of_masters, with_fixes
 from ...status.reporting import output, page, recorder
+from ...status.reporting.failing import fatal_kinds
 from ...status.table import status_text
 from ...words import counted, listed
 from .. import report
@@ -30,7 +30,7 @@ def run(context: Context) -> Job[Result]:
 
 
 def status(cluster: Cluster) -> Job[None]:
-    fatal, metrics_file = _fatal_kinds(cluster), table.METRICS.read(cluster.variables)
+    fatal, metrics_file = fatal_kinds(cluster.variables), table.METRICS.read(cluster.variables)
     of_instances = yield from _faults_of_instances(cluster)
     votes = yield from status_votes.collect(cluster.context)
     fleet, progress = view.as_it_is(cluster), cluster.progress
@@ -92,10 +92,3 @@ def _publish(
             notes=[*cluster.progress.problems, *cluster.progress.notes],
         )
         cluster.progress.note(f"The page is {path}.")
-
-
-def _fatal_kinds(cluster: Cluster) -> list[str]:
-    given = table.FAIL_ON_FINDINGS.read(cluster.variables)
-    if isinstance(given, bool):
-        return list(KINDS) if given else []
-    return [values.choice(kind, table.FAIL_ON_FINDINGS.name, KINDS) for kind in given]

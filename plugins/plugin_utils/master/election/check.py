@@ -27,6 +27,8 @@ def check(run: Run) -> Steps[None]:
             f"The address {run.request.address} is on {listed(holders)}, not on {master} alone; run master_failover"
         )
     yield from confirm_lag(run, master)
+    yield from commits.confirm_standbys(run, master)
+    quorum.require_serving(run, master)
     if cause := commits.blocked(run, master):
         raise Refusal(
             f"{master} serves, but no commit can complete: {cause}. "

@@ -6,10 +6,14 @@ from collections import Counter
 from collections.abc import Collection
 
 from ....module_utils.services.protocol import CommitRule
+from ....module_utils.voter.protocol import Listen
 from ...words import counted
+from . import last_seen
+from .request import Steps
 from .run import Run
 
 _LOCAL_LEVELS = ("off", "local")
+_LISTEN_SECONDS = 13  # an idle standby replies every 10 s
 
 
 def may_acknowledge(rule: CommitRule, name: str) -> bool:
@@ -20,10 +24,31 @@ def spelt(rule: CommitRule) -> str:
     return f"synchronous_standby_names = '{rule['setting']}'"
 
 
+def _waiting_rule(run: Run, host: str) -> CommitRule | None:
+    own = run.statuses[host].replication
+    return rule if own and (rule := own["rule"]) and rule["level"] not in _LOCAL_LEVELS else None
+
+
+def confirm_standbys(run: Run, master: str) -> Steps[None]:
+    """A master counts a dead standby as connected for a minute. If commits may rest on such a one, it listens."""
+    own, rule = run.statuses[master].replication, _waiting_rule(run, master)
+    if not own or not rule or blocked(run, master):
+        return
+    statuses = [run.statuses[host] for host in run.answering() if host != master]
+    alive = [its.replication["name"] for its in statuses if its.replication and its.connected]
+    alive += last_seen.other_standbys(run, master, last_seen.known_servers(run))
+    if not own["quiet"] and not _shortage(rule, alive):
+        return
+    order: Listen = {"op": "listen", "seconds": _LISTEN_SECONDS}
+    replies = yield from run.send(f"Listening for the standbys of {master}", {master: order})
+    if (heard := replies.get(master, {}).get("heard")) is not None and _shortage(rule, heard):
+        run.statuses[master] = run.statuses[master]._replace(replication={**own, "stalled": True})
+
+
 def blocked(run: Run, master: str) -> str | None:
     """Why no commit completes on a master that serves."""
-    own = run.statuses[master].replication
-    if not own or not (rule := own["rule"]) or rule["level"] in _LOCAL_LEVELS:
+    own, rule = run.statuses[master].replication, _waiting_rule(run, master)
+    if not own or not rule:
         return None
     standbys = list(own["standbys"])
     for host in run.answering() if rule["level"] == "remote_apply" else ():
@@ -36,8 +61,8 @@ def blocked(run: Run, master: str) -> str | None:
 
 def blocked_without(run: Run, master: str, followers: Collection[str]) -> str | None:
     """Why none would once these have gone. Standbys that are no voters stay."""
-    own = run.statuses[master].replication
-    if not own or not (rule := own["rule"]) or rule["level"] in _LOCAL_LEVELS:
+    own, rule = run.statuses[master].replication, _waiting_rule(run, master)
+    if not own or not rule:
         return None
     leaving = [
         its.replication["name"] for host in followers if (its := run.statuses[host]).replication and its.connected
@@ -47,8 +72,7 @@ def blocked_without(run: Run, master: str, followers: Collection[str]) -> str | 
 
 def will_block(run: Run, candidate: str, followers: Collection[str]) -> str | None:
     """Why none would once the candidate leads these. One that holds its replay back turns to it only much later."""
-    own = run.statuses[candidate].replication
-    if not own or not (rule := own["rule"]) or rule["level"] in _LOCAL_LEVELS:
+    if not (rule := _waiting_rule(run, candidate)):
         return None
     statuses = [run.statuses[host] for host in followers]
     return _shortage(rule, [its.replication["name"] for its in statuses if its.replication and not its.held_back])

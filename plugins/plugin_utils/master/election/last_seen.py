@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from ....module_utils.services.protocol import HeldSlot
-from ....module_utils.voter.last_seen import Kept, LastSeen, SeenServer
-from ....module_utils.voter.protocol import Remember
+from ....module_utils.voter.protocol import Kept, LastSeen, Remember, SeenServer
 from ....module_utils.voter.standing import Standing
 from .request import Steps
 from .run import Run

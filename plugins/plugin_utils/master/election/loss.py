@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ....module_utils.services.protocol import CommitRule
-from ....module_utils.voter.last_seen import LastSeen, SeenServer
+from ....module_utils.voter.protocol import LastSeen, SeenServer
 from . import last_seen
 from .commits import may_acknowledge, spelt
 from .run import Run, listed

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ....module_utils.services.protocol import Details, Position, Replication, Slots
-from ....module_utils.voter.last_seen import Kept
-from ....module_utils.voter.protocol import LookReply
+from ....module_utils.voter.protocol import Kept, LookReply
 
 
 class VoterStatus(NamedTuple):

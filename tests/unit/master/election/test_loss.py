@@ -206,6 +206,14 @@ class TestCommits:
         report = world.play("check")
         assert report.facts["complete"] == completes == ("no commit can complete" not in report.summary)
 
+    @pytest.mark.parametrize("heard", [[], ["b"], None])
+    @pytest.mark.parametrize("doubt", ["silent", "quiet", None])
+    def test_a_standby_in_doubt_counts_only_if_the_master_hears_from_it(self, doubt, heard):
+        world = World.founded("ab", "w", synchronous="b")
+        world.tell("a", standbys=["b"], quiet=doubt == "quiet", heard=heard)
+        world.silent.update("b" if doubt == "silent" else "")
+        assert world.play("check").facts["complete"] == (not doubt or heard != [])
+
 
 class TestFindings:
     @pytest.fixture
