@@ -27,15 +27,20 @@ class ActionModule(Action):
                 call = job_process.ask({"silence": asdict(reply)} if isinstance(reply, Silence) else {"result": reply})
         self.remove_remote_files()
         answers = [reply for reply in replies if not isinstance(reply, Silence)]
-        if answers:
-            return {"changed": any(answer.get("changed") for answer in answers)}
-        silences = [f"no answer: {reply.reason}" for reply in replies if isinstance(reply, Silence)]
-        return {"skipped": True, "msg": silences[-1] if silences else "nothing to do here"}
+        changed = any(answer.get("changed") for answer in answers)
+        if changed or (replies and _is_ready(replies[-1], default=True)):
+            return {"changed": changed}
+        return {"skipped": True, "msg": "no answer, or a fault; see the summary" if replies else "nothing to do here"}
 
     def _make(self, call: Mapping[str, Any]) -> Reply:
         deadline = time.monotonic() + call["patience"]
         while True:
             reply = self.call_module(call["module"], call["arguments"], call["deadline"])
-            if time.monotonic() >= deadline or (not isinstance(reply, Silence) and reply.get("ready")):
+            if time.monotonic() >= deadline or _is_ready(reply, default=False):
                 return reply
             time.sleep(RETRY_SECONDS)
+
+
+def _is_ready(reply: Reply, default: bool) -> bool:
+    """`default` is for a module that does not say."""
+    return not isinstance(reply, Silence) and bool(reply.get("ready", default))

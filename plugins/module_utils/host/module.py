@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from ..providers.base import Providers
-from .agent import handle
+from .agent import handle_in_time
 
 
 def answer(module: Any, providers: Providers) -> None:
@@ -15,7 +15,7 @@ def answer(module: Any, providers: Providers) -> None:
     request = json.loads(module.params["request"])
     if module.check_mode and request.get("token"):
         module.fail_json(msg="a request with a token changes the host, so it cannot run in check mode")
-    reply = handle(request, providers)
+    reply = handle_in_time(request, providers)
     changed = any(result["ok"] for result in reply["results"])
     text = base64.b64encode(json.dumps(reply).encode()).decode()
-    module.exit_json(changed=changed, ready=bool(reply["observation"]), reply=text)
+    module.exit_json(changed=changed, ready=not (reply["error"] or reply["refused"]), reply=text)

@@ -6,15 +6,17 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 from uuid import UUID
 
+from .. import deadline
 from ..errors import QuorateError, Refusal
 from ..providers.base import OPERATIONS, Locked, Provider
 from .request import Request
 from .stamp import Refused, Stamp
 
 if TYPE_CHECKING:
-    from .protocol import Details, Order, OrderResult
+    from .protocol import AgentReply, Details, Order, OrderResult
 
 STOPS_AT_ONCE = 16
+WAITS_IN_AN_ORDER = 4  # such as a shutdown and a copy, each of which may take the step's timeout
 
 
 def failure(message: str) -> OrderResult:
@@ -41,9 +43,10 @@ def check(provider: Provider, order: Order) -> OrderResult:
     return {"ok": True, "error": None, "details": {}}
 
 
-def carry_out(provider: Provider, request: Request, stamp: Stamp, results: list[OrderResult]) -> None:
+def carry_out(provider: Provider, request: Request, stamp: Stamp, reply: AgentReply) -> None:
     """Add one result for each order. A refusal is raised only once the orders under way have ended."""
     refusals: list[Refused] = []
+    results = reply["results"]
 
     def attempt(order: Order) -> OrderResult:
         try:
@@ -59,6 +62,7 @@ def carry_out(provider: Provider, request: Request, stamp: Stamp, results: list[
     widths = {"send": request.parallel, "stop": STOPS_AT_ONCE}
     for op, alike in groupby(request.orders, key=lambda order: order["op"]):
         batch = list(alike)
+        deadline.allow(len(batch) * WAITS_IN_AN_ORDER * max(request.timeout, request.observe_timeout), reply)
         if op in widths and len(batch) > 1:
             from concurrent.futures import ThreadPoolExecutor  # slow to import, and most calls need none
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import fcntl
 import os
+import tempfile
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import Refusal, present
+from ..errors import QuorateError, Refusal, present
 from ..files import LockTimeout, boot_id, locked
 from . import records
 from .request import Request
@@ -44,8 +45,7 @@ class Stamp:
     def claim(self) -> None:
         """Write the request's token. This takes no step lock, so that it can overtake a running step."""
         request = self._request
-        os.makedirs(request.state_dir, exist_ok=True)
-        with locked(os.path.join(request.state_dir, "stamp.lock"), STAMP_LOCK_WAIT):
+        with self._writing(), self._stamp_lock():
             old = self.read()
             if old:
                 self._check_claim(old)
@@ -57,6 +57,29 @@ class Stamp:
             }
             if new != old:
                 records.write(self._path, new)
+
+    def _stamp_lock(self) -> AbstractContextManager[None]:
+        os.makedirs(self._request.state_dir, exist_ok=True)
+        return locked(os.path.join(self._request.state_dir, "stamp.lock"), STAMP_LOCK_WAIT)
+
+    def try_writing(self) -> None:
+        """Raises what a claim would, with a file that has no name. Another user than the owner may still look."""
+        state_dir = Path(self._request.state_dir)
+        folder = next(one for one in (state_dir, *state_dir.parents) if one.exists())
+        if os.geteuid() in (0, folder.stat().st_uid):
+            with self._writing(), tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+                file.write(b"\0")
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except PermissionError:
+            raise
+        except OSError as error:
+            raise QuorateError(
+                f"its state folder {self._request.state_dir} cannot be written: {error.strerror}"
+            ) from None
 
     def _check_claim(self, stamp: StampRecord) -> None:
         request, token = self._request, stamp["token"]
@@ -98,12 +121,12 @@ class Stamp:
             raise Refused("rebooted", f"{name} has rebooted since this run looked at it; run the job again")
 
     @contextmanager
-    def stepping(self) -> Iterator[None]:
+    def stepping(self, wait: float) -> Iterator[None]:
         """Hold the step lock, and leave the time at which it was let go."""
         name, timeout = self._request.name, self._request.timeout
         with ExitStack() as stack:
             try:
-                stack.enter_context(locked(self._step_lock, timeout))
+                stack.enter_context(locked(self._step_lock, wait))
             except LockTimeout:
                 message = f"an earlier run's step still runs on {name} after {timeout:g} s; try again when it has ended"
                 raise Refused("busy", message) from None

@@ -92,6 +92,11 @@ class Provider(ABC):
         """What a host must offer to create the instance, each as `kind:value`."""
         return []
 
+    @staticmethod
+    def find_stall(request: Request) -> str | None:
+        """What hangs, after a call has missed its deadline. It must end within seconds itself."""
+        return None
+
     def plain_errors(self) -> AbstractContextManager[None]:
         """Turns the errors of the provider's library into QuorateError."""
         return nullcontext()

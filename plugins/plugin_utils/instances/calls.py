@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from ...module_utils.errors import Refusal
 from ...module_utils.host.protocol import AgentReply, Order, OrderResult
-from ...module_utils.host.request import Request
+from ...module_utils.host.request import SETTLE_SECONDS, Request
 from ..engine.job import Call, Job, Reply, Silence, ask
 from ..words import listed
 from .cluster import Cluster, HostObservation
@@ -34,6 +34,7 @@ def looks(cluster: Cluster, hosts: Iterable[str]) -> dict[str, Request]:
             probe=probe,
             known_digests=digests[name],
             timeout=cluster.options.step_timeout,
+            observe_timeout=cluster.options.observe_timeout,
             parallel=cluster.options.max_parallel,
         )
         for name in sorted(hosts)
@@ -50,15 +51,23 @@ def ask_agents(
     # The space keeps Ansible from reading the text as a mapping.
     texts = {host: " " + json.dumps(request._asdict()) for host, request in requests.items()}
     module = cluster.declared.provider.MODULE
-    calls = {host: Call(host, module, {"request": text}, patience=patience) for host, text in texts.items()}
+    calls = {
+        host: Call(host, module, {"request": text}, patience=patience, deadline=_deadline(requests[host]))
+        for host, text in texts.items()
+    }
     return {host: _decoded(reply) for host, reply in (yield from ask(title, calls, ahead)).items()}
+
+
+def _deadline(request: Request) -> float | None:
+    """Orders go only to a host whose agent has just answered, and it keeps their deadlines itself."""
+    return None if request.orders else request.look_seconds + SETTLE_SECONDS * bool(request.settle)
 
 
 def _decoded(reply: Reply) -> AgentReply | Silence:
     if isinstance(reply, Silence):
         return reply
     if "reply" not in reply:
-        return Silence(str(reply.get("msg", "no answer")))
+        return Silence(str(reply.get("msg", "no answer")), degraded=True)
     return json.loads(base64.b64decode(reply["reply"]))
 
 
@@ -110,10 +119,10 @@ def absorb(cluster: Cluster, replies: Replies) -> None:
     """A refusal is not silence: it ends the run."""
     for host, reply in replies.items():
         if isinstance(reply, Silence) or not (observation := reply["observation"]):
-            cluster.seen.pop(host, None)
-            cluster.silent[host] = reply.reason if isinstance(reply, Silence) else reply["error"] or "it refused"
+            _lose_sight_of(cluster, host, reply)
             continue
         cluster.silent.pop(host, None)
+        cluster.degraded.discard(host)
         cluster.seen[host] = HostObservation(
             boot=reply["boot"],
             stamp=reply["stamp"],
@@ -126,6 +135,16 @@ def absorb(cluster: Cluster, replies: Replies) -> None:
             unreadable=observation.get("unreadable", {}),
         )
     refuse([refusal["message"] for reply in answers(replies).values() if (refusal := reply["refused"])])
+
+
+def _lose_sight_of(cluster: Cluster, host: str, reply: AgentReply | Silence) -> None:
+    silence = reply if isinstance(reply, Silence) else Silence(reply["error"] or "it refused", degraded=True)
+    is_news = host not in cluster.silent and (isinstance(reply, Silence) or not reply["refused"])
+    cluster.seen.pop(host, None)
+    cluster.silent[host] = silence.reason
+    (cluster.degraded.add if silence.degraded else cluster.degraded.discard)(host)
+    if is_news:
+        cluster.context.say(f"{host} {cluster.why_unseen(host)}")
 
 
 def refuse(messages: list[str]) -> None:

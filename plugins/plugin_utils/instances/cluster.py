@@ -63,7 +63,8 @@ class Cluster:
     token_is_recorded: bool = True  # every host that may hold the token has it in its record
 
     seen: dict[str, HostObservation] = field(default_factory=dict)
-    silent: dict[str, str] = field(default_factory=dict)  # with the reason
+    silent: dict[str, str] = field(default_factory=dict)  # those that were asked and not seen, with the reason
+    degraded: set[str] = field(default_factory=set)  # those of them that answer, with a fault or too late
     fenced: set[str] = field(default_factory=set)  # in this run; a check run assumes it
     probed: set[str] = field(default_factory=set)  # the needs that each host is asked about
     is_discovered: bool = False
@@ -91,6 +92,12 @@ class Cluster:
     def save(self) -> None:
         if self.token:
             self.snapshot.write(self.ledger, self.token)
+
+    def why_unseen(self, host: str) -> str:
+        """It follows the host's name."""
+        if host not in self.silent:
+            return "is not in this inventory" if host not in self.hosts else "is off"
+        return f"{'is degraded' if host in self.degraded else 'does not answer'} ({self.silent[host]})"
 
     def guest(self, host: str | None, uuid: str) -> Guest | None:
         seen = self.seen.get(host or "")

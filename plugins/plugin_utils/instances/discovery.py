@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from ...module_utils.errors import Refusal, present
+from ...module_utils.host.request import Request
 from ...module_utils.providers.base import PROBED_KINDS
 from ..engine.job import Job, Silence
 from ..state.owners import own_name
@@ -70,7 +72,9 @@ def find_own_name(cluster: Cluster) -> None:
 
 def _require_an_answer(cluster: Cluster, needs_a_host: bool) -> None:
     if needs_a_host and not cluster.seen:
-        name = min(cluster.silent)
+        name = min(cluster.degraded or cluster.silent)
+        if cluster.degraded:
+            raise Refusal(f"No host can be looked at: {name} {cluster.why_unseen(name)}")
         raise Refusal(f"No host answers ({name}: {cluster.silent[name]}); check the connection with `ansible -m ping`")
 
 
@@ -107,13 +111,26 @@ def claim(cluster: Cluster, needs_a_host: bool = True, adopt: bool = False) -> J
         for name, request in calls.looks(cluster, cluster.hosts).items()
     }
     cluster.token_is_recorded = False
-    replies = yield from calls.ask_agents(cluster, "claim and look at every host", requests)
+    replies = yield from _claim_when_idle(cluster, requests)
     for name, reply in replies.items():
         answer = None if isinstance(reply, Silence) else reply
         if name in cluster.snapshot.hosts and not (answer and (answer["observation"] or answer["refused"])):
             host_records.keep_unheard_tokens(cluster, name, answer["stamp"] if answer else None)
     calls.absorb(cluster, replies)
     _require_an_answer(cluster, needs_a_host)
+
+
+def _claim_when_idle(cluster: Cluster, requests: Mapping[str, Request]) -> Job[calls.Replies]:
+    """A host on which an earlier run's step still runs is asked again, for as long as a step may take."""
+    ends_by = time.monotonic() + cluster.options.step_timeout
+    replies = yield from calls.ask_agents(cluster, "claim and look at every host", requests)
+    while time.monotonic() < ends_by:
+        refusals = {host: reply["refused"] for host, reply in calls.answers(replies).items()}
+        busy = {host: requests[host] for host, refusal in refusals.items() if refusal and refusal["cause"] == "busy"}
+        if not busy:
+            break
+        replies |= yield from calls.ask_agents(cluster, "wait for an earlier run's step", busy)
+    return replies
 
 
 def catch_up(cluster: Cluster) -> None:

@@ -18,6 +18,7 @@ from .observe import host_records, reconcile
 
 
 def wake(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
+    yield from _await_repair(cluster, hosts)
     asleep = [host for host in hosts if host not in cluster.seen]
     if by_hand := [host for host in asleep if not fencing.has_switch(cluster, host)]:
         raise Refusal(
@@ -34,12 +35,24 @@ def wake(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
         yield from await_boot(cluster, asleep)
 
 
+def _await_repair(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
+    """A host that has just booted lets us log in before its libvirt answers."""
+    if degraded := cluster.degraded.intersection(hosts):
+        looks, patience = calls.looks(cluster, degraded), cluster.options.observe_timeout
+        yield from calls.ask_agents(cluster, "wait for the boot to end", looks, patience=patience)
+        yield from discover(cluster)
+    for host in sorted(cluster.degraded.intersection(hosts)):
+        raise Refusal(f"{host} {cluster.why_unseen(host)}; repair it, and run again")
+
+
 def await_boot(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
     """Without the lease, as a boot takes minutes."""
     lease.give_back(cluster)
     patience = 0 if cluster.progress.problems else cluster.options.step_timeout
     yield from calls.ask_agents(cluster, "wait for the boot", calls.looks(cluster, hosts), patience=patience)
     yield from discover(cluster)
+    for host in sorted(cluster.degraded.intersection(hosts)):
+        raise Refusal(f"{host} has booted, but {cluster.why_unseen(host)}; repair it, and run again")
     if asleep := [host for host in hosts if host not in cluster.seen]:
         raise Refusal(
             f"Still no answer from {listed(asleep)} ({cluster.silent.get(asleep[0])}); look at its console,"

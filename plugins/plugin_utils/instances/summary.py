@@ -93,7 +93,8 @@ def _warnings(cluster: Cluster) -> list[str]:
     stale = [host for host in sorted(cluster.seen) if host_records.record_of(cluster, host)["stale"]]
     return [
         *(
-            f"{host} does not answer, so it keeps what it has and takes nothing: {cluster.silent[host]}"
+            f"{host} {'is degraded' if host in cluster.degraded else 'does not answer'}, so it keeps what it has and"
+            f" takes nothing: {cluster.silent[host]}"
             for host in silent
         ),
         *(

@@ -41,6 +41,12 @@ KINDS = {
         "host",
         "Bring the host back. If it is dead, run quorate.cluster.evacuate on it; if retired, quorate.cluster.forget.",
     ),
+    "host_degraded": Kind(
+        "Degraded hosts",
+        "host",
+        "Repair the cause; its guests may be well. If they are not, run quorate.cluster.evacuate on it, and name it in"
+        " quorate_confirm too.",
+    ),
     "pool_unavailable": Kind(
         "Hosts without their pool",
         "host",

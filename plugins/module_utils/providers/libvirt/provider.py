@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 
 from ...host.protocol import CpuTime, Details, Keys, Observation, Order
+from ...host.request import Request
 from ..base import ACTIONS, Provider
 from . import connection, offers, settings, spec
 from .context import HostContext
@@ -22,6 +23,12 @@ class LibvirtProvider(Provider):
     @staticmethod
     def check_settings(given: object, path: str) -> Keys:
         return dict(settings.read_settings(given, path))
+
+    @staticmethod
+    def find_stall(request: Request) -> str | None:
+        from . import stalls
+
+        return stalls.find(request.settings.get("uri", settings.DEFAULT_URI), request.name)
 
     @cached_property
     def _context(self) -> HostContext:

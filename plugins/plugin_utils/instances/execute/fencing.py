@@ -17,6 +17,14 @@ def has_switch(cluster: Cluster, host: str) -> bool:
     return fence is not None and fence["agent"] != MANUAL
 
 
+def refuse_word_for_degraded(cluster: Cluster, host: str) -> None:
+    if host in cluster.degraded and host in cluster.options.confirm_fenced:
+        raise Refusal(
+            f"{host} is named in quorate_confirm_fenced, but it is not off: it {cluster.why_unseen(host)}, and its"
+            " guests may be running. Switch it off first"
+        )
+
+
 def fence(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
     """A fence that fails leaves its host unknown, and fails the job."""
     progress, switched = cluster.progress, []
@@ -46,6 +54,7 @@ def fence(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
 def _is_off(cluster: Cluster, host: str, note: str) -> None:
     cluster.fenced.add(host)
     cluster.seen.pop(host, None)
+    cluster.degraded.discard(host)
     host_records.set_state(cluster, host, "down")
     cluster.progress.note(note)
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from ...planning.plan import Plan
 from ...words import listed
 from ..cluster import Cluster
+from ..observe import view
 from ..progress import plan_of, step_in_place, unplaced
 
 
@@ -34,8 +35,7 @@ def plan(cluster: Cluster, names: Iterable[str], assume_awake: Collection[str] =
         if name in cluster.blockers:
             unstarted.append(unplaced(name, cluster.blockers[name].message))
         elif host not in cluster.seen and host not in assume_awake:
-            fix = "bring it back, or run quorate.cluster.evacuate on it if it is dead"
-            unstarted.append(unplaced(name, f"its host {host} does not answer; {fix}"))
+            unstarted.append(unplaced(name, view.why_out_of_reach(cluster, host)))
         else:
             by_priority[record["keys"].get("priority", 0)].append(step_in_place("start", name, host))
     return plan_of([by_priority[priority] for priority in sorted(by_priority, reverse=True)], unstarted)

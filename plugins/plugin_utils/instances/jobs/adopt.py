@@ -16,7 +16,7 @@ from ...state.records import MEASURED, InstanceRecord, facts_of, new_instance, p
 from ...words import counted, listed
 from .. import discovery, lease, shared_rules
 from ..cluster import Cluster
-from ..execute import marks, waves
+from ..execute import fencing, marks, waves
 from ..execute.waves import Goal
 from ..observe import damage, host_records, rebuilding, reconcile, view
 from ..observe.reconcile import Copies
@@ -73,6 +73,12 @@ def _discover_with_any_stamp(cluster: Cluster) -> Job[None]:
 
 
 def _require_all_hosts(cluster: Cluster) -> None:
+    for name in sorted(cluster.degraded):
+        fencing.refuse_word_for_degraded(cluster, name)
+        raise Refusal(
+            f"{name} {cluster.why_unseen(name)}, and may hold the newest copy of a guest; repair it, or switch it off"
+            f" and run again with quorate_confirm_fenced={name}"
+        )
     off = {name for name, record in cluster.snapshot.hosts.items() if record["state"] == "down"}
     if unseen := sorted(cluster.silent.keys() - off - set(cluster.options.confirm_fenced)):
         raise Refusal(

@@ -38,6 +38,7 @@ def evacuate(cluster: Cluster, hosts: Sequence[str]) -> Job[None]:
     _require_fences(cluster, hosts)
     yield from discover(cluster, overtake=OVERTAKES)
     _refuse_live_hosts(cluster, hosts)
+    hosts = _without_degraded(cluster, hosts)
     yield from fencing.fence(cluster, _worth_fencing(cluster, hosts))
     if cluster.writes and cluster.fenced:
         names = ",".join(sorted(cluster.fenced))
@@ -62,6 +63,7 @@ def _require_fences(cluster: Cluster, hosts: Sequence[str]) -> None:
 
 def _refuse_live_hosts(cluster: Cluster, hosts: Sequence[str]) -> None:
     for host in hosts:
+        fencing.refuse_word_for_degraded(cluster, host)
         if host not in cluster.seen:
             continue
         running = [guest["name"] for guest in cluster.seen[host].guests.values() if guest["state"] != "stopped"]
@@ -73,6 +75,17 @@ def _refuse_live_hosts(cluster: Cluster, hosts: Sequence[str]) -> None:
                 f"{host} answers, so it is not dead. To empty it, run quorate.cluster.drain; to start its instances"
                 " after a reboot, quorate.cluster.start; to take it back after a fence, quorate.cluster.restore"
             )
+
+
+def _without_degraded(cluster: Cluster, hosts: Sequence[str]) -> list[str]:
+    """The guests of a degraded host may be well, so only a person may take its power. The others are still saved."""
+    spared = [host for host in hosts if host in cluster.degraded and host not in cluster.options.confirm]
+    for host in spared:
+        cluster.progress.problem(
+            f"{host} {cluster.why_unseen(host)}, so it is not dead, and its guests may be running. Repair it; or, to"
+            f" switch it off and restart them elsewhere, run again with quorate_confirm={host}"
+        )
+    return [host for host in hosts if host not in spared]
 
 
 def _worth_fencing(cluster: Cluster, hosts: Sequence[str]) -> set[str]:

@@ -23,11 +23,9 @@ def of_hosts(cluster: Cluster) -> Iterator[Finding]:
     held = Counter(record["host"] for record in cluster.snapshot.instances.values())
     for host in view.host_names(cluster):
         if view.host_state(cluster, host) == "unknown":
-            cause = (
-                f"does not answer ({cluster.silent[host]})" if host in cluster.silent else "is not in this inventory"
-            )
             loss = f", so nothing is known of its {counted(held[host], 'instance')}" if held[host] else ""
-            yield finding("host_unknown", host, f"Host {host} {cause}{loss}")
+            kind = "host_degraded" if host in cluster.degraded else "host_unknown"
+            yield finding(kind, host, f"Host {host} {cluster.why_unseen(host)}{loss}")
         for pool, reason in cluster.lacking_pools.get(host, {}).items():
             yield finding("pool_unavailable", host, f"Host {host} does not have the shared pool {pool}: {reason}")
 

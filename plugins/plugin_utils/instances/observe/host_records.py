@@ -22,6 +22,8 @@ def update(cluster: Cluster) -> None:
             instances.put(name, {**instance, "waits": True})  # if it is stopped now, nobody meant it to be
     for name in cluster.hosts:
         record = _seen(cluster, name, hosts.get(name) or new_host()) if name in cluster.seen else hosts.get(name)
+        if record and name in cluster.degraded and record["state"] == "down":
+            record = {**record, "state": "maintenance"}  # it has power again
         if record:
             hosts.put(name, _declared(cluster, name, record))
     _compare_pools(cluster)

@@ -30,6 +30,15 @@ def host(cluster: Cluster, name: str) -> Entry:
     return entry
 
 
+def why_out_of_reach(cluster: Cluster, host: str) -> str:
+    """For an instance on a host that was not seen."""
+    if host in cluster.degraded:
+        return f"its host {host} {cluster.why_unseen(host)}; repair that host"
+    if host_state(cluster, host) == "down":
+        return f"its host {host} is down; restore that host, or run quorate.cluster.evacuate on it"
+    return f"its host {host} does not answer; bring it back, or run quorate.cluster.evacuate on it if it is dead"
+
+
 def as_it_is(cluster: Cluster) -> PlainFleet:
     """For people to read. Nothing in it is held, and each instance is in it once."""
     groups, quotas = shared_rules.merged(cluster)
@@ -82,8 +91,8 @@ def _hold(cluster: Cluster, name: str, record: InstanceRecord, down: set[str], f
         return blocker.message
     if hosts_left(cluster, name, record["keys"]) == []:
         return str(cluster.progress.failures[name])
-    if host in down and host not in fenced:
-        return f"its host {host} is down; restore that host, or run quorate.cluster.evacuate on it"
+    if (host in down or host in cluster.degraded) and host not in fenced:
+        return why_out_of_reach(cluster, host)
     if host in fenced and record.get("autostarts") and is_restartable(record) and name not in cluster.options.confirm:
         return (
             f"its autostart was last seen on, so a boot of {host} would start a second copy; make sure that {host}"

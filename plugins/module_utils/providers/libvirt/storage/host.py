@@ -57,7 +57,8 @@ class HostStorage:
         if not pool.active:
             return "libvirt's pool is not started"
         if pool.kind == "rbd":
-            return self._ceph(pool).fault()
+            answer = call_within(rbd.ANSWER_SECONDS, self._ceph(pool).fault)
+            return answer.result() if answer else rbd.STALLED
         if not pool.folder or self.group_of(pool.folder):
             return None
         if not self.pools.mount_of(pool.folder).mounted:
@@ -122,7 +123,7 @@ class HostStorage:
         """About a disk on a network; 0 for no answer. QEMU waits for ever on a silent server, and its guest with it."""
         if pool.name in self._silent or (pool.active and self.fault(pool)):
             return 0
-        if answer := call_within(rbd.STALL_SECONDS, question):
+        if answer := call_within(rbd.ANSWER_SECONDS, question):
             return answer.result()
         self._silent.add(pool.name)
         return 0

@@ -25,7 +25,8 @@ _MONITOR_PORTS = ("3300", "6789")
 _CONNECT_SECONDS = 2
 # libvirt gives up on Ceph after 30 s, and may then say "No such file". Only the time tells that from a missing image.
 STALL_SECONDS = 25
-_STALLED = "Ceph does not answer requests; look at `ceph status`"
+ANSWER_SECONDS = 12  # for a look, which has a deadline of its own to meet
+STALLED = "Ceph does not answer requests; look at `ceph status`"
 _KEYRINGS = ("/etc/ceph/ceph.client.{user}.keyring", "/etc/ceph/ceph.keyring", "/etc/ceph/keyring")
 
 
@@ -37,7 +38,7 @@ def _look_up(pool: Any, image: str) -> Any:
         volume.info()  # asks Ceph
         return volume
     if time.monotonic() - began >= STALL_SECONDS:
-        raise QuorateError(_STALLED)
+        raise QuorateError(STALLED)
     return None
 
 

@@ -54,9 +54,10 @@ def _report(storage: HostStorage, pool: Pool) -> PoolReport:
     if group := storage.group_of(pool.folder):
         report["identity"], report["empty"] = group.uuid, not group.volumes
     elif not is_device(pool.folder):
+        usage = access.attempt(os.statvfs, pool.folder)  # no cache answers this, so a server that hangs shows
         found = access.attempt(os.stat, pool.folder)
         report["inode"], report["clock"] = found.st_ino, found.st_ctime_ns
         if storage.pools.mount_of(pool.folder).is_local:
-            report["identity"] = f"{os.statvfs(pool.folder).f_fsid:x}/{found.st_ino}"
+            report["identity"] = f"{usage.f_fsid:x}/{found.st_ino}"
             report["empty"] = not access.attempt(os.listdir, pool.folder)
     return report
