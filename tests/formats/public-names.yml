@@ -89,9 +89,9 @@ role:
      quorate_observe_timeout, quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy,
      quorate_target, quorate_waive]
   evacuate:
-    [quorate_allow_partial, quorate_avoid, quorate_confirm_fenced, quorate_cross_cell, quorate_keep_spare,
-     quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout, quorate_report, quorate_spare_for,
-     quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+    [quorate_allow_partial, quorate_avoid, quorate_confirm, quorate_confirm_fenced, quorate_cross_cell,
+     quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout, quorate_report,
+     quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
   forget:
     [quorate_all_inventories, quorate_confirm, quorate_lease_wait, quorate_observe_timeout, quorate_step_timeout,
      quorate_target]

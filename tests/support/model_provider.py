@@ -23,6 +23,7 @@ class Machine:
     cut: bool = False
     failing: dict = field(default_factory=dict)  # the error of each operation that fails here
     told: dict = field(default_factory=dict)  # further keys of its observation; a guest may have `told` too
+    fault: str | None = None  # of its hypervisor, which then answers nothing
     clock: float = -1e9  # long before the real one, so that the agent never waits
 
     def pass_time(self, seconds):
@@ -64,7 +65,7 @@ class World:
     def power_off(self, host):
         self.machines[host].on = False
         for guest in self.machines[host].guests.values():
-            guest["running"] = False
+            guest.update(running=False, condition=None)
 
     def power_on(self, host):
         machine = self.machines[host]
@@ -88,6 +89,8 @@ class ModelProvider(Provider):
         return self.world.machines[self.request.state_dir.rpartition("/")[2]]
 
     def observe(self):
+        if self.here.fault:
+            raise QuorateError(self.here.fault)
         host = {"vcpus": 8, "memory_mb": 8192, "arch": "x86_64", "storage": ["nfs"], "offers": []}
         host["networks"] = ["192.0.2.0/24"]
         guests = [_describe(uuid, guest) for uuid, guest in self.here.guests.items()]
@@ -130,10 +133,12 @@ class ModelProvider(Provider):
     def start(self, order):
         guest = self.here.guests[order["uuid"]]
         guest["starts"] += not guest["running"]
+        if order.get("revive") or not guest["running"]:
+            guest["condition"] = guest.get("relapse")
         guest["running"] = True
 
     def stop(self, order):
-        self.here.guests[order["uuid"]]["running"] = False
+        self.here.guests[order["uuid"]].update(running=False, condition=None)
 
     def mark(self, order):
         self.here.guests[order["uuid"]].update(mark=order["mark"], autostart=order["autostart"])
@@ -164,7 +169,8 @@ class ModelProvider(Provider):
         guest = self.here.guests[uuid]
         self.here.to_remove.discard(uuid)
         guest["autostart"] = False
-        guest["running"] &= not order["cold"]
+        if order["cold"]:
+            self.stop(order)
         if not there.on or there.cut:
             raise QuorateError("no route to the target")
         if order["cargo"]:
@@ -198,6 +204,7 @@ def _describe(uuid, guest):
         **dict.fromkeys(("arch", "immovable", "cold_only")),
         "uuid": uuid,
         "state": "running" if guest["running"] else "stopped",
+        "condition": guest.get("condition"),
         "cpu_features": [],
         "needs": [],
         "autostart": guest["autostart"],

@@ -20,7 +20,7 @@ CALLS = {
     "status_rollup": ({"roles": []},),
     "fit_coordinates": ([{"source": "a", "target": "b", "rtt_ms": 1}],),
 }
-KEYED_BY_NAME = ("assignments", "rejected", "voters", "masters")
+KEYED_BY_NAME = ("assignments", "rejected", "voters", "masters", "instances")
 
 
 def plugin_names(kind):

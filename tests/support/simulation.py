@@ -118,8 +118,8 @@ class Simulation:
 
         def call(provider, order):
             machine = self.machines[provider.request.state_dir.rpartition("/")[2]]
-            if not machine.on or order["op"] in machine.failing:
-                error = machine.failing.get(order["op"], "the power is off")
+            if not machine.on or machine.fault or order["op"] in machine.failing:
+                error = machine.failing.get(order["op"], machine.fault or "the power is off")
                 raise QuorateError(error) if isinstance(error, str) else error
             return apply(provider, order)
 

@@ -64,6 +64,17 @@ class HugePages(TypedDict, total=False):
     hugepages_mb: int  # the part of memory_mb that they make up
 
 
+class _Condition(TypedDict):
+    state: Literal["stopped", "paused", "panicked", "suspended"]
+    reason: str  # in the provider's own word
+
+
+class Condition(_Condition, total=False):
+    """Why a guest does not run. One that is paused, panicked or suspended counts as `running` for all plans."""
+
+    detail: str
+
+
 class _Guest(HugePages):
     uuid: str
     name: str
@@ -89,6 +100,8 @@ class Guest(_Guest, total=False):
     definition: str  # the agent leaves it out if the controller knows its digest
     digest: str  # the agent adds it
     paused: bool
+    condition: Condition | None
+    media: list[str]  # the images in its CD and floppy drives
     host_hardware: str | None  # why no other host can run it
     not_live: str | None  # what a person must clear away before a live move
     no_growth: str | None
@@ -183,6 +196,7 @@ class Order(_Order, total=False):
     instance: Keys
     may_restart: bool
     force: bool
+    revive: bool
     definition: str | None
     digest: str | None
     clocks: dict[str, int]

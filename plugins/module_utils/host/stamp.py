@@ -58,7 +58,7 @@ class Stamp:
             if new != old:
                 records.write(self._path, new)
 
-    def _stamp_lock(self) -> AbstractContextManager[None]:
+    def _stamp_lock(self) -> AbstractContextManager[int]:
         os.makedirs(self._request.state_dir, exist_ok=True)
         return locked(os.path.join(self._request.state_dir, "stamp.lock"), STAMP_LOCK_WAIT)
 

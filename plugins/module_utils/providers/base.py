@@ -130,11 +130,11 @@ class Provider(ABC):
         """
         raise NotImplementedError
 
-    def start(self, order: Order) -> None:
-        """Have it running."""
+    def start(self, order: Order) -> Details | None:
+        """Have it running. With `revive`, also if it has panicked or suspended itself, or a person has paused it."""
         raise NotImplementedError
 
-    def stop(self, order: Order) -> None:
+    def stop(self, order: Order) -> Details | None:
         """Shut it down cleanly, and by force at the timeout. With `force`, cut its power, so that it must boot anew."""
         raise NotImplementedError
 
@@ -142,7 +142,7 @@ class Provider(ABC):
     def mark(self, order: Order) -> Details | None:
         """Write `mark` and `autostart`, with no restart. With `definition`, it ends a restart that was cut short."""
 
-    def resize(self, order: Order) -> None:
+    def resize(self, order: Order) -> Details | None:
         """Bring it to the sizes of `instance`, with a restart only if `may_restart`; then mark it."""
         raise NotImplementedError
 

@@ -77,11 +77,12 @@ CONFIRM: Variable[list[str]] = Variable(
     names,
     [],
     Scope.RUN,
-    ("adopt", "drain", "forget", "place", "rolling", "master_failover", "master_rejoin"),
+    ("adopt", "drain", "evacuate", "forget", "place", "rolling", "master_failover", "master_rejoin"),
     "The names for which a step that cannot be undone is allowed.",
     {
         "adopt": "Another inventory's instances that this one takes over.",
         **dict.fromkeys(("drain", "rolling"), "Masters that may lose their majority or their commits, or go down."),
+        "evacuate": "Degraded hosts that may be fenced, and instances that may restart though a refusal has warned.",
         "forget": "Instances to give up, though their host is silent or is being forgotten.",
         "place": "Instances that may be deleted, rebuilt, or restarted for a resize.",
         "master_failover": "Voters that answer, and may be replaced though they cannot be looked at, or be fenced."

@@ -73,6 +73,7 @@ class Cluster:
     lacking_pools: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # why, by host and pool
     redefined: set[str] = field(default_factory=set)  # the UUIDs whose definition differed from the kept one
     unsettled: set[str] = field(default_factory=set)  # the instances whose open step a run that only looks has foreseen
+    in_progress: set[str] = field(default_factory=set)  # those whose step `status` sees a live run taking
 
     progress: Progress = field(default_factory=Progress)
 

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..engine.result import describe
-from ..planning import api
 from ..state.records import PlainFleet
 from ..status.findings import Finding
 from ..status.reporting import page, recorder
 from ..status.shapes import JobReport
 from . import lease, report
 from .cluster import Cluster
-from .observe import findings, reconcile, view
+from .observe import findings, outlook, reconcile, states, view
 from .progress import plan_of
 
 
@@ -59,7 +58,7 @@ def _record(cluster: Cluster) -> None:
         "done": progress.done,
         "unplaced": progress.unplaced,
         "pending": {name: one for name, one in asked if (name in instances) == (one.get("state") == "absent")},
-        "fleet": view.as_it_is(cluster),
+        "fleet": states.with_frozen_as_stopped(cluster, view.as_it_is(cluster)),
     }
     for damage in recorder.record_job(cluster.ledger, cluster.token, job):
         progress.note(f"A damaged record is removed: {damage}.")
@@ -70,14 +69,15 @@ def _draw_plan(cluster: Cluster, path: str) -> None:
     progress, seen = cluster.progress, cluster.is_discovered
     fleet: PlainFleet = view.as_it_is(cluster) if seen else {"hosts": []}
     recorded = recorder.read_recorded(cluster.ledger) if seen else None
+    audit, obstacles = outlook.assess(cluster, fleet) if seen else ([], {})
     page.write_page(
         path,
         cluster=cluster.ledger.cluster,
         fleet=fleet,
-        findings=_findings(cluster, fleet) if seen else [],
+        findings=[*audit, *_findings(cluster)] if seen else [],
         spare_for=cluster.options.planner["spare_for"],
         history=recorded.history() if recorded else [],
-        observed=report.observed(cluster),
+        observed=report.observed(cluster, obstacles),
         notes=[*progress.notes, *(recorded.warnings() if recorded else ())],
         plan=progress.batches or progress.plan or plan_of([], []),
         job=report.outcome(cluster),
@@ -86,6 +86,5 @@ def _draw_plan(cluster: Cluster, path: str) -> None:
     progress.note(f"The plan is drawn in {path}.")
 
 
-def _findings(cluster: Cluster, fleet: PlainFleet) -> list[Finding]:
-    audit = api.audit_fleet(fleet, cluster.options.planner["spare_for"])["findings"]
-    return [*audit, *findings.of_hosts(cluster), *findings.of_records(cluster), *findings.of_instances(cluster)]
+def _findings(cluster: Cluster) -> list[Finding]:
+    return [*findings.of_hosts(cluster), *findings.of_records(cluster), *findings.of_instances(cluster)]

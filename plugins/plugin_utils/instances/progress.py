@@ -50,6 +50,9 @@ class Progress:
     batches: RollingPlan | None = None  # that a rolling run foresaw
     refused: bool = False
     waves: list[list[PlannedStep]] = field(default_factory=list)  # the steps that were done
+    described: dict[tuple[int, str], str] = field(default_factory=dict)  # each step, by its wave's number and instance
+    booted_anew: set[str] = field(default_factory=set)  # in a move
+    autostart_off: set[str] = field(default_factory=set)  # by a step
     waived: set[str] = field(default_factory=set)
     failures: dict[str, Failure] = field(default_factory=dict)
     steps_opened: int = 0

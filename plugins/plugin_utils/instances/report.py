@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from ...module_utils.errors import InputError
@@ -10,6 +11,7 @@ from ..status.details import Observed
 from ..status.history import outcome_of
 from ..status.shapes import JobOutcome
 from .cluster import Cluster
+from .observe import states
 
 
 def outcome(cluster: Cluster) -> JobOutcome:
@@ -26,5 +28,15 @@ def outcome(cluster: Cluster) -> JobOutcome:
     }
 
 
-def observed(cluster: Cluster) -> dict[str, Observed]:
-    return {name: Observed(record["addresses"]) for name, record in cluster.snapshot.instances.items()}
+def observed(cluster: Cluster, obstacles: Mapping[str, str | None]) -> dict[str, Observed]:
+    found = {}
+    for name, record in cluster.snapshot.instances.items():
+        now, obstacle = states.state_of(cluster, record), obstacles.get(name)
+        if name in cluster.in_progress:
+            now = states.GuestState("changing", cluster.snapshot.steps[name]["action"])
+        outlives_host = not obstacle if name in obstacles else None
+        is_unwanted = bool(states.fault_of(cluster, record, now))
+        found[name] = Observed(
+            record["addresses"], now.state, now.reason, now.label, outlives_host, obstacle, is_unwanted
+        )
+    return found

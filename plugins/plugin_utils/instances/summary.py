@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from ..engine.result import Result
 from ..words import counted, listed
 from .cluster import Cluster
-from .execute.waves import describe
-from .observe import host_records, view
+from .execute.wording import describe
+from .observe import host_records, states, view
 
 MAX_LINES = 200
 MAX_REASONS = 50
@@ -25,7 +26,7 @@ def result_of(cluster: Cluster) -> Result:
         changed=progress.changed,
         summary=_lines(cluster),
         reason=" | ".join(_reasons(cluster)[:MAX_REASONS]) if _has_failed(cluster) else None,
-        notes=list(progress.notes),
+        notes=_notes(cluster),
         problems=progress.problems,
         details={**({"plan": plan} if plan else {}), **progress.details},
     )
@@ -62,16 +63,10 @@ def _reasons(cluster: Cluster) -> list[str]:
 
 def _lines(cluster: Cluster) -> list[str]:
     progress = cluster.progress
-    planned = progress.plan["waves"] if progress.plan and not progress.refused else []
-    steps = [
-        f"wave {number}: {describe(step)}"
-        for number, wave in enumerate(planned if cluster.check else progress.waves, start=1)
-        for step in wave
-    ]
     waived = {*progress.waived, *(progress.plan["waived"] if cluster.check and progress.plan else ())}
-    notes = [*progress.notes, *([f"Left more broken, as waived: {listed(waived)}."] if waived else [])]
+    notes = [*_notes(cluster), *([f"Left more broken, as waived: {listed(waived)}."] if waived else [])]
     sections = {
-        "Would do" if cluster.check else "Done": _cut(steps),
+        "Would do" if cluster.check else "Done": _cut(_steps(cluster)),
         "Not done" if cluster.acts else "Failed": _reasons(cluster),
         "Notes": _cut([*notes, *_warnings(cluster)]),
         "Where things are": _whereabouts(cluster),
@@ -81,8 +76,33 @@ def _lines(cluster: Cluster) -> list[str]:
     return [_headline(cluster), *progress.shown, *body]
 
 
+def _steps(cluster: Cluster) -> list[str]:
+    progress = cluster.progress
+    planned = progress.plan["waves"] if progress.plan and not progress.refused else []
+    return [
+        f"wave {number}: {describe(cluster, step) if cluster.check else progress.described[number, step['instance']]}"
+        for number, wave in enumerate(planned if cluster.check else progress.waves, start=1)
+        for step in wave
+    ]
+
+
 def _cut(some: list[str]) -> list[str]:
     return some if len(some) <= MAX_LINES else [*some[:MAX_LINES], f"and {len(some) - MAX_LINES} more"]
+
+
+def _notes(cluster: Cluster) -> list[str]:
+    return [*cluster.progress.notes, *_side_effects(cluster)]
+
+
+def _side_effects(cluster: Cluster) -> Iterator[str]:
+    progress = cluster.progress
+    if progress.booted_anew:
+        yield f"Stopped in a move, and booted anew: {listed(progress.booted_anew)}."
+    if progress.autostart_off:
+        yield (
+            f"Autostart {'would go' if cluster.check else 'is switched'} off, since a host that boots after a failover"
+            f" would start a second copy: {listed(progress.autostart_off)}. After a reboot, run quorate.cluster.start."
+        )
 
 
 def _warnings(cluster: Cluster) -> list[str]:
@@ -135,11 +155,12 @@ def _whereabouts(cluster: Cluster) -> list[str]:
         if name in cluster.snapshot.steps:
             on_host[record["host"]].append(f"{name} ({cluster.snapshot.steps[name]['action']} unfinished)")
         else:
-            on_host[record["host"]].append(name if record["seen"] == "running" else f"{name} (stopped)")
+            now = states.state_of(cluster, record)
+            state = now.label if now.is_frozen else "stopped" if record["seen"] == "stopped" else now.state
+            on_host[record["host"]].append(name if state in ("running", "unknown") else f"{name} ({state})")
     width = max(map(len, hosts))
-    return [
-        f"{host:<{width}}  {view.host_state(cluster, host):<11}  {', '.join(on_host[host]) or '-'}" for host in hosts
-    ]
+    shown = {host: "degraded" if host in cluster.degraded else view.host_state(cluster, host) for host in hosts}
+    return [f"{host:<{width}}  {shown[host]:<11}  {', '.join(on_host[host]) or '-'}" for host in hosts]
 
 
 def _advice(cluster: Cluster) -> list[str]:

@@ -16,6 +16,7 @@ from .options import check_options as check_options  # pylint: disable=unused-im
 from .options import read_options
 from .plan import Plan, RollingPlan
 from .planners import audit, capacity, leaving, placement, rolling, selection
+from .planners.outlook import Outlook, look_ahead
 from .planners.result import sparing_waivers
 
 
@@ -68,6 +69,12 @@ def spare_capacity(fleet: Any, /, request: Any, **options: Any) -> int:
 def audit_fleet(fleet: Any, /, spare_for: Any = None) -> Audit:
     model = read(fleet)
     return audit.audit(model, read_options({"spare_for": spare_for}, model).spare_for)
+
+
+def outlook(fleet: Any, spare_for: Any, held: Collection[str]) -> Outlook:
+    """For jobs; it is no filter."""
+    model = read(fleet)
+    return look_ahead(model, read_options({"spare_for": spare_for}, model).spare_for, held)
 
 
 def _limit(given: Any, path: str, least: int) -> int | None:

@@ -77,6 +77,7 @@ class _InstanceRecord(TypedDict):
 
 class InstanceRecord(_InstanceRecord, total=False):
     autostarts: bool
+    rebooted: bool  # it waits because its host has rebooted
     old_disks_on: list[str]
     immovable: str
     host_hardware: str

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from ..fleet.model import Host, Instance
 from ..planning.plan import PlannedStep
 from ..words import counted
 from .course import Stay
-from .figures import amount_of
+from .figures import Load, amount_of
 
 _STATE_ON_HOST = {"unknown": "unknown, as its host cannot be seen", "down": "down with its host"}
 
@@ -18,11 +18,21 @@ class Observed(NamedTuple):
     """What a job knows of a guest beyond the keys of the fleet."""
 
     addresses: Sequence[str] = ()
+    state: str | None = None  # the real one, such as paused
+    reason: str | None = None
+    label: str = ""  # both, in short
+    outlives_host: bool | None = None  # None if it is not meant to
+    obstacle: str | None = None
+    is_unwanted: bool = False
+
+
+def real_state(load: Load, instance: Instance, observed: Mapping[str, Observed]) -> str:
+    return observed.get(instance.name, Observed()).state or load.state_of(instance)
 
 
 def details_of(stay: Stay, host: Host, observed: Observed, remarks: Sequence[tuple[str, str]]) -> str:
     """The page's script cuts them at line ends and at the first colon, so a value must be one line."""
-    lines = (*_state(stay.instance, host), *remarks, *_plan(stay), *_facts(stay.instance, observed))
+    lines = (*_state(stay.instance, host, observed), *remarks, *_plan(stay), *_facts(stay.instance, observed))
     return "\n".join(f"{label}: {' '.join(value.splitlines())}" for label, value in lines)
 
 
@@ -35,8 +45,8 @@ def passage(wave: int, step: PlannedStep | None, end: Literal["source", "target"
     return f"{word} {step[end]}, wave {wave}" if moves else f"{step['action']}, wave {wave}"
 
 
-def _state(instance: Instance, host: Host) -> Iterator[tuple[str, str]]:
-    yield "State", _STATE_ON_HOST.get(host.state, instance.state)
+def _state(instance: Instance, host: Host, observed: Observed) -> Iterator[tuple[str, str]]:
+    yield "State", _STATE_ON_HOST.get(host.state, observed.label or instance.state)
 
 
 def _plan(stay: Stay) -> Iterator[tuple[str, str]]:
@@ -60,7 +70,7 @@ def _facts(instance: Instance, observed: Observed) -> Iterator[tuple[str, str]]:
         "Moves": _moves(instance),
     }
     yield from ((label, value) for label, value in optional.items() if value)
-    yield "If its host dies", _after_a_loss(instance)
+    yield "If its host dies", _after_a_loss(instance, observed)
 
 
 def _moves(instance: Instance) -> str:
@@ -69,7 +79,10 @@ def _moves(instance: Instance) -> str:
     return "only while stopped" if instance.move == "cold" else ""
 
 
-def _after_a_loss(instance: Instance) -> str:
+def _after_a_loss(instance: Instance, observed: Observed) -> str:
+    if observed.obstacle:
+        return f"stays down: {observed.obstacle}"
     if instance.restartable:
-        return f"meant to {'be built anew' if instance.failure_policy == 'recreate' else 'restart'} elsewhere"
+        fate = "be built anew" if instance.failure_policy == "recreate" else "restart"
+        return f"{'would' if observed.outlives_host else 'meant to'} {fate} elsewhere"
     return "stays down, as its storage is local" if instance.storage == "local" else "stays down (on_failure: ignore)"

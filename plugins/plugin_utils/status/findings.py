@@ -58,7 +58,18 @@ KINDS = {
     "step_open": Kind(
         "Unsettled steps", "instance", "Once its hosts answer, any job settles it, such as quorate.cluster.start."
     ),
-    "not_running": Kind("Stopped instances", "instance", "Run quorate.cluster.start."),
+    "io_error": Kind(
+        "Paused by an I/O error", "instance", "Free space or repair the storage; then quorate.cluster.start resumes it."
+    ),
+    "panicked": Kind(
+        "Panicked instances", "instance", "Take a dump if you want one; then quorate.cluster.start boots it anew."
+    ),
+    "not_running": Kind(
+        "Stopped instances",
+        "instance",
+        "Run quorate.cluster.start; or, if it should stay so, place it with state: stopped.",
+    ),
+    "paused": Kind("Paused instances", "instance", "Run quorate.cluster.start; it resumes the instance."),
     "stale_copy": Kind(
         "Stale copies",
         "instance",
@@ -79,6 +90,9 @@ KINDS = {
         "Misplaced instances",
         "instance",
         "Run quorate.cluster.rebalance with quorate_repair_only=true, or correct the instance's rules.",
+    ),
+    "not_restartable": Kind(
+        "Instances that would not outlive their host", "instance", "Clear the obstacle, as the message says."
     ),
     "no_spare_capacity": Kind(
         "Hosts you cannot afford to lose",

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ...module_utils.values import GIB, MIB
 from ..fleet.model import Fleet
 from ..master.election.verdict import Verdict
+from .details import Observed, real_state
 from .figures import HOST_STATES, Load, loads_of
 from .findings import KINDS, Finding
 
@@ -15,7 +16,7 @@ Sample = tuple[dict[str, str], float]
 Family = tuple[str, str, Iterable[Sample]]
 
 _UNITS = {"vcpus": ("vcpus", 1), "memory_mb": ("memory_bytes", MIB), "disk_gb": ("disk_bytes", GIB)}
-_INSTANCE_STATES = ("running", "stopped", "unknown", "down")
+_INSTANCE_STATES = ("running", "stopped", "unknown", "down", "paused", "panicked", "suspended", "missing", "changing")
 
 
 def metrics_text(
@@ -25,11 +26,13 @@ def metrics_text(
     flags: Mapping[str, bool],
     masters: Mapping[str, Verdict],
     timestamp: int,
+    observed: Mapping[str, Observed],
 ) -> str:
     families = [
         ("status_timestamp_seconds", "When the status was taken.", [({}, timestamp)]),
         *_cluster_families(findings, flags, masters),
-        *_host_families(loads_of(fleet)),
+        *_host_families(loads_of(fleet), observed),
+        _unwanted_states(fleet, observed),
     ]
     lines = []
     for name, meaning, samples in families:
@@ -54,7 +57,17 @@ def _cluster_families(
     )
 
 
-def _host_families(loads: list[Load]) -> Iterator[Family]:
+def _unwanted_states(fleet: Fleet, observed: Mapping[str, Observed]) -> Family:
+    """A series for every instance would swamp Prometheus on a large fleet."""
+    labels = (
+        {"name": name, "host": fleet.instances[name].host or "", "state": one.state or "", "reason": one.reason or ""}
+        for name, one in sorted(observed.items())
+        if one.is_unwanted
+    )
+    return "instance_down", "1 for each instance that should run and does not.", [(one, 1) for one in labels]
+
+
+def _host_families(loads: list[Load], observed: Mapping[str, Observed]) -> Iterator[Family]:
     hosts = [({"host": load.host.name}, load, load.uses) for load in loads]
     yield (
         "host_info",
@@ -66,7 +79,7 @@ def _host_families(loads: list[Load]) -> Iterator[Family]:
         "1 for the state that the host is in.",
         [({**at, "state": state}, load.host.state == state) for at, load, __ in hosts for state in HOST_STATES],
     )
-    counts = [(at, Counter(map(load.state_of, load.instances))) for at, load, __ in hosts]
+    counts = [(at, Counter(real_state(load, one, observed) for one in load.instances)) for at, load, __ in hosts]
     yield (
         "host_instances",
         "Instances on the host.",
@@ -75,7 +88,7 @@ def _host_families(loads: list[Load]) -> Iterator[Family]:
     yield (
         "host_unrestartable_instances",
         "Running instances that stay down if the host is lost.",
-        [(at, load.unprotected) for at, load, __ in hosts],
+        [(at, load.unprotected + _held_back(load, observed)) for at, load, __ in hosts],
     )
     for resource, (unit, factor) in _UNITS.items():
         of_it = [(at, uses[resource]) for at, __, uses in hosts]
@@ -91,6 +104,11 @@ def _host_families(loads: list[Load]) -> Iterator[Family]:
         [(at, use.usable or 0) for at, use in further],
     )
     yield "host_assigned_resource", "How much of it is assigned on the host.", [(at, use.used) for at, use in further]
+
+
+def _held_back(load: Load, observed: Mapping[str, Observed]) -> int:
+    running = (one.name for one in load.instances if one.restartable and one.state == "running")
+    return sum(name in observed and bool(observed[name].obstacle) for name in running)
 
 
 def _labels(**labels: str) -> str:

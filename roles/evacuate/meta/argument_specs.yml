@@ -13,6 +13,11 @@ argument_specs:
         description: The dead hosts. Required.
         type: list
         elements: str
+      quorate_confirm:
+        description: Degraded hosts that may be fenced, and instances that may restart though a refusal has
+          warned.
+        type: list
+        elements: str
       quorate_confirm_fenced:
         description: Hosts that you have switched off by hand, and that stay off.
         type: list

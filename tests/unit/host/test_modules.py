@@ -13,11 +13,10 @@ from support.checkout import ROOT
 
 # Runs a module from a zip file, as Ansible does, and then lists each time that one of the files was compiled.
 PROGRAM = """
-import atexit, json, runpy, sys
+import os, runpy, sys
 archive, module = sys.argv.pop(1), sys.argv.pop(1)
-compiled = []
-sys.addaudithook(lambda event, details: event == "compile" and compiled.append(str(details[1])))
-atexit.register(lambda: json.dump([name for name in compiled if name.startswith(archive)], sys.stderr))
+log = os.fdopen(os.dup(2), "w", buffering=1)  # the look runs in a child, which has no stderr
+sys.addaudithook(lambda event, details: event == "compile" and print(details[1], file=log))
 sys.path.insert(0, archive)
 runpy.run_module(f"plugins.modules.{module}", run_name="__main__")
 """
@@ -40,7 +39,7 @@ def look(archive, provider, state_dir):
     arguments = json.dumps({"ANSIBLE_MODULE_ARGS": {"request": json.dumps(request)}})
     command = [sys.executable, "-c", PROGRAM, archive, provider_class(provider).MODULE]
     done = subprocess.run(command, input=arguments, capture_output=True, text=True, check=True)
-    compiled = [name.partition("/module_utils/")[2] for name in json.loads(done.stderr.splitlines()[-1])]
+    compiled = [name.partition("/module_utils/")[2] for name in done.stderr.splitlines() if name.startswith(archive)]
     return json.loads(base64.b64decode(json.loads(done.stdout)["reply"])), compiled
 
 

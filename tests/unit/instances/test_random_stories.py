@@ -16,6 +16,14 @@ SEEDS = range(*map(int, os.environ.get("QUORATE_STORY_SEEDS", "0:24").split(":")
 TURNS = 14
 OPERATIONS = ("create", "restart", "start", "stop", "mark", "resize", "receive", "send", "arrive", "release", "discard")
 EVENTS = [f"{when} {what}" for when in ("before", "after") for what in ("receive", "send", "arrive", "release")]
+FAULTS = ("off", "cut", "reboot", "failing", "degraded")
+SICKNESSES = [
+    {"state": "stopped", "reason": "crashed"},
+    {"state": "stopped", "reason": "shutdown"},
+    {"state": "panicked", "reason": "panicked"},
+    {"state": "paused", "reason": "ioerror"},
+    {"state": "paused", "reason": "user"},
+]
 
 
 class Story:
@@ -24,6 +32,7 @@ class Story:
         self.sim = Simulation(folder, hosts=4, max_parallel=1, groups={"pair": {"policy": "anti-affinity"}})
         self.hosts = sorted(self.sim.machines)
         self.asked = {}
+        self.may_fence = []  # degraded hosts
         self.sim.vars["instances"] = self.asked
         for _ in range(4):
             self.add()
@@ -34,7 +43,7 @@ class Story:
 
     def play(self, job, **options):
         print(f"--- {job} {options}")
-        result = self.sim.play(job, confirm=sorted(self.asked), **options)
+        result = self.sim.play(job, confirm=[*sorted(self.asked), *self.may_fence], **options)
         print(result.text)
         return result
 
@@ -55,7 +64,7 @@ class Story:
 
     def fault(self):
         at_work = [step[end] for step in self.sim.table("steps").values() for end in ("source", "target") if step[end]]
-        host, kind = self.random.choice(at_work or self.hosts), self.random.choice(["off", "cut", "reboot", "failing"])
+        host, kind = self.random.choice(at_work or self.hosts), self.random.choice(FAULTS)
         print("fault", host, kind)
         machine = self.sim.machines[host]
         machine.cut |= kind == "cut"
@@ -65,6 +74,14 @@ class Story:
             self.sim.world.power_on(host)
         if kind == "failing":
             machine.failing.update(dict.fromkeys(self.random.sample(OPERATIONS, 3), "it is out of order"))
+        if kind == "degraded":
+            machine.fault = "libvirt hangs"
+
+    def sicken(self):
+        if running := sorted(self.sim.where().items()):
+            (name, host), condition = self.random.choice(running), self.random.choice(SICKNESSES)
+            print("sicken", name, condition)
+            self.sim.guests()[name][host].update(condition=condition, running=condition["state"] != "stopped")
 
     def fix(self, host=None):
         host = host or self.random.choice(self.silent() or self.hosts)
@@ -72,9 +89,10 @@ class Story:
         self.sim.world.power_on(host)
         self.sim.machines[host].cut = False
         self.sim.machines[host].failing.clear()
+        self.sim.machines[host].fault = None
 
     def silent(self):
-        return [name for name, machine in self.sim.machines.items() if machine.cut or not machine.on]
+        return [name for name, machine in self.sim.machines.items() if machine.cut or machine.fault or not machine.on]
 
     def any_job(self):
         pick = self.random.choice
@@ -94,15 +112,36 @@ class Story:
         job, options = self.any_job()
         self.play(job, **options)
 
-    def checked_job(self):
-        job, options = self.any_job()
+    def checked_job(self, job=None, **options):
+        job, options = (job, options) if job else self.any_job()
         before = repr(self.sim.machines)
         foreseen = self.play(job, check=True, **options)
         assert repr(self.sim.machines) == before
         calm = self.is_calm()
+        degraded = {name for name, one in self.sim.machines.items() if one.fault and one.on and not one.cut}
+        self.sim.fenced.clear()
         result = self.play(job, **options)
+        assert all(f"{host} would be fenced" in foreseen.text for host in self.sim.fenced)
+        assert degraded.intersection(self.sim.fenced) <= set(self.may_fence)
         if calm:
             assert (foreseen.ok, foreseen.artifact["changed"]) == (result.ok, result.artifact["changed"])
+
+    def rescue(self):
+        self.fault()
+        if silent := self.silent():
+            self.may_fence = self.random.sample(silent, self.random.randrange(2))
+            self.checked_job("evacuate", target=silent)
+            self.may_fence = []
+
+    def check_status(self):
+        """With no finding, all that should run does, bar what waits on a drained host by its own policy."""
+        if self.play("status").succeeded().artifact["findings"]:
+            return
+        hosts, guests = self.sim.table("hosts"), self.sim.guests()
+        for name, record in self.sim.table("instances").items():
+            waits = record["keys"].get("on_drain") == "stop" and hosts[record["host"]]["state"] == "maintenance"
+            runs = any(one["running"] and not one.get("condition") for one in guests.get(name, {}).values())
+            assert runs or waits or record["state"] == "stopped" or name in self.sim.table("steps"), name
 
     def troubled_job(self):
         job, options = self.any_job()
@@ -139,9 +178,11 @@ class Story:
 
     def tell(self):
         turns = [self.add, self.edit, self.edit, self.fault, self.fix, self.fix, self.job, self.checked_job]
+        turns += [self.sicken, self.sicken, self.rescue, self.rescue]
         for _ in range(TURNS):
             self.random.choice([*turns, self.lose_ledger, *[self.paused_job] * 2, *[self.troubled_job] * 7])()
             self.sim.check()
+            self.check_status()
 
     def heal(self):
         for host in self.hosts:
@@ -149,7 +190,9 @@ class Story:
         self.sim.check()
         self.play("restore", target=self.hosts, allow_partial=True)
         self.play("place").succeeded()
+        self.play("start").succeeded()
         self.play("place").succeeded(changed=False)
+        assert not any(self.sim.guest(name).get("condition") for name in self.sim.where())
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -98,15 +98,24 @@ def test_what_was_stopped_on_purpose_is_no_finding(sim):
     assert sim.where() == {} and found(sim.play("status")) == []
 
 
-def test_a_step_that_a_dead_run_left_open_is_a_finding_once_nobody_holds_the_lease(sim):
+def test_a_step_that_a_dead_run_left_open_is_a_finding_though_its_lease_lasts(sim):
     sim.at("after send", kill)
     with suppress(Killed):
         sim.play("migrate", target="db", destination="h3")
     sim.machines["h3"].cut = True
-    assert found(sim.play("status")) == [("host_unknown", "h3")]
-    with connect({"quorate_ledger": str(sim.ledger_path)}) as ledger:
-        ledger.release(ledger.lease().token)
     assert found(sim.play("status")) == [("host_unknown", "h3"), ("step_open", "db")]
+
+
+@pytest.mark.parametrize("move", ["live", "cold"])
+@pytest.mark.parametrize("moment", ["before send", "after send", "after arrive"])
+def test_a_healthy_move_is_under_way_and_not_unsettled(sim, move, moment):
+    sim.play("place", instances=[vm("db", move=move), vm("web")]).succeeded()
+    seen = []
+    sim.at(moment, lambda: seen.append(sim.play("status")))
+    sim.play("migrate", target="db", destination="h3", alive=True).succeeded()
+    (status,) = seen
+    assert found(status) == [] and "Under way: migrate db from h1 to h3." in status.text
+    assert "settle" not in status.text
 
 
 @pytest.mark.parametrize(("name", "destination"), [("db", "h3"), ("web", "h1")])

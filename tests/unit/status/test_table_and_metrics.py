@@ -32,7 +32,7 @@ MASTERS = {"pg": {"outcome": "agreed", "master": "kvm2", "silent": ["kvm10"], "d
 
 
 def test_the_table_shows_assigned_sizes_over_what_is_usable():
-    text = status_text(FLEET, [], MASTERS, [{"instance": "big", "reason": "no room"}])
+    text = status_text(FLEET, [], MASTERS, [{"instance": "big", "reason": "no room"}], {})
     assert [re.split(r"\s{2,}", line) for line in text.splitlines()[1:4]] == [
         [ODD, "up", "-", "25% of 8 GiB", "0% of 16", "0 GiB", "-"],
         ["kvm2", "up", "r1", "75% of 8 GiB", "25% of 16", "30% of 100 GiB", "db, web(stopped)"],
@@ -45,7 +45,7 @@ def test_the_table_shows_assigned_sizes_over_what_is_usable():
 def test_findings_come_gravest_first_and_each_with_a_fix():
     fixed = with_fixes([finding("newly_invented", "x"), *FINDINGS])
     assert [one["subject"] for one in fixed] == ["kvm10", "g9", "g10", "x"]
-    text = status_text(FLEET, fixed, {}, [])
+    text = status_text(FLEET, fixed, {}, [], {})
     assert all(one["message"] in text and one["mend"] in text for one in fixed)
 
 
@@ -53,13 +53,13 @@ def test_the_table_of_a_large_fleet_is_short_and_starts_with_what_needs_a_look()
     large = seeded_fleet(300)
     large["hosts"][250]["state"] = "down"
     findings = [finding("overcommitted", f"kvm{number}") for number in range(260, 300)]
-    lines = status_text(read(large), findings, {}, []).splitlines()
+    lines = status_text(read(large), findings, {}, [], {}).splitlines()
     assert lines[1].startswith("kvm251 ") and max(map(len, lines)) <= WIDTH
     assert any("200 more hosts" in line for line in lines) and any("20 more;" in line for line in lines)
 
 
 def test_prometheus_reads_the_same_figures_in_base_units():
-    text = metrics_text("c", FLEET, FINDINGS, {"membersDown": True}, MASTERS, 1234)
+    text = metrics_text("c", FLEET, FINDINGS, {"membersDown": True}, MASTERS, 1234, {})
     samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
     assert all(sample.labels.pop("cluster") == "c" for sample in samples)
     value = {(sample.name.removeprefix("quorate_"), *sample.labels.values()): sample.value for sample in samples}

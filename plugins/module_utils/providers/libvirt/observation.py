@@ -9,7 +9,7 @@ from contextlib import suppress
 from ...host import machine
 from ...host.protocol import Guest, HostFacts, Observation
 from ...values import GIB
-from . import disks, huge_pages, obstacles, offers, requirements, settings
+from . import disks, huge_pages, obstacles, offers, requirements, settings, states
 from .connection import Domain, is_active, libvirt, unless_gone
 from .context import HostContext, current, stored
 from .definition import Definition
@@ -92,6 +92,8 @@ class Observer:
             "name": definition.name,
             "state": "in_transit" if moving else "running" if active else "stopped",
             "paused": paused,
+            "condition": states.condition(domain),
+            "media": [disk.path for disk in (*now.disks, *later.disks) if disk.is_removable and disk.path],
             "defined": bool(domain.isPersistent()),
             "vcpus": running.vcpus,
             "memory_mb": memory_mb,

@@ -6,9 +6,10 @@ import time
 from contextlib import suppress
 from xml.etree.ElementTree import Element
 
+from ...errors import Refusal
 from ...host import machine
 from ...host.protocol import Order
-from . import portable, snapshots
+from . import portable, snapshots, states
 from .connection import Domain, is_active, libvirt, unless_gone
 from .context import HostContext, stored
 from .definition import NAMESPACE, PREFIX, Definition, text_of
@@ -17,6 +18,7 @@ from .settings import DEFAULT_SHUTDOWN_TIMEOUT
 from .storage import access
 
 _ASK_AGAIN_AFTER = 5  # a guest that is still booting misses the first request
+_RELAPSE_SECONDS = 2
 
 
 def start(context: HostContext, domain: Domain) -> None:
@@ -28,12 +30,43 @@ def start(context: HostContext, domain: Domain) -> None:
         domain.resume()
 
 
-def stop(context: HostContext, domain: Domain) -> None:
+def revive(context: HostContext, domain: Domain) -> None:
+    """For a guest that has its QEMU and does nothing. A fault that is still there stops it again at once."""
+    before = states.condition(domain)
+    if before is None or before["state"] == "stopped":
+        start(context, domain)
+        return
+    if before["state"] == "panicked":
+        stop(context, domain)
+        start(context, domain)
+    elif before["state"] == "suspended":
+        domain.pMWakeup()
+    else:
+        domain.resume()
+    time.sleep(0 if before["reason"] == "user" else _RELAPSE_SECONDS)
+    if (after := states.condition(domain)) and after["state"] == "panicked":
+        raise Refusal("it was booted anew, and has panicked again; look at its console")
+    if after and after["reason"] == "ioerror":
+        cause = after.get("detail") or "a disk fails"
+        raise Refusal(f"it was resumed, and an I/O error has paused it again ({cause}); repair its storage first")
+
+
+def stop(context: HostContext, domain: Domain) -> list[str]:
+    """Returns a note if it had to be forced off."""
     if not domain.isPersistent():  # or it would vanish
         context.define(stored(domain, secrets=True))
-    deadline = time.monotonic() + min(
-        context.timeout, context.settings.get("shutdown_timeout", DEFAULT_SHUTDOWN_TIMEOUT)
-    )
+    seconds = min(context.timeout, context.settings.get("shutdown_timeout", DEFAULT_SHUTDOWN_TIMEOUT))
+    has_panicked = (condition := states.condition(domain)) and condition["state"] == "panicked"
+    if not has_panicked:
+        _shut_down(domain, time.monotonic() + seconds)
+    if not is_active(domain):
+        return []
+    switch_off(domain)
+    cause = "had panicked" if has_panicked else f"did not shut down within {seconds:g} s"
+    return [f"{domain.name()} {cause}, and was forced off on {context.name}."]
+
+
+def _shut_down(domain: Domain, deadline: float) -> None:
     ask_at = 0.0
     while domain.isActive() and time.monotonic() < deadline:
         if time.monotonic() >= ask_at:
@@ -43,7 +76,6 @@ def stop(context: HostContext, domain: Domain) -> None:
                     domain.resume()
                 domain.shutdown()
         time.sleep(0.1)
-    switch_off(domain)
 
 
 def cut_power(context: HostContext, domain: Domain) -> None:

@@ -68,12 +68,15 @@ class LibvirtProvider(Provider):
 
         domain = self._context.get(order)
         migrate_cleanup.cancel_move(self._context, domain)
-        power.start(self._context, domain)
+        (power.revive if order.get("revive") else power.start)(self._context, domain)
 
-    def stop(self, order: Order) -> None:
+    def stop(self, order: Order) -> Details:
         from . import power
 
-        (power.cut_power if order.get("force") else power.stop)(self._context, self._context.get(order))
+        if order.get("force"):
+            power.cut_power(self._context, self._context.get(order))
+            return {}
+        return {"notes": power.stop(self._context, self._context.get(order))}
 
     def mark(self, order: Order) -> Details:
         from . import power
@@ -83,10 +86,10 @@ class LibvirtProvider(Provider):
         power.mark(self._context, domain, order)
         return {"notes": notes}
 
-    def resize(self, order: Order) -> None:
+    def resize(self, order: Order) -> Details:
         from . import resizing
 
-        resizing.resize(self._context, order)
+        return {"notes": resizing.resize(self._context, order)}
 
     def rebuild(self, order: Order) -> Details:
         from . import lifecycle

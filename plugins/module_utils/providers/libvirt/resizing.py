@@ -31,8 +31,9 @@ def set_sizes(definition: Definition, instance: Mapping[str, Any], limits: Mappi
     definition.update_metadata({"balloon_mb": memory_mb if memory_mb < max_memory_mb else None})
 
 
-def resize(context: HostContext, order: Order) -> None:
-    domain, instance = context.get(order), order["instance"]
+def resize(context: HostContext, order: Order) -> list[str]:
+    """Returns notes."""
+    domain, instance, notes = context.get(order), order["instance"], []
     growth = _growth(context, domain, instance.get("disk_gb") or 0)
     was_running = domain.isActive()
     obstacle = _resize_live(context, domain, instance["vcpus"], instance["memory_mb"]) if was_running else None
@@ -43,11 +44,13 @@ def resize(context: HostContext, order: Order) -> None:
     if obstacle or not was_running:
         old, new = stored(domain, secrets=True), stored(domain, secrets=True)
         set_sizes(new, instance, spec.check(instance, order["name"], creating=False))
-        power.stop(context, domain)
+        notes = power.stop(context, domain)
         redefine(context, old, new, was_running)
+        notes += [f"{order['name']} was booted anew, as {obstacle}."] if obstacle else []
     if growth:
         _grow(context, domain, *growth)
     power.mark(context, domain, order)
+    return notes
 
 
 def redefine(context: HostContext, old: Definition, new: Definition, start: bool) -> None:

@@ -10,9 +10,11 @@ from itertools import zip_longest
 from ....module_utils.host.protocol import Order, OrderResult
 from ...engine.job import Job
 from ...state.records import StepRecord, facts_of, is_restartable
+from ...state.waiting import has_ended
 from ...words import abridged, listed
 from .. import calls
 from ..cluster import Cluster
+from ..observe import states
 from ..observe.reconcile import Copies, all_copies
 from ..progress import Failure
 from . import journal, orders
@@ -56,6 +58,7 @@ def _conclude_or_go_on(cluster: Cluster, attempts: Attempts, own: bool) -> Due:
     copies = all_copies(cluster)
     for name, attempt in list(attempts.items()):
         step = _found_by_name(cluster, cluster.snapshot.steps[name])
+        attempt.was_down |= _is_down_in_mid_move(step, attempt, copies.get(step["uuid"], {}))
         decision = _decision(cluster, step, attempt, copies.get(step["uuid"], {}))
         if action := next((action for action in decision.actions if action not in attempt.tried), None):
             due[journal.host_of(step, action[0])].append((name, action))
@@ -64,6 +67,13 @@ def _conclude_or_go_on(cluster: Cluster, attempts: Attempts, own: bool) -> Due:
     for some in due.values():
         some.sort(key=lambda entry: (entry[1][1] in LOOKS, entry[1][1]))  # a host runs like orders side by side
     return due
+
+
+def _is_down_in_mid_move(step: StepRecord, attempt: Attempt, copies: Copies) -> bool:
+    """A live move leaves nothing on its source, and its target's last observation is older than its end."""
+    is_known = (TARGET, LOOKS[0]) in attempt.tried or (attempt.worked((SOURCE, "send")) and step["source"] in copies)
+    is_down = all(guest["state"] == "stopped" for guest in copies.values())
+    return step["action"] == "migrate" and step["start"] and is_known and is_down
 
 
 def _decision(cluster: Cluster, step: StepRecord, attempt: Attempt, copies: Copies) -> Decision:
@@ -135,6 +145,7 @@ def _conclude(cluster: Cluster, step: StepRecord, outcome: str, attempt: Attempt
     if outcome == DONE and step["cargo"]:
         _track_old_disks(cluster, step, released=attempt.worked((SOURCE, "release")))
     name, progress = step["instance"], cluster.progress
+    _tell_side_effects(cluster, step, outcome, attempt)
     errors = [
         error if attempt.final else f"{_VERBS.get(op, op)} failed on {journal.host_of(step, side)}: {error}"
         for (side, op), error in attempt.errors.items()
@@ -153,10 +164,26 @@ def _conclude(cluster: Cluster, step: StepRecord, outcome: str, attempt: Attempt
             progress.note(f"The {step['action']} of {name} is done, though {error}.")
         return
     failure = progress.failures.setdefault(name, Failure())
-    failure.errors += errors or [f"its {step['action']} on {journal.host_of(step, TARGET)} did not come about"]
+    failure.errors += errors or [_why_not_done(cluster, step)]
     failure.failed_on.add(journal.host_of(step, TARGET))
     failure.tries += 1
     failure.final = not _is_worth_another_host(step, outcome, attempt) or failure.tries >= MAX_HOSTS_TRIED
+
+
+def _why_not_done(cluster: Cluster, step: StepRecord) -> str:
+    text = f"its {step['action']} on {journal.host_of(step, TARGET)} did not come about"
+    return f"{text}: it {states.state_of(cluster, step['after']).words}" if step["action"] == "start" else text
+
+
+def _tell_side_effects(cluster: Cluster, step: StepRecord, outcome: str, attempt: Attempt) -> None:
+    name, guest = (
+        step["instance"],
+        cluster.guest(journal.host_of(step, TARGET if outcome == DONE else SOURCE), step["uuid"]),
+    )
+    if guest and attempt.was_down and guest["state"] == "running":
+        cluster.progress.booted_anew.add(name)
+    if guest and attempt.autostarted and not guest["autostart"]:
+        cluster.progress.autostart_off.add(name)
 
 
 def _track_old_disks(cluster: Cluster, step: StepRecord, released: bool) -> None:
@@ -186,7 +213,9 @@ def _is_worth_another_host(step: StepRecord, outcome: str, attempt: Attempt) -> 
 def _foresee(cluster: Cluster) -> None:
     """A run that changes nothing plans for the cluster as settling would leave it."""
     copies = all_copies(cluster)
-    for step in list(cluster.snapshot.steps.values()):
+    if not cluster.acts:
+        _find_steps_in_progress(cluster)
+    for step in [step for name, step in cluster.snapshot.steps.items() if name not in cluster.in_progress]:
         looked = Attempt(fresh=False, tried={(TARGET, LOOKS[0]): None})
         outcome = _decision(cluster, step, looked, copies.get(step["uuid"], {})).outcome
         if outcome == OPEN:
@@ -201,3 +230,14 @@ def _foresee(cluster: Cluster) -> None:
         cluster.progress.note(
             f"A {step['action']} of {step['instance']} is open; the next job that acts settles it first."
         )
+
+
+def _find_steps_in_progress(cluster: Cluster) -> None:
+    """A step is healthy while the run that wrote it holds the lease, and its hosts answer."""
+    lease = cluster.ledger.lease()
+    token = lease.token["number"] if lease and not (lease.expired or has_ended(lease.holder)) else None
+    cluster.in_progress = {
+        name
+        for name, step in cluster.snapshot.steps.items()
+        if step["mark"]["token"] == token and {step["source"], step["target"]} <= {None, *cluster.seen}
+    }

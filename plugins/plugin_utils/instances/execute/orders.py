@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import cast
 
 from ....module_utils.errors import present
-from ....module_utils.host.protocol import Keys, Operation, Order, Route
-from ...state.records import StepRecord
+from ....module_utils.host.protocol import Guest, Keys, Operation, Order, Route
+from ...state.records import InstanceRecord, StepRecord
 from .. import addresses
 from ..cluster import Cluster
 from .journal import host_of
@@ -25,6 +25,8 @@ def order_for(cluster: Cluster, step: StepRecord, side: str, op: str, definition
         order.update({"instance": _instance(cluster, step), "may_restart": name in cluster.options.confirm})
     if needs_definition(step, op):
         order["definition"] = definition
+    if op == "start":
+        order["revive"] = step["action"] == "start"
     if op == "restart":
         order = with_restart_checks(cluster, order, host_of(step, SOURCE))
     return _for_a_move(cluster, step, side, order) if step["action"] == "migrate" else order
@@ -36,7 +38,7 @@ def _for_a_move(cluster: Cluster, step: StepRecord, side: str, order: Order) -> 
     if order["op"] not in ("receive", "send"):
         return order
     guest, name = present(cluster.guest(step["source"], step["uuid"])), host_of(step, TARGET)
-    cold = bool(step["after"]["keys"].get("move") == "cold" or guest["cold_only"] or not step["start"])
+    cold = is_cold(step["after"], guest) or not step["start"]
     if order["op"] == "receive":
         return {**order, "start": step["start"], "live": not cold}
     target, bandwidth = route_to(cluster, name), cluster.options.bandwidth
@@ -51,6 +53,10 @@ def route_to(cluster: Cluster, host: str) -> Route:
         "settings": cluster.hosts[host].settings,
         "state_dir": cluster.hosts[host].state_dir,
     }
+
+
+def is_cold(record: InstanceRecord, guest: Guest) -> bool:
+    return bool(record["keys"].get("move") == "cold" or guest["cold_only"])
 
 
 def needs_definition(step: StepRecord, op: str) -> bool:

@@ -27,6 +27,10 @@ class Side(NamedTuple):
         return self.guest is not None and self.guest["state"] == "running"
 
     @property
+    def is_well(self) -> bool:
+        return self.guest is not None and self.runs and not self.guest.get("condition")
+
+    @property
     def in_transit(self) -> bool:
         return self.guest is not None and self.guest["state"] == "in_transit"
 
@@ -39,6 +43,8 @@ class Attempt:
     tried: dict[Action, str | None] = field(default_factory=dict)  # the error, if any
     final: bool = False  # its error lies with the guest, and not with a host
     locked: bool = False  # it is to be tried again
+    was_down: bool = False  # a guest that ran before its move was seen running nowhere
+    autostarted: bool = False  # before the step
 
     def worked(self, action: Action) -> bool:
         return self.tried.get(action, "") is None
@@ -152,7 +158,7 @@ def _in_place(step: StepRecord, host: Side, attempt: Attempt) -> Decision:
     if not host.guest:
         return Decision(UNDONE)
     if action in ("start", "stop"):
-        if not attempt.worked(order) and host.runs != (action == "start"):
+        if not (host.is_well if action == "start" else attempt.worked(order) or not host.runs):
             return Decision(UNDONE)
         return Decision(DONE, _when(step["remark"] and not _is_marked(step, host), TARGET, "mark"))
     took = attempt.worked(order) or _is_marked(step, host)

@@ -6,31 +6,35 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from ...planning.plan import Plan
+from ...state.records import InstanceRecord
 from ...words import listed
 from ..cluster import Cluster
-from ..observe import view
+from ..observe import states, view
 from ..progress import plan_of, step_in_place, unplaced
+
+
+def is_idle(cluster: Cluster, record: InstanceRecord) -> bool:
+    return record["seen"] == "stopped" or states.state_of(cluster, record).is_frozen
 
 
 def own(cluster: Cluster, names: Iterable[str]) -> list[str]:
     """Those that this run may start. It says which others stay stopped."""
     records = {name: cluster.snapshot.instances[name] for name in names}
-    if foreign := [
-        name for name, record in records.items() if not cluster.owns(record) and record["seen"] == "stopped"
-    ]:
+    if foreign := [name for name, record in records.items() if not cluster.owns(record) and is_idle(cluster, record)]:
         cluster.progress.note(
             f"Of other inventories, so left stopped without quorate_all_inventories: {listed(foreign)}."
         )
     return [name for name, record in records.items() if cluster.owns(record)]
 
 
-def plan(cluster: Cluster, names: Iterable[str], assume_awake: Collection[str] = ()) -> Plan:
-    """A wave for each priority, highest first."""
+def plan(cluster: Cluster, names: Iterable[str], assume_awake: Collection[str] = (), revive: bool = False) -> Plan:
+    """A wave for each priority, highest first. With `revive`, also of those that are paused or have panicked."""
     by_priority, unstarted = defaultdict(list), []
     for name in sorted(names):
         record = cluster.snapshot.instances[name]
         host = record["host"]
-        if name in cluster.progress.failures or (host in cluster.seen and record["seen"] == "running"):
+        runs = host in cluster.seen and record["seen"] == "running"
+        if name in cluster.progress.failures or (runs and not (revive and states.state_of(cluster, record).is_frozen)):
             continue
         if name in cluster.blockers:
             unstarted.append(unplaced(name, cluster.blockers[name].message))

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from ....module_utils.errors import Refusal, present
 from ...engine.job import Job
 from ...planning.plan import Plan, PlannedStep
-from ...state.records import InstanceRecord, is_recreated
-from ...words import counted, listed
+from ...state.records import InstanceRecord, is_recreated, is_restartable
+from ...words import listed
 from ..cluster import Cluster
 from ..observe import damage, reconcile
 from ..progress import Failure, steps_of, unplaced, with_unplaced
-from . import executor, hooks, journal, regrouping
+from . import executor, hooks, journal, regrouping, wording
 from .recovery import Attempt
 
 
@@ -87,8 +86,23 @@ def _why_it_stays(cluster: Cluster, name: str, failure: Failure, planners_reason
 
 def carry_out(cluster: Cluster, goal: Goal) -> Job[None]:
     """The latest plan. A check run stops here."""
+    if cluster.check:
+        _foresee_autostarts(cluster, goal)
     while cluster.writes and not (yield from _take_waves(cluster, goal, present(cluster.progress.plan))):
         make_plan(cluster, goal)
+
+
+def _foresee_autostarts(cluster: Cluster, goal: Goal) -> None:
+    for step in steps_of(present(cluster.progress.plan)):
+        record = cluster.snapshot.instances.get(step["instance"]) or goal.newcomer(step["instance"])
+        autostarts = record and step["action"] != "delete" and _autostarts(cluster, step["source"], record["uuid"])
+        if record and autostarts and is_restartable(goal.record_after(step, record)):
+            cluster.progress.autostart_off.add(step["instance"])
+
+
+def _autostarts(cluster: Cluster, host: str | None, uuid: str) -> bool:
+    guest = cluster.guest(host, uuid)
+    return bool(guest and guest["autostart"])
 
 
 def _take_waves(cluster: Cluster, goal: Goal, plan: Plan) -> Job[bool]:
@@ -112,22 +126,16 @@ def _take_waves(cluster: Cluster, goal: Goal, plan: Plan) -> Job[bool]:
 
 def _take(cluster: Cluster, goal: Goal, wave: list[PlannedStep], waves_after: int, hosts: Collection[str]) -> Job[None]:
     progress = cluster.progress
+    number = len(progress.waves) + 1
+    progress.described.update({(number, step["instance"]): wording.describe(cluster, step) for step in wave})
     opened = [journal.open_step(cluster, step, goal.newcomer(step["instance"]), goal.record_after) for step in wave]
     progress.waves.append([])
-    cluster.context.say(f"Wave {len(progress.waves)} of {len(progress.waves) + waves_after}: {_described(wave)}")
-    attempts = {step["instance"]: Attempt(fresh=not step["hooked"]) for step in opened}
+    cluster.context.say(f"Wave {number} of {number + waves_after}: {wording.describe_wave(cluster, wave)}")
+    attempts = {
+        step["instance"]: Attempt(
+            fresh=not step["hooked"], autostarted=_autostarts(cluster, step["source"], step["uuid"])
+        )
+        for step in opened
+    }
     yield from hooks.create(cluster, [step for step in opened if step["hooked"]], attempts)
     yield from executor.settle(cluster, attempts, own=True, hosts_ahead=hosts)
-
-
-def describe(step: PlannedStep) -> str:
-    source, target = step["source"], step["target"]
-    where = f"from {source} to {target}" if source and target and source != target else f"on {target or source}"
-    return f"{step['action']} {step['instance']} {where}"
-
-
-def _described(wave: list[PlannedStep]) -> str:
-    if len(wave) <= 8:
-        return "; ".join(map(describe, wave))
-    counts = Counter(step["action"] for step in wave)
-    return listed(f"{action} {counted(count, 'instance')}" for action, count in counts.items())

@@ -95,7 +95,7 @@ def _worth_fencing(cluster: Cluster, hosts: Sequence[str]) -> set[str]:
     theirs = {name: record for name, record in snapshot.instances.items() if record["host"] in dead}
     for name, record in theirs.items():
         if record["host"] in cluster.seen and record["state"] == "running":
-            snapshot.instances.put(name, {**record, "waits": True})  # it went down with its host
+            snapshot.instances.put(name, {**record, "waits": True, "rebooted": True})  # it went down with its host
     if damage.check_definitions(cluster, (name for name, record in theirs.items() if not is_recreated(record))):
         reconcile.reconcile(cluster)
     restarts = {step["instance"] for step in steps_of(_plan_if_off(cluster, dead)) if step["action"] == "restart"}

@@ -99,7 +99,7 @@ class _Placement:
                 if after != record or not marks.says(guest, marks.content(name, after, groups)):
                     updates.append(step)
             elif (after["keys"], after["state"]) != (record["keys"], record["state"]):
-                reason = blocker.message if blocker else f"its host {record['host']} does not answer"
+                reason = blocker.message if blocker else view.why_out_of_reach(cluster, record["host"])
                 blocked.append(unplaced(name, f"its new keys cannot be applied: {reason}"))
         over_quota = not plan["waves"] and any(one["reason"].startswith("Over the quota") for one in plan["unplaced"])
         all_waves = [*plan["waves"], updates] if updates and not over_quota else plan["waves"]

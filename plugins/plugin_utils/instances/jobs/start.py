@@ -13,7 +13,7 @@ from ..cluster import Cluster
 from ..discovery import discover
 from ..execute import starting, waves
 from ..execute.waves import Goal
-from ..observe import host_records
+from ..observe import host_records, states
 from ..runner import run_job
 from .targets import known
 
@@ -39,10 +39,11 @@ def _plan(cluster: Cluster, targets: set[str]) -> Plan:
     names, waiting = [], []
     for name in starting.own(cluster, wanted):
         record = cluster.snapshot.instances[name]
-        if name in targets or host_records.record_of(cluster, record["host"])["state"] != "maintenance":
+        is_open = host_records.record_of(cluster, record["host"])["state"] != "maintenance"
+        if name in targets or is_open or states.state_of(cluster, record).is_frozen:
             names.append(name)
         elif record["seen"] == "stopped":
             waiting.append(name)
     if waiting:
         cluster.progress.note(f"On hosts in maintenance, and waiting for restore: {listed(waiting)}.")
-    return starting.plan(cluster, names)
+    return starting.plan(cluster, names, revive=True)

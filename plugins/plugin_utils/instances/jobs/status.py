@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping
 
 from ... import fleet as fleets
 from ...config import table
@@ -10,9 +11,9 @@ from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...master import status_votes
 from ...master.status_votes import Votes
-from ...planning import api
 from ...state.records import PlainFleet
 from ...status import metrics, own
+from ...status.details import Observed
 from ...status.findings import Finding, ShownFinding, of_masters, with_fixes
 from ...status.reporting import output, page, recorder
 from ...status.reporting.failing import fatal_kinds
@@ -21,7 +22,8 @@ from ...words import counted, listed
 from .. import report
 from ..cluster import Cluster
 from ..discovery import discover
-from ..observe import damage, findings, view
+from ..execute import journal, wording
+from ..observe import damage, findings, outlook, states, view
 from ..runner import run_job
 
 
@@ -34,19 +36,29 @@ def status(cluster: Cluster) -> Job[None]:
     of_instances = yield from _faults_of_instances(cluster)
     votes = yield from status_votes.collect(cluster.context)
     fleet, progress = view.as_it_is(cluster), cluster.progress
-    audit = api.audit_fleet(fleet, cluster.options.planner["spare_for"])["findings"]
+    audit, obstacles = outlook.assess(cluster, fleet)
+    observed = report.observed(cluster, obstacles)
     of_hosts = [*findings.of_hosts(cluster), *findings.of_records(cluster)]
     found = with_fixes([*audit, *of_instances, *of_hosts, *of_masters(votes.verdicts), *votes.findings])
     for note in votes.notes:
         progress.note(note)
     progress.problems += votes.errors
-    if unmanaged := [name for record in cluster.snapshot.hosts.values() for name in record["strangers"]]:
-        progress.note(f"Not managed, but using capacity: {listed(unmanaged)}. quorate.cluster.adopt takes them in.")
+    _take_notes(cluster, observed)
     if kinds := [one["kind"] for one in found if one["kind"] in fatal]:
         progress.problem(
             f"{counted(len(kinds), 'finding')} ({listed(set(kinds))}), and quorate_fail_on_findings is set"
         )
-    _publish(cluster, fleet, found, votes, metrics_file)
+    _publish(cluster, fleet, observed, found, votes, metrics_file)
+
+
+def _take_notes(cluster: Cluster, observed: Mapping[str, Observed]) -> None:
+    progress = cluster.progress
+    if unmanaged := [name for record in cluster.snapshot.hosts.values() for name in record["strangers"]]:
+        progress.note(f"Not managed, but using capacity: {listed(unmanaged)}. quorate.cluster.adopt takes them in.")
+    if waiting := [name for name, one in observed.items() if one.reason == "drain" and not one.is_unwanted]:
+        progress.note(f"Stopped by a drain, and waiting for quorate.cluster.restore: {listed(waiting)}.")
+    if steps := [journal.as_planned(cluster.snapshot.steps[name]) for name in sorted(cluster.in_progress)]:
+        progress.note(f"Under way: {'; '.join(wording.named(step['action'], step) for step in steps)}.")
 
 
 def _faults_of_instances(cluster: Cluster) -> Job[list[Finding]]:
@@ -60,23 +72,30 @@ def _faults_of_instances(cluster: Cluster) -> Job[list[Finding]]:
         yield from discover(cluster, needs_a_host=False)
         found = [one for one in findings.of_instances(cluster) if (one["kind"], one["subject"]) in earlier]
     damage.check_definitions(cluster, cluster.snapshot.instances)
-    is_at_work = (holding := ledger.lease()) and not holding.expired
-    return [one for one in found if not (is_at_work and one["kind"] == "step_open")]
+    return found
 
 
 def _publish(
-    cluster: Cluster, fleet: PlainFleet, found: list[ShownFinding], votes: Votes, metrics_file: str | None
+    cluster: Cluster,
+    fleet: PlainFleet,
+    observed: Mapping[str, Observed],
+    found: list[ShownFinding],
+    votes: Votes,
+    metrics_file: str | None,
 ) -> None:
     recorded, name, masters = recorder.read_recorded(cluster.ledger), cluster.ledger.cluster, votes.verdicts
-    own_status = recorded.status(fleet)
+    own_status = recorded.status(states.with_frozen_as_stopped(cluster, fleet))
     for warning in recorded.warnings():
         cluster.progress.note(warning)
     fleet["instances"] += view.second_places(cluster, {})
     model, refused = fleets.read(fleet), own.last_refusals(own_status)
-    cluster.progress.shown = ["", *status_text(model, found, masters, refused).split("\n"), ""]
-    cluster.progress.details.update(findings=found, status=own_status, **votes.artifact())
+    cluster.progress.shown = ["", *status_text(model, found, masters, refused, observed).split("\n"), ""]
+    cluster.progress.details.update(
+        findings=found, status=own_status, instances=_states(cluster, observed), **votes.artifact()
+    )
     if metrics_file:
-        text = metrics.metrics_text(name, model, found, own_status["memberStateRollup"], masters, int(time.time()))
+        flags = own_status["memberStateRollup"]
+        text = metrics.metrics_text(name, model, found, flags, masters, int(time.time()), observed)
         output.publish(metrics_file, text, table.METRICS.name)
     if path := cluster.options.report:
         page.write_page(
@@ -88,7 +107,20 @@ def _publish(
             history=recorded.history(),
             master=masters,
             unplaced=refused,
-            observed=report.observed(cluster),
+            observed=observed,
             notes=[*cluster.progress.problems, *cluster.progress.notes],
         )
         cluster.progress.note(f"The page is {path}.")
+
+
+def _states(cluster: Cluster, observed: Mapping[str, Observed]) -> dict[str, dict[str, object]]:
+    return {
+        name: {
+            "host": cluster.snapshot.instances[name]["host"],
+            "state": one.state,
+            "reason": one.reason,
+            "outlives_host": one.outlives_host,
+            "obstacle": one.obstacle,
+        }
+        for name, one in sorted(observed.items())
+    }

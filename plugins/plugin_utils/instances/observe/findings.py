@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ...status.findings import Finding, finding
 from ...words import counted, listed
 from ..cluster import Cluster
-from . import view
+from . import host_records, states, view
 
 _KINDS_BY_BLOCKER = {
     "running_twice": "running_twice",
@@ -38,19 +38,25 @@ def of_records(cluster: Cluster) -> Iterator[Finding]:
 def of_instances(cluster: Cluster) -> Iterator[Finding]:
     for name, record in cluster.snapshot.instances.items():
         host = record["host"]
-        idle = record["state"] == "running" and record["seen"] == "stopped" and not record["waits"]
-        if idle and name not in cluster.blockers and view.host_state(cluster, host) == "up":
-            yield finding("not_running", name, f"{name} should run, but is stopped on {host}")
+        now = states.state_of(cluster, record)
+        if name not in cluster.blockers and (kind := states.fault_of(cluster, record, now)):
+            yield finding(kind, name, _on_state(cluster, name, host, now))
         if record["uuid"] in cluster.redefined and not (
             name in cluster.blockers or name in cluster.unsettled or cluster.acts
         ):
             change = f"{name} has another definition on {host} than the kept one, which a restart elsewhere would use"
             yield finding("definition_changed", name, change)
     for name, blocker in cluster.blockers.items():
-        if blocker.kind in _KINDS_BY_BLOCKER:
+        if blocker.kind in _KINDS_BY_BLOCKER and name not in cluster.in_progress:
             what = blocker.message.rpartition("; ")[0] if blocker.kind in _MENDED_BY_KIND else blocker.message
             yield finding(_KINDS_BY_BLOCKER[blocker.kind], name, f"{name}: {what}")
     yield from _stale_copies(cluster)
+
+
+def _on_state(cluster: Cluster, name: str, host: str, now: states.GuestState) -> str:
+    text = f"{name} on {host} {now.words}" if now.is_frozen else f"{name} should run on {host}, but {now.words}"
+    is_closed = host_records.record_of(cluster, host)["state"] != "up"
+    return f"{text}; it waits for quorate.cluster.restore of {host}" if is_closed and not now.is_frozen else text
 
 
 def _stale_copies(cluster: Cluster) -> Iterator[Finding]:

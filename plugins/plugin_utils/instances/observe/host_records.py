@@ -19,7 +19,7 @@ def update(cluster: Cluster) -> None:
     booted = {name for name, seen in cluster.seen.items() if name in hosts and hosts[name].get("boot") != seen.boot}
     for name, instance in list(instances.items()):
         if instance["host"] in booted and instance["seen"] == "running":
-            instances.put(name, {**instance, "waits": True})  # if it is stopped now, nobody meant it to be
+            instances.put(name, {**instance, "waits": True, "rebooted": True})  # if it is stopped, nobody meant that
     for name in cluster.hosts:
         record = _seen(cluster, name, hosts.get(name) or new_host()) if name in cluster.seen else hosts.get(name)
         if record and name in cluster.degraded and record["state"] == "down":

@@ -72,6 +72,8 @@ def observed(cluster: Cluster, record: InstanceRecord, host: str, guest: Guest) 
         "addresses": guest["addresses"],
         "autostarts": guest["autostart"],
     }
+    if not now["waits"]:
+        now.pop("rebooted", None)
     now.pop("immovable", None)
     now.pop("host_hardware", None)
     if reason := guest["immovable"]:

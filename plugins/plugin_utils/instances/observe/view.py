@@ -63,9 +63,8 @@ def for_planning(cluster: Cluster, assume_fenced: Collection[str] = ()) -> Plain
             entry["held"] = reason
         elif hosts := hosts_left(cluster, entry["name"], entry):
             entry["hosts"] = hosts
-        if entry["host"] in down and entry.get("on_failure") == "recreate":
-            built = cluster.declared.provider.needs({**record["keys"], **record["facts"]})
-            entry["needs"] = sorted({*entry.get("needs", ()), *built})
+        if entry["host"] in down:
+            entry.update(needs_to_recreate(cluster, entry["name"]))
             entry.pop("hugepages_mb", None)  # it is built anew, perhaps in ordinary memory
     moves.add_limits(cluster, fleet)
     fleet["instances"] += second_places(cluster, {group["name"]: group["policy"] for group in fleet["groups"]})
@@ -73,6 +72,15 @@ def for_planning(cluster: Cluster, assume_fenced: Collection[str] = ()) -> Plain
     if cluster.identity and any("near" in instance for instance in asking):
         fleet["coordinates"] = stored_coordinates(cluster.ledger)
     return fleet
+
+
+def needs_to_recreate(cluster: Cluster, name: str) -> Entry:
+    """The key to add to an instance that is built anew when its host is lost."""
+    record = cluster.snapshot.instances[name]
+    if not is_recreated(record):
+        return {}
+    built = cluster.declared.provider.needs({**record["keys"], **record["facts"]})
+    return {"needs": sorted({*instance_entry(name, record).get("needs", ()), *built})}
 
 
 def hosts_left(cluster: Cluster, name: str, instance: Keys) -> list[str] | None:

@@ -76,7 +76,7 @@ def test_a_delete_spares_a_disk_that_an_unfinished_arrival_listed(host, disk):
     target = host("h2")
     target._context.list_for_removal(UUID, [str(disk)])
     define(target, disk)
-    assert target.delete(ORDER) == {"kept_disks": [str(disk)]}
+    assert target.delete(ORDER)["kept_disks"] == [str(disk)]
     assert disk.exists()
 
 

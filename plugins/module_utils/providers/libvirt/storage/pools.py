@@ -53,10 +53,13 @@ class Disk(NamedTuple):
     element: Element
 
     @property
+    def is_removable(self) -> bool:
+        return self.element.get("device") in ("cdrom", "floppy")
+
+    @property
     def is_optional(self) -> bool:
         """libvirt starts or moves the guest with the drive empty, where the medium is missing."""
-        removable = self.element.get("device") in ("cdrom", "floppy")
-        return removable and attribute(self.element, "source", "startupPolicy") == "optional"
+        return self.is_removable and attribute(self.element, "source", "startupPolicy") == "optional"
 
 
 def read_pool(text: str, active: bool) -> Pool:
