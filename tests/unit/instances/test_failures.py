@@ -131,6 +131,7 @@ def test_a_lost_ledger_is_rebuilt_from_the_hosts(sim, returned):
     sim.power_off("h1")
     sim.play("evacuate", target="h1").succeeded()
     before = {table: sim.table(table) for table in ("instances", "groups")}
+    before["instances"]["a-1"].pop("moved_at")  # only for the rest after a move, so no mark keeps it
     sim.ledger_path.unlink()
     for check in (True, False):
         sim.play("place", check=check).failed("is missing or empty", "adopt")
