@@ -9,13 +9,12 @@ from ..effort import Effort
 from ..rules.allocation import Allocation
 from ..rules.guest import Guest
 from ..search.bounds import copies
-from .spare import FailureDomain, Losses, failure_domains, needs_room
+from .spare import FailureDomain, Losses, failure_domains, is_small, needs_room
 from .summed_room import SummedRoom
 
 _EFFORT = 600_000  # in instances, each counted once for a look at the fleet, and again for the loss of its host
 _EFFORT_OF_A_PROOF, _EFFORT_OF_A_SEARCH = 2_000, 30_000
 _LOOKS_AT_LEAST = 12
-_SMALL_LOSS = 150  # guests times hosts
 _PATIENCE_OF_A_TRIAL = 0.02
 _GUESTS_OF_A_TRIAL = 25  # more get no more effort
 
@@ -68,7 +67,7 @@ class SpareCheck:
     def _survives(self, losses: Losses, domain: FailureDomain) -> bool:
         guests = sum(len(self.allocation.residents[host]) for host in domain.hosts)
         self.effort.spend(guests)
-        if guests * len(self.allocation.hosts) <= _SMALL_LOSS:
+        if is_small(self.allocation, guests):
             return not losses.stranded(domain, salvage=False)
         if losses.stranded(domain, salvage=False, patience=self._patience * min(1, _GUESTS_OF_A_TRIAL / guests)):
             self._patience /= 1 if losses.proven else 2  # which bounds the sum of the searches in vain

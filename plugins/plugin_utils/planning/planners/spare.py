@@ -17,6 +17,8 @@ from ..steps.draft import Draft
 from ..steps.first_fit import first_fit
 from ..steps.relocation import Relocation
 
+_SMALL_LOSS = 150  # guests times hosts
+
 
 class FailureDomain(NamedTuple):
     """Hosts that are lost together."""
@@ -42,22 +44,30 @@ class Losses:
 
     def stranded(self, domain: FailureDomain, salvage: bool = True, patience: float = 1) -> list[Guest]:
         """The restartable instances that would find no room if these hosts were down; more, without `salvage`."""
-        draft, allocation = self.draft, self.draft.allocation
-        guests, bystander = self._needing_room(domain), partial(may_give_way, allocation)
+        allocation, guests = self.draft.allocation, self._needing_room(domain)
         if not guests:
             return []
         with _lost(allocation, domain.hosts):
-            relocation = Relocation(draft, bystander, thorough=False, salvage=salvage, patience=patience)
-            guests = [aim(allocation, guest) for guest in guests]
-            if not salvage and beyond_help(allocation, guests):
-                self.proven = True
-                return guests
-            # An evacuation tries first_fit last, to save moves. Here any plan will do.
-            self.searched = not first_fit(draft, guests, bystander)
-            left = relocation.run(guests) if self.searched else []
-            self.proven = relocation.impossible
-            draft.undo(0)
+            left = self._restart([aim(allocation, guest) for guest in guests], salvage, patience)
+            self.draft.undo(0)
         return by_name(left)
+
+    def _restart(self, guests: list[Guest], salvage: bool, patience: float) -> list[Guest]:
+        draft, allocation = self.draft, self.draft.allocation
+        bystander = partial(may_give_way, allocation)
+        self.proven = beyond_help(allocation, guests)
+        if self.proven and not salvage:
+            return guests
+        # An evacuation tries first_fit last, to save moves. Here any plan will do.
+        self.searched = self.proven or not first_fit(draft, guests, bystander)
+        if not self.searched:
+            return []
+        if self.proven and not is_small(allocation, len(guests)):
+            patience = 0  # the answer is no, and a search would only shorten the list of names
+        relocation = Relocation(draft, bystander, thorough=False, salvage=salvage, patience=patience)
+        left = relocation.run(guests)
+        self.proven = relocation.impossible
+        return left
 
     def confined(self, domain: FailureDomain, guests: list[Guest]) -> list[Guest]:
         """Those of the stranded whose rules and groups admit them to no other host, whatever its room."""
@@ -71,6 +81,10 @@ class Losses:
 
     def _needing_room(self, domain: FailureDomain) -> list[Guest]:
         return [guest for host in domain.hosts for guest in self.draft.allocation.on(host) if needs_room(guest)]
+
+
+def is_small(allocation: Allocation, guests: int) -> bool:
+    return guests * len(allocation.hosts) <= _SMALL_LOSS
 
 
 def needs_room(guest: Guest) -> bool:
