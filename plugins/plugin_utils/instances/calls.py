@@ -90,6 +90,7 @@ def give_orders(
     replies = yield from ask_agents(cluster, title, requests, ahead)
     results = {host: _results(reply, len(orders[host])) for host, reply in replies.items()}
     for host, its_results in results.items():
+        cluster.progress.changed |= bool(its_results) and isinstance(replies[host], Silence)  # nothing says it did not
         for order, result in zip(orders[host], its_results, strict=True):
             _take_note(cluster, host, order, result)
     absorb(cluster, replies)
@@ -104,6 +105,7 @@ def _results(reply: AgentReply | Silence, count: int) -> list[OrderResult]:
 
 def _take_note(cluster: Cluster, host: str, order: Order, result: OrderResult) -> None:
     progress = cluster.progress
+    progress.tried = True
     progress.changed |= result["ok"]
     if kept := result["details"].get("kept_disks"):
         progress.note(f"Disks of {order['name']} that this collection did not make stay on {host}: {listed(kept)}.")

@@ -58,6 +58,7 @@ class Progress:
     steps_opened: int = 0
     locks_end_by: float | None = None  # a dead host's locks all end at once, so a run waits for them once
     changed: bool = False
+    tried: bool = False  # it gave an order or called a fence, which may have done part of its work even if it failed
     notes: dict[str, None] = field(default_factory=dict)  # each once, in order
     problems: list[str] = field(default_factory=list)  # each one fails the job
     shown: list[str] = field(default_factory=list)  # below the summary's headline

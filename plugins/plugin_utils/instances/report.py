@@ -23,7 +23,7 @@ def outcome(cluster: Cluster) -> JobOutcome:
         "job": job,
         "target": cluster.options.target if job in table.TARGET.jobs else [],
         "destination": destination,
-        "outcome": outcome_of(progress.is_complete, progress.changed, progress.refused, progress.steps_opened > 0),
+        "outcome": outcome_of(progress.is_complete, progress.changed, progress.refused, progress.tried),
         "reasons": [*progress.problems, *(f"{entry['instance']}: {entry['reason']}" for entry in progress.unplaced)],
     }
 

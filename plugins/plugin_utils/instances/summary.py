@@ -10,6 +10,7 @@ from ..words import counted, listed
 from .cluster import Cluster
 from .execute.wording import describe
 from .observe import host_records, states, view
+from .progress import steps_of
 
 MAX_LINES = 200
 MAX_REASONS = 50
@@ -50,7 +51,7 @@ def _headline(cluster: Cluster) -> str:
     elif cluster.check:
         outcome = "would not finish"
     else:
-        outcome = "not finished" if progress.changed else "refused, and nothing changed"
+        outcome = "not finished" if progress.changed else "failed" if progress.tried else "refused, and nothing changed"
     return f"{cluster.context.job}{' --check' if cluster.check else ''}: {outcome}"
 
 
@@ -132,6 +133,7 @@ def _warnings(cluster: Cluster) -> list[str]:
             for one in cluster.snapshot.damage()
             if one.name not in cluster.blockers
         ),
+        *_sick_guests(cluster, explained),
         *(f"{host} has stale definitions, and takes nothing until restore removes them." for host in stale),
         *(
             f"{name}: {blocker.message}."
@@ -139,6 +141,20 @@ def _warnings(cluster: Cluster) -> list[str]:
             if name not in explained and blocker.kind != "running_twice"
         ),
     ]
+
+
+def _sick_guests(cluster: Cluster, explained: set[str]) -> Iterator[str]:
+    """So that "done" is not read as "all is well"."""
+    plan = cluster.progress.plan
+    foreseen = {step["instance"] for step in steps_of(plan)} if plan and cluster.check else set()
+    sick = [
+        f"{name} ({now.label})"
+        for name, record in cluster.snapshot.instances.items()
+        if record["host"] in cluster.seen and name not in explained and name not in foreseen
+        if states.fault_of(cluster, record, now := states.state_of(cluster, record))
+    ]
+    if sick:
+        yield f"Should run, and does not: {listed(sick)}. quorate.cluster.status says more."
 
 
 def _whereabouts(cluster: Cluster) -> list[str]:

@@ -35,7 +35,14 @@ def test_a_degraded_host_is_a_finding_with_its_cause_and_other_jobs_go_on(sim):
         in sim.play("drain", target="h2").succeeded().text
     )
     assert sim.where()["web"] in ("h3", "h4")
-    for job, target in (("drain", "h1"), ("restore", "h1"), ("migrate", "db"), ("start", "db"), ("adopt", None)):
+    for job, target in (
+        ("drain", "h1"),
+        ("restore", "h1"),
+        ("migrate", "db"),
+        ("start", "db"),
+        ("adopt", None),
+        ("rolling", "h1"),
+    ):
         sim.play(job, target=target).failed(f"h1 is degraded ({HANGS})")
 
 
@@ -100,7 +107,16 @@ def test_a_start_that_does_not_last_is_not_called_done(sim):
 
 def test_restore_leaves_a_paused_guest_alone(sim):
     sicken(sim, "db", "paused", "user")
-    assert "db (paused: user)" in sim.play("restore", target="h1").succeeded(changed=False).text
+    text = sim.play("restore", target="h1").succeeded(changed=False).text
+    assert "Should run, and does not: db (paused: user)." in text
+
+
+def test_nothing_changed_is_said_only_of_a_run_that_tried_nothing(sim):
+    sim.at("after start", lambda: setattr(sim.machines["h1"], "cut", True))
+    sicken(sim, "db", "stopped", "crashed")
+    assert "start: not finished" in sim.play("start").failed(changed=True).text
+    sim.fence_works = False
+    assert "evacuate: failed" in sim.play("evacuate", target="h1").failed(changed=False).text
 
 
 @pytest.mark.parametrize("job_between", [None, "adopt"])

@@ -82,5 +82,6 @@ def switch_on(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
 
 def _switch(cluster: Cluster, hosts: Collection[str], state: fencing.State) -> Job[dict[str, str | None]]:
     if hosts:
+        cluster.progress.tried |= state in ("off", "on")
         cluster.save()  # a run that has lost the lease switches nothing
     return (yield from fencing.switch({host: present(cluster.hosts[host].fence) for host in hosts}, state))

@@ -60,7 +60,7 @@ def _choose(cluster: Cluster, names: Sequence[str]) -> tuple[list[str], dict[str
 
 
 def _check_host(cluster: Cluster, host: str) -> None:
-    if host in cluster.seen:
+    if host in cluster.seen or host in cluster.degraded:
         raise Refusal(f"{host} still answers, and would be recorded again; take it out of quorate_hosts first")
     others = {inventory for inventory, _keys in cluster.snapshot.hosts[host]["declared"]} - {cluster.inventory}
     if others and not cluster.options.all_inventories:

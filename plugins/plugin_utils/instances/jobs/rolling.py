@@ -211,10 +211,14 @@ def _resumed(cluster: Cluster, named: Sequence[str]) -> RollingRecord:
     if state["phase"] == "maintain" and not _is_drained(cluster, state["batch"]):
         state["phase"] = PHASES[0]
     if silent := [host for host in _waiting(state) if host not in cluster.seen]:
+        if named and (degraded := cluster.degraded.intersection(silent)):
+            host = min(degraded)
+            raise Refusal(f"{host} {cluster.why_unseen(host)}; repair it, or take it out of quorate_target")
         if named:
             raise Refusal(f"No answer from {listed(silent)}; bring it back, or take it out of quorate_target")
         state["hosts"] = [host for host in hosts if host not in silent]
-        cluster.progress.note(f"Left out, since it does not answer: {listed(silent)}.")
+        cause = "does not answer" + " or is degraded" * bool(cluster.degraded.intersection(silent))
+        cluster.progress.note(f"Left out, since it {cause}: {listed(silent)}.")
     return state
 
 
