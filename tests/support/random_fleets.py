@@ -51,7 +51,7 @@ def instance(rng, name, fleet):
         **some(rng, 0.1, state=("stopped",), sticky=(True,), on_drain=("stop",), on_failure=("recreate", "ignore")),
         **some(rng, 0.07, zone=("a", "b"), cpu_features=(["avx"],), hosts=(sorted(rng.sample(hosts, 2)),), near=hosts),
         **some(rng, 0.03, where=("labels.disk == 'ssd'",), network=("10.0.1.0/24",), needs=(["bridge:br0"],)),
-        **some(rng, 0.4 * ("resources" in fleet["hosts"][0]), resources=NEEDS),
+        **(some(rng, 0.4, resources=NEEDS) if "resources" in fleet["hosts"][0] else {}),
         **some(rng, 0.03, arch=("x86_64",), cell=("c1",)),
     }
 
@@ -73,7 +73,7 @@ def welcome(fleet, guest):
 
 
 def random_fleet(seed, hosts=(2, 7), crowding=(1, 5), states=0.15, sloppy=0.08):
-    """Returns the generator too, for what is to be asked of the fleet."""
+    """Returns the generator too, for what is to be asked of the fleet. Every third has further resources."""
     rng = random.Random(seed)
     count = rng.randint(*hosts)
     fleet = {
@@ -85,7 +85,7 @@ def random_fleet(seed, hosts=(2, 7), crowding=(1, 5), states=0.15, sloppy=0.08):
             for number in range(count)
         ],
     }
-    if rng.random() < 0.5:
+    if seed % 3 == 1:
         for entry in fleet["hosts"]:
             entry["resources"] = some(rng, 0.7, gpu=(1, 2, 4), licence=(0, 3, 6))
             entry.update(some(rng, 0.1, unmanaged=({"resources": {"gpu": 1}},)))

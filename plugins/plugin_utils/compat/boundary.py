@@ -36,7 +36,8 @@ def plain(
         raise nested_too_deep(path)
     # A call for each number and text would cost as much as planning does.
     kept, depth = _SCALARS if render else _SCALARS_AND_TEXT, depth + 1
-    if isinstance(value, (dict, Mapping)):
+    is_list = isinstance(value, list)  # to ask a list whether it is a Mapping is slow
+    if not is_list and isinstance(value, (dict, Mapping)):
         return {
             key if key.__class__ is str else _scalar(key, whole): (
                 entry if type(entry) in kept else plain(entry, path, render, whole, depth)
@@ -45,7 +46,7 @@ def plain(
         }
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
-    if isinstance(value, list) or (isinstance(value, Iterable) and not _is_text(value)):
+    if is_list or (isinstance(value, Iterable) and not _is_text(value)):
         return [entry if type(entry) in kept else plain(entry, path, render, whole, depth) for entry in value]
     return _scalar(value, whole)
 

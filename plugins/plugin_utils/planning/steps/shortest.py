@@ -104,17 +104,20 @@ class Shortest:
     def _free_to_move(self, guest: Guest) -> bool:
         return guest not in self.fixed and (guest in self.leaving or self.may_move(guest))
 
-    def _lacks(self) -> dict[int, list[int]]:
-        """By how much each host that matters is overfull."""
+    def _lacks(self) -> dict[int, dict[int, int]]:
+        """By how much each host that matters is overfull, for each resource of which it is."""
         free = self.allocation.free
-        lacks = {host: [max(0, -room) for room in free[host]] for host in self.goal.hosts if min(free[host]) < 0}
+        lacks = {
+            host: {resource: -room for resource, room in enumerate(free[host]) if room < 0}
+            for host in self.goal.hosts
+            if min(free[host]) < 0
+        }
         for guest in self.origins:
-            if guest.host >= 0 and min(room := free[guest.host]) < 0 and guest.host not in self.goal.hosts:
-                lack = lacks.setdefault(guest.host, [0] * len(room))
-                lack[:] = [
-                    max(0, -there) if amount else old for there, amount, old in zip(room, guest.size, lack, strict=True)
-                ]
-        return {host: lack for host, lack in lacks.items() if any(lack)}
+            if guest.host >= 0 and min(rooms := free[guest.host]) < 0 and guest.host not in self.goal.hosts:
+                for resource, room in enumerate(rooms):
+                    if room < 0 and guest.size[resource]:
+                        lacks.setdefault(guest.host, {})[resource] = -room
+        return lacks
 
     def _broken(self) -> dict[GroupUsage, int]:
         """By how much each group that matters is too broken."""
@@ -125,7 +128,11 @@ class Shortest:
 
     def _suspects(self) -> list[Guest]:
         """The guests of which one must move, for the fault that has the fewest."""
-        choices = [self.allocation.on(host) for host in self._lacks()]
+        choices = [
+            [guest for guest in self.allocation.on(host) if guest.size[resource]]
+            for host, lack in self._lacks().items()
+            for resource in lack
+        ]
         choices += [[guest for guests in usage.offenders() for guest in guests] for usage in self._broken()]
         choices = [[guest for guest in guests if self._free_to_move(guest)] for guests in choices]
         waiting = [[guest] for guest in self.leaving if guest not in self.origins]
@@ -139,7 +146,7 @@ class Shortest:
         by_host = Counter(guest.host for guest in waiting)
         for host, lack in self._lacks().items():
             sizes = [guest.size for guest in self.allocation.residents[host] if self._free_to_move(guest)]
-            needed = max(fewest([size[resource] for size in sizes], amount) for resource, amount in enumerate(lack))
+            needed = max(fewest([size[resource] for size in sizes], amount) for resource, amount in lack.items())
             by_host[host] = max(by_host[host], needed)
         by_group, counted = len(waiting), set(waiting)
         for usage, over in self._broken().items():
