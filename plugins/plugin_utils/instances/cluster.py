@@ -14,8 +14,10 @@ from ...module_utils.tokens import Token
 from ..config.identity import InventoryNames
 from ..config.variables import Variables
 from ..engine.job import Context
-from ..state.records import InstanceRecord
+from ..state.records import InstanceRecord, PlainFleet
 from ..state.snapshot import Snapshot
+from ..status.details import Observed
+from ..status.findings import Finding
 from .declared import Declared, DeclaredHost
 from .options import Options
 from .progress import Progress
@@ -43,6 +45,14 @@ class Blocker(NamedTuple):
     message: str
     also_on: tuple[str, ...] = ()
     unseen: tuple[str, ...] = ()  # the silent hosts whose fence would end it
+
+
+class Picture(NamedTuple):
+    """The cluster as a plan's page shows it."""
+
+    fleet: PlainFleet
+    findings: list[Finding]
+    observed: dict[str, Observed]
 
 
 @dataclass
@@ -74,6 +84,8 @@ class Cluster:
     redefined: set[str] = field(default_factory=set)  # the UUIDs whose definition differed from the kept one
     unsettled: set[str] = field(default_factory=set)  # the instances whose open step a run that only looks has foreseen
     in_progress: set[str] = field(default_factory=set)  # those whose step `status` sees a live run taking
+
+    picture: Picture | None = None
 
     progress: Progress = field(default_factory=Progress)
 

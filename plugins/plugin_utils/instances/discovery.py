@@ -13,7 +13,7 @@ from ..engine.job import Job, Silence
 from ..state.owners import own_name
 from ..state.records import is_recreated
 from ..state.snapshot import Snapshot
-from . import calls, lease, selectors
+from . import calls, lease, plan_page, selectors
 from .cluster import Cluster
 from .execute import executor, marks
 from .observe import damage, host_records, reconcile
@@ -160,6 +160,7 @@ def settle(cluster: Cluster) -> Job[None]:
     yield from executor.recover(cluster)
     reconcile.reconcile(cluster)
     yield from marks.switch_autostart_off(cluster)
+    plan_page.keep_picture(cluster)
 
 
 def _needs_to_probe(cluster: Cluster) -> set[str]:

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ...module_utils.errors import present
 from ..engine.result import describe
-from ..state.records import PlainFleet
-from ..status.findings import Finding
-from ..status.reporting import page, recorder
+from ..status.reporting import recorder
 from ..status.shapes import JobReport
-from . import lease, report
+from . import lease, plan_page, report
 from .cluster import Cluster
-from .observe import findings, outlook, reconcile, states, view
-from .progress import plan_of
+from .observe import reconcile, states, view
 
 
 def close(cluster: Cluster) -> None:
@@ -28,8 +26,8 @@ def close(cluster: Cluster) -> None:
             progress.changed |= any(progress.plan["waves"])
         if cluster.writes and cluster.is_discovered:
             _record(cluster)
-        elif cluster.check and cluster.acts and cluster.options.report:
-            _draw_plan(cluster, cluster.options.report)
+        elif plan_page.is_wanted(cluster):
+            plan_page.draw(cluster, present(cluster.options.report))
     with _as_problem(cluster):
         lease.give_back(cluster)
 
@@ -62,29 +60,3 @@ def _record(cluster: Cluster) -> None:
     }
     for damage in recorder.record_job(cluster.ledger, cluster.token, job):
         progress.note(f"A damaged record is removed: {damage}.")
-
-
-def _draw_plan(cluster: Cluster, path: str) -> None:
-    """Also of a refusal, or an earlier plan's page would pass for this one's."""
-    progress, seen = cluster.progress, cluster.is_discovered
-    fleet: PlainFleet = view.as_it_is(cluster) if seen else {"hosts": []}
-    recorded = recorder.read_recorded(cluster.ledger) if seen else None
-    audit, obstacles = outlook.assess(cluster, fleet) if seen else ([], {})
-    page.write_page(
-        path,
-        cluster=cluster.ledger.cluster,
-        fleet=fleet,
-        findings=[*audit, *_findings(cluster)] if seen else [],
-        spare_for=cluster.options.planner["spare_for"],
-        history=recorded.history() if recorded else [],
-        observed=report.observed(cluster, obstacles),
-        notes=[*progress.notes, *(recorded.warnings() if recorded else ())],
-        plan=progress.batches or progress.plan or plan_of([], []),
-        job=report.outcome(cluster),
-        requests=progress.changes,
-    )
-    progress.note(f"The plan is drawn in {path}.")
-
-
-def _findings(cluster: Cluster) -> list[Finding]:
-    return [*findings.of_hosts(cluster), *findings.of_records(cluster), *findings.of_instances(cluster)]

@@ -62,19 +62,22 @@ def _reasons(cluster: Cluster) -> list[str]:
     ]
 
 
-def _lines(cluster: Cluster) -> list[str]:
+def notes_and_waivers(cluster: Cluster) -> list[str]:
     progress = cluster.progress
     waived = {*progress.waived, *(progress.plan["waived"] if cluster.check and progress.plan else ())}
-    notes = [*_notes(cluster), *([f"Left more broken, as waived: {listed(waived)}."] if waived else [])]
+    return [*_notes(cluster), *([f"Left more broken, as waived: {listed(waived)}."] if waived else [])]
+
+
+def _lines(cluster: Cluster) -> list[str]:
     sections = {
         "Would do" if cluster.check else "Done": _cut(_steps(cluster)),
         "Not done" if cluster.acts else "Failed": _reasons(cluster),
-        "Notes": _cut([*notes, *_warnings(cluster)]),
+        "Notes": _cut([*notes_and_waivers(cluster), *_warnings(cluster)]),
         "Where things are": _whereabouts(cluster),
         "Next": _advice(cluster),
     }
     body = [line for title, some in sections.items() if some for line in (f"{title}:", *(f"  {one}" for one in some))]
-    return [_headline(cluster), *progress.shown, *body]
+    return [_headline(cluster), *cluster.progress.shown, *body]
 
 
 def _steps(cluster: Cluster) -> list[str]:

@@ -21,6 +21,7 @@ _SHOWN_KEYS: tuple[str, ...] = (
 )
 _SHOWN_KEYS += ("address", "move", "on_failure")
 _STATE_AFTER = {"stop": "stopped", "start": "running"}
+_KEEP_STATE = ("migrate", "update", "resize")
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Stay:
     came_by: PlannedStep | None = None
     goes: int = 0
     went_by: PlannedStep | None = None
+    is_as_seen: bool = True  # no step has started or stopped it, so its state is the observed one
 
     @property
     def replaced(self) -> bool:
@@ -74,6 +76,7 @@ def stays_of(fleet: Fleet, waves: list[list[PlannedStep]], requests: Mapping[str
             if step["target"]:
                 before = stay.instance if stay else Instance(name, 0, 0)
                 current[name] = Stay(_after(step, before, requests.get(name, {})), number, step)
+                current[name].is_as_seen = bool(stay and stay.is_as_seen and step["action"] in _KEEP_STATE)
                 stays.append(current[name])
     return stays
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from ..fleet.model import Host, Instance
@@ -10,6 +10,8 @@ from ..planning.plan import PlannedStep
 from ..words import counted
 from .course import Stay
 from .figures import Load, amount_of
+
+Wording = Callable[[PlannedStep], tuple[str, str]]  # a step's verb, and a remark or nothing
 
 _STATE_ON_HOST = {"unknown": "unknown, as its host cannot be seen", "down": "down with its host"}
 
@@ -26,34 +28,54 @@ class Observed(NamedTuple):
     is_unwanted: bool = False
 
 
+_NOTHING_MORE = Observed()
+
+
 def real_state(load: Load, instance: Instance, observed: Mapping[str, Observed]) -> str:
-    return observed.get(instance.name, Observed()).state or load.state_of(instance)
+    return observed.get(instance.name, _NOTHING_MORE).state or load.state_of(instance)
 
 
-def details_of(stay: Stay, host: Host, observed: Observed, remarks: Sequence[tuple[str, str]]) -> str:
+def observed_at(stay: Stay, observed: Mapping[str, Observed]) -> Observed:
+    """Without what the steps before this stay have outdated."""
+    seen = observed.get(stay.instance.name, _NOTHING_MORE)
+    if not stay.comes:
+        return seen
+    kept = seen if stay.is_as_seen else seen._replace(state=None, reason=None, label="")
+    return kept._replace(outlives_host=None, obstacle=None)
+
+
+def state_at(stay: Stay, host: Host, observed: Observed) -> str:
+    return host.state if host.state in _STATE_ON_HOST else observed.state or stay.instance.state
+
+
+def details_of(stay: Stay, host: Host, observed: Observed, remarks: Sequence[tuple[str, str]], wording: Wording) -> str:
     """The page's script cuts them at line ends and at the first colon, so a value must be one line."""
-    lines = (*_state(stay.instance, host, observed), *remarks, *_plan(stay), *_facts(stay.instance, observed))
+    # A guest that the plan adopts is not in the fleet, and has no size here.
+    facts = (*_state(stay.instance, host, observed), *_facts(stay.instance, observed)) if stay.instance.vcpus else ()
+    lines = (*facts[:1], *remarks, *_plan(stay, wording), *facts[1:])
     return "\n".join(f"{label}: {' '.join(value.splitlines())}" for label, value in lines)
 
 
-def passage(wave: int, step: PlannedStep | None, end: Literal["source", "target"]) -> str:
+def passage(wave: int, step: PlannedStep | None, end: Literal["source", "target"], wording: Wording) -> str:
     """Such as `to kvm2, wave 1` or `resize, wave 2`."""
     if step is None:
         return ""
     moves = step[end] and step["source"] != step["target"]
     word = "from" if end == "source" else "to"
-    return f"{word} {step[end]}, wave {wave}" if moves else f"{step['action']}, wave {wave}"
+    return f"{word} {step[end]}, wave {wave}" if moves else f"{wording(step)[0]}, wave {wave}"
 
 
 def _state(instance: Instance, host: Host, observed: Observed) -> Iterator[tuple[str, str]]:
     yield "State", _STATE_ON_HOST.get(host.state, observed.label or instance.state)
 
 
-def _plan(stay: Stay) -> Iterator[tuple[str, str]]:
+def _plan(stay: Stay, wording: Wording) -> Iterator[tuple[str, str]]:
     for wave, step in ((stay.comes, stay.came_by), (stay.goes, stay.went_by)):
         if step:
             moves = step["source"] and step["target"] and step["source"] != step["target"]
-            yield f"Wave {wave}", step["action"] + (f" from {step['source']} to {step['target']}" if moves else "")
+            way = f" from {step['source']} to {step['target']}" if moves else ""
+            verb, remark = wording(step)
+            yield f"Wave {wave}", verb + way + (f" ({remark})" if remark else "")
 
 
 def _facts(instance: Instance, observed: Observed) -> Iterator[tuple[str, str]]:

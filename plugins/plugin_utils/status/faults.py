@@ -14,6 +14,7 @@ class Faults:
         self.spare_for = spare_for
         self.of_hosts: dict[str, list[Finding]] = defaultdict(list)
         self.of_instances: dict[str, list[Finding]] = defaultdict(list)  # their own, and their groups'
+        self.of_masters: dict[str, list[Finding]] = defaultdict(list)
         self.groups: set[str] = set()
         self.domains: set[str] = set()  # the racks, or whatever `spare_for` names, that cannot be lost
         self._fleet = fleet
@@ -31,6 +32,11 @@ class Faults:
         host = self._fleet.hosts.get(finding["subject"])
         return "host" if host and host.domain(self.spare_for) is None else "domain"
 
+    def state_of(self, host: Host) -> str:
+        """For the planners a degraded host is unknown."""
+        is_degraded = any(one["kind"] == "host_degraded" for one in self.of_hosts.get(host.name, ()))
+        return "degraded" if is_degraded else host.state
+
     def domain_without_spare(self, host: Host) -> str | None:
         domain = host.domain(self.spare_for)
         return domain if domain in self.domains else None
@@ -41,6 +47,8 @@ class Faults:
             self.of_hosts[subject].append(finding)
         elif about == "instance":
             self.of_instances[subject].append(finding)
+        elif about == "master":
+            self.of_masters[subject].append(finding)
         elif about == "domain":
             self.domains.add(subject)
         elif about == "group":

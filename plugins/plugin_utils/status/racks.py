@@ -10,8 +10,9 @@ from typing import NamedTuple
 from ..fleet.model import Fleet, Host
 from ..fleet.resources import RESOURCES
 from ..words import counted
+from .content import Content
 from .course import Stay
-from .details import Observed, details_of, passage
+from .details import details_of, observed_at, passage, state_at
 from .faults import Faults
 from .figures import Load, Use, natural
 from .stages import Figure, by_stage, count_figure, figure, instances_in
@@ -20,7 +21,8 @@ View = Mapping[str, object]  # values for the page's template
 
 MEASURES = {"memory_mb": ("m", "Memory"), "vcpus": ("c", "vCPUs"), "disk_gb": ("d", "Disk")}
 _BADGES = {"overcommitted": "overcommitted", "no_spare_capacity": "no spare"}
-_NOTHING_MORE = Observed()
+_SAID_BY_OTHER_LINES = ("not_restartable",)
+_NO_LABEL = ("running", "unknown", "down")  # the host's own state speaks for the last two
 
 
 class Block(NamedTuple):
@@ -47,14 +49,11 @@ class Measure(NamedTuple):
 
 class Drawing:
     def __init__(
-        self,
-        fleet: Fleet,
-        stays: list[Stay],
-        faults: Faults,
-        observed: Mapping[str, Observed],
-        remarks: Mapping[str, tuple[str, str]],
+        self, fleet: Fleet, stays: list[Stay], content: Content, remarks: Mapping[str, tuple[str, str]]
     ) -> None:
         """`remarks` give instances a further line for their details."""
+        self.faults = faults = Faults(fleet, content.findings, content.spare_for)
+        self._content, self._remarks = content, remarks
         self._stays: dict[str | None, list[Stay]] = defaultdict(list)
         for stay in sorted(stays, key=lambda stay: (stay.comes > 0, natural(stay.instance.name))):
             self._stays[stay.instance.host].append(stay)
@@ -71,7 +70,6 @@ class Drawing:
             "group": {name: f"g{number}" for number, name in enumerate(sorted(groups, key=natural))},
             "instance": {name: hosts[instance.host or ""] for name, instance in fleet.instances.items()},
         }
-        self.faults, self._observed, self._remarks = faults, observed, remarks
 
     def racks(self, loads: list[Load]) -> list[View]:
         racks: dict[tuple[str, ...], list[Load]] = defaultdict(list)
@@ -104,14 +102,16 @@ class Drawing:
         loads = by_stage(stays, lambda some: Load(host, [stay.instance for stay in some]))
         uses = {stage: load.uses for stage, load in loads.items()}
         shares = figure({stage: _shares(some, [some[key].used for key in RESOURCES]) for stage, some in uses.items()})
-        unprotected = {stage: str(load.unprotected) for stage, load in loads.items()}
+        unprotected = by_stage(stays, lambda some: str(sum(map(self._would_stay_down, some))))
+        masters, fence = self._content.master.items(), "would be fenced" if host.name in self._content.fenced else ""
         now, faults = uses[0], self.faults.of_hosts.get(host.name, ())
         return {
             "name": host.name,
             "anchor": self.anchors["host"][host.name],
-            "state": host.state,
+            "state": self.faults.state_of(host),
+            "roles": [master_of(name) for name, verdict in masters if verdict["master"] == host.name],
             "unprotected": set(unprotected.values()) != {"0"} and figure(unprotected),
-            "faults": list(filter(None, [*(_BADGES.get(one["kind"]) for one in faults), badge])),
+            "faults": list(filter(None, [*(_BADGES.get(one["kind"]) for one in faults), badge, fence])),
             "causes": [one["message"] for one in faults if one["kind"] not in _BADGES],
             "shares": _shares(now, [now[key].used for key in RESOURCES]),
             "shares_by_stage": shares.stages,
@@ -123,14 +123,20 @@ class Drawing:
             "blocks": [self._block(stay, host, now) for stay in stays],
         }
 
+    def _would_stay_down(self, stay: Stay) -> bool:
+        obstacle = observed_at(stay, self._content.observed).obstacle
+        return stay.instance.state == "running" and bool(obstacle or not stay.instance.restartable)
+
     def _block(self, stay: Stay, host: Host, uses: Mapping[str, Use]) -> Block:
         instance, name = stay.instance, stay.instance.name
+        observed, wording = observed_at(stay, self._content.observed), self._content.wording
+        state = state_at(stay, host, observed)
         findings = () if stay.comes else self.faults.of_instances.get(name, ())
-        remarks = [("Finding", one["message"]) for one in findings]
+        remarks = [("Finding", one["message"]) for one in findings if one["kind"] not in _SAID_BY_OTHER_LINES]
         if name in self._remarks:
             remarks.append(self._remarks[name])
         classes = {
-            "stopped": instance.state == "stopped",
+            "stopped": state not in (*_NO_LABEL, "changing"),
             "faulty": findings,
             "in": stay.comes,
             "out": stay.goes and not stay.replaced,
@@ -141,13 +147,17 @@ class Drawing:
             number=self.numbers[name],
             groups=" ".join(self.anchors["group"][group] for group in instance.groups),
             classes=" ".join(word for word, applies in classes.items() if applies),
-            state="stopped" if classes["stopped"] else "",
+            state="" if state in _NO_LABEL else observed.label or state,
             shares=_shares(uses, instance.size),
-            details=details_of(stay, host, self._observed.get(name, _NOTHING_MORE), remarks),
+            details=details_of(stay, host, observed, remarks, wording),
             course=f"{stay.comes}-{stay.goes}" if stay.comes or stay.goes else "",
-            came=passage(stay.comes, stay.came_by, "source"),
-            went="" if stay.replaced else passage(stay.goes, stay.went_by, "target"),
+            came=passage(stay.comes, stay.came_by, "source", wording),
+            went="" if stay.replaced else passage(stay.goes, stay.went_by, "target", wording),
         )
+
+
+def master_of(name: str) -> str:
+    return "master" if name in ("", "default") else f"master of {name}"
 
 
 def _measure(resource: str, uses: Mapping[int, Mapping[str, Use]]) -> Measure:

@@ -8,15 +8,19 @@ from dataclasses import replace
 
 from ..fleet.resources import RESOURCES
 from ..master.election.verdict import Verdict
+from ..words import counted
+from .content import Content
 from .course import Stay
+from .details import Observed, observed_at, state_at
+from .faults import Faults
 from .figures import Load, Use, total_use
-from .racks import MEASURES, View
+from .racks import MEASURES, View, master_of
 from .stages import Figure, figure
 
 
-def totals_of(loads: list[Load], stays: Sequence[Stay], masters: Mapping[str, Verdict]) -> list[View]:
-    hosts, uses = Counter(load.host.state for load in loads), total_use(loads)
-    states, used = _by_stage(loads, stays, uses)
+def totals_of(loads: list[Load], stays: Sequence[Stay], content: Content, faults: Faults) -> list[View]:
+    hosts, uses = Counter(faults.state_of(load.host) for load in loads), total_use(loads)
+    states, used = _by_stage(loads, stays, uses, content.observed)
     further = sorted({name for some in used.values() for name in some}.difference(RESOURCES))
     return [
         _total("Hosts", Figure(f"{len(loads):,}"), Figure(_unusual(hosts, "up"))),
@@ -27,12 +31,12 @@ def totals_of(loads: list[Load], stays: Sequence[Stay], masters: Mapping[str, Ve
         ),
         *(_resource(label, uses[resource], used) for resource, (__, label) in MEASURES.items()),
         *(_resource(name, uses.get(name) or Use(name, 0, 0), used) for name in further),
-        *(_master(name, verdict) for name, verdict in masters.items()),
+        *(_master(name, verdict, len(faults.of_masters.get(name, ()))) for name, verdict in content.master.items()),
     ]
 
 
 def _by_stage(
-    loads: list[Load], stays: Sequence[Stay], uses: Mapping[str, Use]
+    loads: list[Load], stays: Sequence[Stay], uses: Mapping[str, Use], observed: Mapping[str, Observed]
 ) -> tuple[dict[int, Counter[str]], dict[int, Counter[str]]]:
     """Instances by state, and what they use. One in flight counts once, where it arrives."""
     changes: dict[int, list[tuple[int, Stay]]] = defaultdict(list)
@@ -41,21 +45,25 @@ def _by_stage(
             changes[stay.comes].append((1, stay))
         if stay.went_by:
             changes[stay.goes if stay.went_by["target"] else stay.ends].append((-1, stay))
-    load_of = {load.host.name: load for load in loads}
-    state = Counter(load.state_of(instance) for load in loads for instance in load.instances)
+    hosts = {load.host.name: load.host for load in loads}
+
+    def state_of(stay: Stay) -> str:
+        return state_at(stay, hosts[stay.instance.host or ""], observed_at(stay, observed))
+
+    state = Counter(state_of(stay) for stay in stays if not stay.comes)
     use = Counter({resource: one.used for resource, one in uses.items()})
     states, used = {0: state.copy()}, {0: use.copy()}
     for stage in sorted(changes):
         for sign, stay in changes[stage]:
-            state[load_of[stay.instance.host or ""].state_of(stay.instance)] += sign
+            state[state_of(stay)] += sign
             amounts = (*zip(RESOURCES, stay.instance.size, strict=True), *stay.instance.resources.items())
             use.update({key: sign * amount for key, amount in amounts})
         states[stage], used[stage] = +state, use.copy()
     return states, used
 
 
-def _total(label: str, value: Figure, note: Figure) -> View:
-    return {"label": label, "value": value, "note": note}
+def _total(label: str, value: Figure, note: Figure, faulty: bool = False) -> View:
+    return {"label": label, "value": value, "note": note, "faulty": faulty}
 
 
 def _resource(label: str, use: Use, used: Mapping[int, Counter[str]]) -> View:
@@ -68,7 +76,7 @@ def _unusual(states: Counter[str], usual: str) -> str:
     return ", ".join(others) or (f"all {usual}" if states else "none")
 
 
-def _master(name: str, verdict: Verdict) -> View:
-    label = "Master" if name in ("", "default") else f"Master of {name}"
+def _master(name: str, verdict: Verdict, findings: int) -> View:
     note = verdict["outcome"].replace("_", " ") + (f", {len(verdict['silent'])} silent" if verdict["silent"] else "")
-    return _total(label, Figure(verdict["master"] or "none"), Figure(note))
+    note += f", {counted(findings, 'finding')}" if findings else ""
+    return _total(f"M{master_of(name)[1:]}", Figure(verdict["master"] or "none"), Figure(note), faulty=findings > 0)

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
-from ..fleet.model import Fleet, Keys
-from ..master.election.verdict import Verdict
-from ..planning.plan import Plan, PlannedStep, RollingPlan
+from ..fleet.model import Fleet
+from ..planning.plan import PlannedStep
 from ..words import abridged, counted
 from . import course
-from .details import Observed
-from .faults import Faults
+from .content import Content
+from .details import Wording
 from .figures import loads_of
 from .findings import Finding, by_kind, kind_of
 from .groups import group_rows
 from .racks import Drawing, View
-from .shapes import HistoryEntry, JobOutcome, Refused
+from .shapes import HistoryEntry, Refused
 from .totals import totals_of
 
 LARGE = 60  # hosts; a larger fleet gets a map above its racks
@@ -31,22 +29,6 @@ _WOULD |= {"half done": "would not finish"}
 _Waves = list[tuple[list[PlannedStep], list[str]]]
 
 
-@dataclass(frozen=True)
-class Content:
-    """What a page tells beside its fleet."""
-
-    findings: Sequence[Finding] = ()
-    spare_for: str = "host"  # whose loss the findings ask about
-    history: Sequence[HistoryEntry] = ()
-    master: Mapping[str, Verdict] = field(default_factory=dict)  # by name
-    unplaced: Sequence[Refused] = ()  # by earlier jobs
-    observed: Mapping[str, Observed] = field(default_factory=dict)  # by instance
-    notes: Sequence[str] = ()
-    plan: Plan | RollingPlan | None = None  # the fleet is as it is before
-    job: JobOutcome = field(default_factory=JobOutcome)  # whose plan it is
-    requests: Mapping[str, Keys] = field(default_factory=dict)  # they size what the plan creates
-
-
 def page_view(fleet: Fleet, content: Content) -> View:
     plan, loads = content.plan, loads_of(fleet)
     waves = course.waves_of(plan) if plan else []
@@ -55,14 +37,14 @@ def page_view(fleet: Fleet, content: Content) -> View:
     stays = course.stays_of(fleet, [steps for steps, __ in taken], content.requests)
     label = "Left undone" if plan else "Last refused"
     remarks = {entry["instance"]: (label, entry["reason"]) for entry in unplaced}
-    drawing = Drawing(fleet, stays, Faults(fleet, content.findings, content.spare_for), content.observed, remarks)
+    drawing = Drawing(fleet, stays, content, remarks)
     left = [_line(entry["instance"], entry["reason"], "instance", drawing) for entry in unplaced]
     return {
         "headline": counted(len(content.findings), "finding") if content.findings else "no findings",
         "large": len(loads) > LARGE,
-        "totals": totals_of(loads, stays, content.master),
+        "totals": totals_of(loads, stays, content, drawing.faults),
         "kinds": [_kind(name, some, drawing) for name, some in by_kind(content.findings).items()],
-        "plan": _plan(content.job, waves, unplaced, left) if plan else None,
+        "plan": _plan(content, waves, unplaced, left) if plan else None,
         "unplaced": [] if plan else left,
         "notes": [_TYPED.split(note) for note in content.notes],
         "racks": drawing.racks(loads),
@@ -96,7 +78,8 @@ def _stands_alone(before: str, after: str) -> bool:
     return before[-1:] in ("", " ") and after[:1] in ("", " ", ",", ":", ";")
 
 
-def _plan(job: JobOutcome, waves: _Waves, unplaced: Sequence[Refused], left: list[View]) -> View:
+def _plan(content: Content, waves: _Waves, unplaced: Sequence[Refused], left: list[View]) -> View:
+    job = content.job
     outcome = job.get("outcome", "half done" if unplaced else "done")
     count, target = sum(len(steps) for steps, __ in waves), job.get("target", [])
     of_instances = {f"{entry['instance']}: {entry['reason']}" for entry in unplaced}
@@ -110,10 +93,18 @@ def _plan(job: JobOutcome, waves: _Waves, unplaced: Sequence[Refused], left: lis
         "reasons": [*problems, *left],
         "summary": f"{counted(count, 'step')} in {counted(len(waves), 'wave')}" if waves else "no steps",
         "waves": [
-            {"steps": steps, "note": counted(len(steps), "step") + (f", to empty {', '.join(batch)}" if batch else "")}
+            {
+                "steps": [_worded(step, content.wording) for step in steps],
+                "note": counted(len(steps), "step") + (f", to empty {', '.join(batch)}" if batch else ""),
+            }
             for steps, batch in waves
         ],
     }
+
+
+def _worded(step: PlannedStep, wording: Wording) -> View:
+    verb, remark = wording(step)
+    return {**step, "action": verb, "remark": remark}
 
 
 def _target(names: list[str], count: int, destination: list[str]) -> str:

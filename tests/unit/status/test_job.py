@@ -168,7 +168,7 @@ def test_any_job_draws_its_plan_in_a_check(sim, job, variables, words):
     sim.machines["h1"].cut, sim.machines["h2"].cut = job == "evacuate", job == "migrate"
     result = sim.play(job, check=True, report=str(sim.folder / "plan.html"), **variables)
     assert "The plan is drawn" in result.text and words in (page := (sim.folder / "plan.html").read_text())
-    assert ("Silent hosts" in page) == sim.machines["h2"].cut
+    assert ("Silent hosts" in page) == (job in ("evacuate", "migrate"))
 
 
 @pytest.mark.parametrize(
@@ -191,6 +191,17 @@ def test_a_plans_page_names_its_job_and_draws_moves_only_if_the_run_makes_them(s
     run = sim.play(job, **variables)
     assert f": {title}</title>" in page and ('data-course="' in page) == (sim.where() != before)
     assert all(reason in html.unescape(page) for reason in run.artifact["problems"])
+
+
+def test_a_plans_page_shows_a_fence_as_foreseen_and_steps_in_the_summarys_words(sim):
+    sim.power_off("h1")
+    sim.guest("web")["condition"] = {"state": "paused", "reason": "user"}
+    path = sim.folder / "plan.html"
+    sim.play("evacuate", check=True, target="h1", report=str(path)).succeeded()
+    page = path.read_text()
+    assert "! would be fenced" in page and "Host h1 does not answer" in page and 'class="host down' not in page
+    sim.play("start", check=True, target="web", report=str(path)).succeeded()
+    assert "Wave 1: resume (it was paused by a person)" in path.read_text()
 
 
 def content_of(sim):

@@ -6,9 +6,11 @@ import random
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet import read
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.content import Content
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.details import Observed
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.figures import amount_of
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.page import write_page
-from ansible_collections.quorate.cluster.plugins.plugin_utils.status.view import Content, page_view
+from ansible_collections.quorate.cluster.plugins.plugin_utils.status.view import page_view
 from support.invented import finding, small_company, step
 
 
@@ -145,6 +147,36 @@ def test_further_resources_are_counted_on_hosts_in_totals_and_through_a_plan():
     assert ("gpu", "2 → 4", "of 6") in [(one["label"], one["value"].text, one["note"].text) for one in view["totals"]]
     (db1,) = (block.details for block in hosts["kvm1"]["blocks"] if block.name == "db1")
     assert "64 GiB of memory (64 GiB in huge pages)" in db1 and "Resources: 1 gpu, 64 hugepages_1g" in db1
+
+
+def test_sick_hosts_guests_and_masters_are_named_for_what_they_are_until_a_step_cures_them():
+    fleet = small_company()
+    fleet["hosts"][8]["state"] = "unknown"
+    observed = {
+        "git": Observed(state="paused", reason="ioerror", label="paused: ioerror", outlives_host=True),
+        "wiki": Observed(state="running", label="running", outlives_host=False, obstacle="eject its CD"),
+    }
+    view = view_of(
+        fleet,
+        findings=[finding("host_degraded", "kvm9", "libvirt hangs"), finding("commits_blocked", "db")],
+        master={"db": {"outcome": "agreed", "master": "kvm1", "silent": []}},
+        observed=observed,
+        plan={"waves": [[step("start", "git", "kvm3", "kvm3")]]},
+    )
+    hosts, (of_hosts, of_instances, *__, master) = hosts_of(view), view["totals"]
+    assert (hosts["kvm9"]["state"], hosts["kvm9"]["causes"]) == ("degraded", ["libvirt hangs"])
+    assert "degraded" in of_hosts["note"].text and "unknown" not in of_hosts["note"].text
+    assert ["paused" in at(of_instances["note"], stage) for stage in (0, 1)] == [True, False]
+    before, after = (block for block in hosts["kvm3"]["blocks"] if block.name == "git")
+    assert (before.state, after.state) == ("paused: ioerror", "") and "would restart elsewhere" in before.details
+    assert (
+        hosts["kvm1"]["unprotected"].text == "1" and "stays down: eject its CD" in hosts["kvm1"]["blocks"][-1].details
+    )
+    assert (master["note"].text, master["faulty"], hosts["kvm1"]["roles"]) == (
+        "agreed, 1 finding",
+        True,
+        ["master of db"],
+    )
 
 
 def test_a_groups_spread_is_counted_in_its_own_scope():

@@ -17,7 +17,7 @@ MOST_STEPS = 8
 
 def describe(cluster: Cluster, step: PlannedStep) -> str:
     """Ask before the step is taken."""
-    verb, remark = _verb(cluster, step)
+    verb, remark = verb_and_remark(cluster, step)
     return named(verb, step) + (f" ({remark})" if remark else "")
 
 
@@ -30,11 +30,11 @@ def named(verb: str, step: PlannedStep) -> str:
 def describe_wave(cluster: Cluster, wave: Sequence[PlannedStep]) -> str:
     if len(wave) <= MOST_STEPS:
         return "; ".join(describe(cluster, step) for step in wave)
-    counts = Counter(_verb(cluster, step)[0] for step in wave)
+    counts = Counter(verb_and_remark(cluster, step)[0] for step in wave)
     return listed(f"{verb} {counted(count, 'instance')}" for verb, count in counts.items())
 
 
-def _verb(cluster: Cluster, step: PlannedStep) -> tuple[str, str]:
+def verb_and_remark(cluster: Cluster, step: PlannedStep) -> tuple[str, str]:
     action, record = step["action"], cluster.snapshot.instances.get(step["instance"])
     if record is None:
         return "adopt" if action == "update" else action, ""

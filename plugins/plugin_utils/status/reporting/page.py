@@ -13,8 +13,9 @@ from ....module_utils.memory import collecting_seldom
 from ... import fleet as fleets
 from ...clock import now
 from ...words import moment
+from ..content import Content
 from ..shapes import FleetKeys
-from ..view import Content, page_view
+from ..view import page_view
 from .output import publish
 
 _ASSETS = Path(__file__).parent / "assets"
