@@ -83,12 +83,15 @@ class Guests:
         for voter in victims:
             victim = Victim(voter, "off" if is_off else "validate", self.run.answering(), partial(self._knock, send))
             outcome = (yield from self.fence(victim)) if may_be_guest(self.play, voter) else None
+            cause = self.no_agent.get(voter) or failed or ""
+            if outcome is None and not (is_off or failed or voter in self.run.silent):
+                continue  # it answers, so it needs a fence only if it cannot be stopped
             if outcome is None:
-                return {**reply, "failed": self.no_agent.get(voter) or failed or ""}
+                return {**reply, "failed": cause}
             self.run.changed |= outcome.changed
             self.run.notes += outcome.notes
             if outcome.error:
-                return {**reply, "failed": "; ".join(filter(None, [failed, outcome.error]))}
+                return {**reply, "failed": f"{cause}; and {outcome.error}"}
         done: Reply = {**reply, "how": "through its host"} if victims == order["victims"] else {**reply}
         done.pop("failed", None)
         return done

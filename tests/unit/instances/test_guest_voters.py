@@ -53,6 +53,35 @@ def test_a_host_on_which_another_voter_answers_is_not_fenced(tmp_path):
     sim.play("master_failover").failed("db2 answers from there", changed=False)
 
 
+def test_a_degraded_host_is_fenced_only_on_a_persons_word(tmp_path):
+    sim = cluster(tmp_path)
+    sim.machines["h1"].fault = "libvirtd hangs"
+    sim.play("master_failover").failed("h1, which is degraded", "quorate_confirm=h1", changed=False)
+    sim.play("master_failover", confirm_fenced="h1").failed("but it is not off", changed=False)
+    sim.play("master_failover", confirm="h1").succeeded()
+    assert (sim.fenced, sim.serving()) == (["h1"], ["db2"])
+
+
+@pytest.mark.parametrize("stays_defined", [True, False])
+def test_a_guest_that_was_moved_by_hand_to_a_silent_host_is_not_taken_for_off(tmp_path, stays_defined):
+    sim = cluster(tmp_path)
+    old, new = sim.machines["h1"], sim.machines["h4"]
+    uuid, guest = old.guests.popitem()
+    new.guests[uuid], new.cut = guest, True
+    if stays_defined:
+        old.guests[uuid] = guest | {"running": False, "told": {"condition": {"state": "stopped", "reason": "migrated"}}}
+    sim.play("master_failover").failed("may run on h4", changed=False)
+    new.cut = False
+    assert "switched off on h4" in sim.play("master_failover").succeeded().text
+
+
+def test_a_voter_that_is_no_guest_and_can_be_stopped_needs_no_fence(tmp_path):
+    sim = VotingCluster(tmp_path, GUESTS)
+    sim.masters["db"].edit("db1", serving=False)
+    sim.play("master_failover", confirm="db1").succeeded()
+    assert sim.serving() == ["db2"]
+
+
 def test_an_earlier_fence_is_renewed_or_vouched_for(tmp_path):
     sim = cluster(tmp_path, storage="local")
     sim.power_off("h1")

@@ -8,7 +8,7 @@ from ...host.protocol import Condition
 from .connection import Domain, libvirt
 
 # Each as the end of the name of libvirt's constant. An older binding lacks some.
-_SHUTOFF = ("SHUTDOWN", "DESTROYED", "CRASHED", "SAVED", "FAILED", "FROM_SNAPSHOT", "DAEMON")
+_SHUTOFF = ("SHUTDOWN", "DESTROYED", "CRASHED", "MIGRATED", "SAVED", "FAILED", "FROM_SNAPSHOT", "DAEMON")
 _PAUSED_FOR_A_JOB = ("MIGRATION", "SAVE", "DUMP", "SNAPSHOT", "POSTCOPY")
 _PAUSED_IN_PASSING = ("STARTING_UP", "SHUTTING_DOWN")
 _PAUSED = ("USER", "IOERROR", "WATCHDOG", "CRASHED", "FROM_SNAPSHOT", "POSTCOPY_FAILED", "API_ERROR")

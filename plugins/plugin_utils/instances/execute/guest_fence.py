@@ -15,7 +15,7 @@ from ...master.guests import Victim
 from ...words import listed
 from .. import calls, voters
 from ..cluster import Cluster
-from ..observe import host_records, reconcile
+from ..observe import reconcile, view
 from . import executor, fencing
 
 
@@ -58,6 +58,7 @@ def _fence_hosts(cluster: Cluster, name: str, hosts: list[str], victim: Victim) 
     for host in hosts:
         if host not in cluster.hosts:
             raise Refusal(f"{name} may run on {host}, which is not in quorate_hosts; add it")
+        fencing.refuse_word_for_degraded(cluster, host)
         if host not in {*cluster.options.confirm, *cluster.options.confirm_fenced}:
             yield from _require_no_life(cluster, name, host, victim)
     known = len(cluster.progress.problems)
@@ -72,26 +73,30 @@ def _fence_hosts(cluster: Cluster, name: str, hosts: list[str], victim: Victim) 
 def _require_no_life(cluster: Cluster, name: str, host: str, victim: Victim) -> Job[None]:
     """Nobody named this host, and its other guests may be well."""
     seats = voters.seats(cluster, voters.read_voters(cluster))
-    if guests := [voter for voter, seat in seats.items() if seat.host == host and voter in victim.alive]:
+    if host in cluster.degraded:
+        sign = "its guests may be running"
+    elif guests := [voter for voter, seat in seats.items() if seat.host == host and voter in victim.alive]:
         sign = f"{listed(guests)} answers from there"
     elif peers := (yield from victim.reached_from(host)):
         sign = f"{listed(peers)} can still connect to it"
     else:
         return
     raise Refusal(
-        f"{name} is a guest of {host}, which does not answer ({cluster.silent.get(host)}), but {sign}."
-        f" Bring {host} back; or, to fence it with all its guests, add -e quorate_confirm={host}"
+        f"{name} is a guest of {host}, which {cluster.why_unseen(host)}; {sign}."
+        f" Repair {host}; or, to fence it with all its guests, add -e quorate_confirm={host}"
     )
 
 
 def _require_known_place(cluster: Cluster, name: str) -> None:
-    blocker = cluster.blockers.get(name)
-    if not blocker or blocker.kind in ("running_twice", "open_step"):  # `_holders` has all their hosts
-        return
-    unseen = [host for host in cluster.snapshot.hosts if host not in cluster.seen and host not in cluster.fenced]
-    is_gone = all(host_records.record_of(cluster, host)["state"] == "down" for host in unseen)
-    if not (blocker.kind == "missing" and is_gone):
+    """A guest that somebody has moved by hand may run on any host that is neither seen nor off."""
+    blocker, guest = cluster.blockers.get(name), cluster.guest_of(cluster.snapshot.instances[name])
+    if blocker and blocker.kind not in ("running_twice", "open_step", "missing"):  # `_holders` covers the first two
         raise Refusal(f"nobody can tell where the guest {name} runs: {blocker.message}")
+    condition = guest.get("condition") if guest else None
+    has_left = blocker.kind == "missing" if blocker else condition and condition["reason"] == "migrated"
+    unseen = [host for host in view.host_names(cluster) if view.host_state(cluster, host) == "unknown"]
+    if has_left and unseen:
+        raise Refusal(f"the guest {name} has left its host, and may run on {listed(unseen)}; bring that back")
 
 
 def _switch_off(cluster: Cluster, name: str, host: str) -> Job[None]:

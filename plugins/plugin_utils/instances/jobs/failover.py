@@ -51,7 +51,9 @@ class _Fence:
 
 
 def _keep(outcomes: list[Outcome | None], victim: Victim, cluster: Cluster) -> Job[None]:
-    outcomes.append((yield from _fence(cluster, victim)))
+    outcomes.append(outcome := (yield from _fence(cluster, victim)))
+    if outcome and outcome.error:
+        cluster.progress.problem(outcome.error)  # for the ledger's history
 
 
 def _fence(cluster: Cluster, victim: Victim) -> Job[Outcome | None]:

@@ -15,6 +15,7 @@ _WORDS = {
     ("stopped", "daemon"): "was ended by libvirt's daemon",
     ("stopped", "shutdown"): "was shut down, from inside or by a person",
     ("stopped", "destroyed"): "was forced off by a person",
+    ("stopped", "migrated"): "was migrated away by a person",
     ("stopped", "saved"): "is saved to disk",
     ("stopped", "reboot"): "has been down since its host rebooted",
     ("stopped", "drain"): "was stopped by a drain",
