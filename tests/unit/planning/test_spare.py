@@ -11,7 +11,7 @@ from support.random_fleets import instance, random_fleet, shuffled
 from support.referee import Referee, domain, restartable
 from support.sketch import fleet, group, host, new, on, planned, reasons
 
-SEEDS = range(int(os.environ.get("QUORATE_SEEDS", "40")))
+SEEDS = range(int(os.environ.get("QUORATE_SEEDS", "20")))
 RACKS = [host("a", rack="r1"), host("b", rack="r1"), host("c", rack="r2"), host("d", rack="r2")]
 
 

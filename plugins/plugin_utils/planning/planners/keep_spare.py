@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
-from ...fleet.resources import minus
+from ...fleet.resources import Size, holds, minus
 from ..effort import Effort
 from ..rules.allocation import Allocation
 from ..rules.guest import Guest
@@ -15,8 +16,8 @@ from .summed_room import SummedRoom
 _EFFORT = 600_000  # in instances, each counted once for a look at the fleet, and again for the loss of its host
 _EFFORT_OF_A_PROOF, _EFFORT_OF_A_SEARCH = 2_000, 30_000
 _LOOKS_AT_LEAST = 12
-_PATIENCE_OF_A_TRIAL = 0.02
-_GUESTS_OF_A_TRIAL = 25  # more get no more effort
+_EFFORT_OF_SEARCHES = 300_000  # in guests that they put or lift
+_SLACK = 1.07
 
 
 class SpareCheck:
@@ -28,35 +29,40 @@ class SpareCheck:
         self.effort = Effort(max(_EFFORT, 2 * _LOOKS_AT_LEAST * len(allocation.guests)))
         self._before = Losses(allocation.as_fleet(), self._scope)
         self._short_before: dict[FailureDomain, bool] = {}
-        self._patience = _PATIENCE_OF_A_TRIAL
+        self._searches = Effort(_EFFORT_OF_SEARCHES)
 
-    def holds(self) -> bool:
-        if left := self.unproven(self.domains):
+    @property
+    def _up(self) -> set[int]:
+        return {host for host in range(len(self.allocation.hosts)) if self.allocation.state(host) == "up"}
+
+    def holds(self, thorough: bool = True) -> bool:
+        """Without `thorough`, a large loss gets only the quick searches."""
+        if left := self.unproven(self.domains, thorough):
             # The one that failed once is the likeliest to fail again, and those that passed the least likely.
             self.domains = left + self.domains[: -len(left)]
         return not left
 
-    def unproven(self, domains: Sequence[FailureDomain]) -> list[FailureDomain]:
+    def unproven(self, domains: Sequence[FailureDomain], thorough: bool = True) -> list[FailureDomain]:
         """The first that can no longer be lost, and all after it."""
         fleet = self.allocation.as_fleet()
         losses = Losses(fleet, self._scope)
         self.effort.spend(len(fleet.instances) + len(fleet.hosts))
         for position, domain in enumerate(domains):
-            if not (self._short_before.get(domain) or self._survives(losses, domain) or self._was_short(domain)):
+            if self._short_before.get(domain) or self._survives(losses, domain, thorough):
+                continue
+            if not self._was_short(domain):
                 self.effort.spend(_EFFORT_OF_A_PROOF if losses.proven else _EFFORT_OF_A_SEARCH)
                 return list(domains[position:])
         return []
 
     def most_copies(self, guest: Guest, most: int) -> int:
         """Beyond so many newcomers like it, the room that some loss leaves is too small even in sum."""
-        allocation = self.allocation
-        room, up = SummedRoom(allocation, [guest]), {n for n, host in enumerate(allocation.hosts) if host.state == "up"}
+        room, up = SummedRoom(self.allocation, [guest]), self._up
         whole, bounds = room.of(up), []
         for domain in self.domains:
-            lost = allocation.total(g for host in domain.hosts for g in allocation.residents[host] if needs_room(g))
             own = room.of(up.intersection(domain.hosts))
             lost_with_it = 0 if needs_room(guest) else copies(own, guest.size)
-            bounds.append((copies(minus(minus(whole, own), lost), guest.size) + lost_with_it, domain))
+            bounds.append((copies(minus(minus(whole, own), self._lost(domain)), guest.size) + lost_with_it, domain))
         return next((bound for bound, domain in sorted(bounds) if bound < most and not self._was_short(domain)), most)
 
     def _was_short(self, domain: FailureDomain) -> bool:
@@ -64,12 +70,27 @@ class SpareCheck:
             self._short_before[domain] = bool(self._before.stranded(domain, salvage=False))
         return self._short_before[domain]
 
-    def _survives(self, losses: Losses, domain: FailureDomain) -> bool:
+    def _survives(self, losses: Losses, domain: FailureDomain, thorough: bool) -> bool:
         guests = sum(len(self.allocation.residents[host]) for host in domain.hosts)
         self.effort.spend(guests)
         if is_small(self.allocation, guests):
             return not losses.stranded(domain, salvage=False)
-        if losses.stranded(domain, salvage=False, patience=self._patience * min(1, _GUESTS_OF_A_TRIAL / guests)):
-            self._patience /= 1 if losses.proven else 2  # which bounds the sum of the searches in vain
+        if not losses.stranded(domain, salvage=False, patience=0):
+            # The audit begins with first_fit too, but a more patient search may take another course.
+            return not losses.searched or not losses.stranded(domain, salvage=False)
+        if losses.proven or not thorough or self._searches.spent or not self._has_slack(domain):
             return False
-        return not losses.searched or not losses.stranded(domain, salvage=False)
+        changes = losses.draft.allocation.changes
+        before, left = len(changes), losses.stranded(domain, salvage=False)
+        self._searches.spend(len(changes) - before)
+        return not left
+
+    def _has_slack(self, domain: FailureDomain) -> bool:
+        """Where the room would only just do in sum, a search is nearly always in vain."""
+        allocation = self.allocation
+        room = SummedRoom(allocation).of(self._up.difference(domain.hosts))
+        return holds(room, tuple(math.ceil(amount * _SLACK) for amount in self._lost(domain)))
+
+    def _lost(self, domain: FailureDomain) -> Size:
+        allocation = self.allocation
+        return allocation.total(g for host in domain.hosts for g in allocation.residents[host] if needs_room(g))

@@ -73,7 +73,7 @@ def is_emptied(limits: PlanLimits, hosts: list[int], patience: float, bystanders
         left = limits.run(relocation.run, moving)
     else:
         left = relocation.hastily(moving) if len(moving) > _MANY_GUESTS else relocation.run(moving)
-    return not left and not stop(draft, stopping) and limits.holds()
+    return not left and not stop(draft, stopping) and limits.holds(thorough=patience >= 1)
 
 
 def waits_on_host(draft: Draft, guest: Guest) -> bool:

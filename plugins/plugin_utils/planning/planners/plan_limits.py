@@ -30,8 +30,8 @@ class PlanLimits:
         """A measure of the search so far: each guest that was put or lifted, and the checks of keep_spare."""
         return len(self.allocation.changes) + (self.spare.effort.used if self.spare else 0)
 
-    def holds(self) -> bool:
-        return self.moves_left() >= 0 and (not self.spare or self.spare.holds())
+    def holds(self, thorough: bool = True) -> bool:
+        return self.moves_left() >= 0 and (not self.spare or self.spare.holds(thorough))
 
     def run(self, act: Act, guests: list[Guest]) -> list[Guest]:
         """`act` takes steps for some guests, and returns those that it left out. So does this."""

@@ -16,6 +16,7 @@ from ..rules.guest import Guest
 from ..rules.mobility import reach
 from ..rules.preferences import has_preferences, penalty
 from ..search.choice import attractions
+from ..search.strategies import ByFit
 from .draft import Draft
 from .room import MayMove, block_of
 
@@ -26,16 +27,20 @@ _MISSES = 20  # hosts cleared in vain, and one more for each guest
 
 def first_fit(draft: Draft, guests: list[Guest], may_move: MayMove, preferences: bool = False) -> bool:
     """Move all of the guests, or nobody. They stand on closed hosts, and come with `origin` and `allowed` set."""
-    mark, search = draft.mark(), _FirstFit(draft, guests, may_move, preferences)
-    if all(guest.host != guest.origin or search.move(guest) for guest in search.largest_first(guests)):
-        return True
-    draft.undo(mark)
+    mark = draft.mark()
+    for by_shape in (False, True):  # the second is slower, and strands less where two resources are short
+        search = _FirstFit(draft, guests, may_move, preferences, ByFit(draft.allocation, guests) if by_shape else None)
+        if all(guest.host != guest.origin or search.move(guest) for guest in search.largest_first(guests)):
+            return True
+        draft.undo(mark)
     return False
 
 
 class _FirstFit:
-    def __init__(self, draft: Draft, asked: list[Guest], may_move: MayMove, preferences: bool) -> None:
-        self.draft, self.allocation = draft, draft.allocation
+    def __init__(
+        self, draft: Draft, asked: list[Guest], may_move: MayMove, preferences: bool, fit: ByFit | None
+    ) -> None:
+        self.draft, self.allocation, self.fit = draft, draft.allocation, fit
         self.asked, self.may_move, self.preferences = set(asked), may_move, preferences
         self.misses = Effort(_MISSES + len(asked))
         self.bulk = cache(self.allocation.bulk)
@@ -75,6 +80,8 @@ class _FirstFit:
     def _with_room(self, block: list[Guest], hosts: frozenset[int], size: Size) -> Iterator[int]:
         allocation = self.allocation
         roomy = allocation.with_room(hosts, size)
+        if self.fit:
+            roomy = iter(sorted(roomy, key=self.fit.ranking(size)))
         if self.preferences and any(map(has_preferences, block)):
             some = {*islice(roomy, _HOSTS_COMPARED), *hosts.intersection(attractions(allocation, block[0]))}
             with allocation.without(block):
