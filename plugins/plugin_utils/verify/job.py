@@ -70,7 +70,7 @@ def _with_hosts(trials: Trials, declared: Fences, masters: list[Master], cluster
     report.findings += [one for one in findings.of_hosts(cluster) if one["kind"] in _FROM_STATUS]
     report.silent |= {one["subject"] for one in report.findings} & cluster.silent.keys()
     for host, reason in cluster.silent.items():  # one that was fenced is no finding of status
-        report.add_silent(host, reason)
+        report.add_silent(host, reason, host in cluster.degraded)
     boot.check_autostart(report, cluster)
     declared = fences.with_guests(report, declared, cluster)
     jobs = [_locate(trials, cluster, declared.runners(trials))]

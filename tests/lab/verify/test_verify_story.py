@@ -87,8 +87,8 @@ def test_a_sound_cluster_passes_and_each_fault_is_found(lab):
         assert all(map(lab.powered, lab.hosts))
 
 
-def test_faults_that_hide_beside_a_dead_host(make_lab):
-    lab = make_lab(hosts=4)
+def test_faults_that_hide_beside_a_dead_and_a_hung_host(make_lab):
+    lab = make_lab(hosts=5)
     del lab.groups["quorate_voters"]
     lab.guest("web", "h1", start=False)
     closed = lab.folder / "closed"
@@ -96,6 +96,7 @@ def test_faults_that_hide_beside_a_dead_host(make_lab):
     for host in lab.hosts:
         lab.host_vars[host]["quorate_libvirt"]["pools"]["closed"] = str(closed)
     lab.power_off("h4")
+    lab.on("h5", "kill -STOP $(</run/libvirtd.pid)")
     lab.on("h3", f"mount --bind -o ro {lab.shared} {lab.shared}")
     lab.host_vars["h1"]["quorate_fence"] = lab.fence("h4")
     lab.host_vars["h2"]["quorate_fence"] = lab.fence("h2", via="h2")
@@ -109,6 +110,7 @@ def test_faults_that_hide_beside_a_dead_host(make_lab):
     found = lab.job("verify", observe_timeout=12).failed()
     assert found.findings == {
         ("host_unknown", "h4"),
+        ("host_degraded", "h5"),
         ("fence_misdirected", "h1"),
         ("fence_on_victim", "h2"),
         ("fence_missing", "h3"),

@@ -27,6 +27,8 @@ def pool_reports(storage: HostStorage, shared_files: Iterable[str]) -> dict[str,
         with suppress(OSError):
             if (holder := storage.pools.sharing(path)) and not is_device(path):
                 report = reports[holder.name]
+                if holder.kind == "mount":  # as `_report` does for a pool with a name
+                    access.attempt(os.statvfs, path)
                 report["clock"] = max(report["clock"], access.attempt(os.stat, path).st_ctime_ns)
     return reports
 
