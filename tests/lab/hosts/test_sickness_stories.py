@@ -119,3 +119,17 @@ def test_sick_guests_are_findings_and_start_deals_with_each(make_lab):
     lab.host_vars["h1"]["quorate_libvirt"]["shutdown_timeout"] = 1
     stopped = lab.job("place", instances={"rebooted": {"state": "stopped"}}).succeeded()
     assert "rebooted did not shut down within 1 s, and was forced off on h1." in stopped.output
+
+
+def test_a_host_that_lets_us_log_in_is_degraded_even_if_the_agent_never_starts(make_lab):
+    lab = make_lab(hosts=4, libvirt=False)
+    hanging = lab.folder / "hanging-python"
+    hanging.write_text("#!/bin/sh\nexec sleep 3600\n")
+    hanging.chmod(0o755)
+    lab.host_vars["h1"]["ansible_python_interpreter"] = str(hanging)
+    lab.host_vars["h2"] |= {"ansible_pipelining": False, "ansible_remote_tmp": "/proc/no-room"}
+    lab.host_vars["h3"] |= {"ansible_become": True, "ansible_become_user": "nobody", "ansible_become_exe": "false"}
+    lab.host_vars["h4"] |= {"ansible_connection": "local", "ansible_python_interpreter": "/bin/false"}
+    found = messages(lab.job("status", observe_timeout=1))
+    assert found.keys() == {*(("host_degraded", host) for host in ("h1", "h2", "h3")), ("host_unknown", "h4")}, found
+    assert "did not end within 26 s" in found["host_degraded", "h1"]
