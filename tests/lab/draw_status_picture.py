@@ -10,21 +10,18 @@ from ansible.plugins.loader import init_plugin_loader
 
 from support.browser import chromium, visit
 from support.checkout import COLLECTIONS, ROOT
-from support.invented import small_company
+from support.invented import bad_night
 
 WIDTH = 1290
 
 
 def draw(path):
-    from ansible_collections.quorate.cluster.plugins.plugin_utils.planning.api import audit_fleet
     from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.page import write_page
 
-    fleet, master = small_company(), {"default": {"outcome": "agreed", "master": "kvm1", "silent": []}}
-    findings = audit_fleet(fleet)["findings"]
-    write_page(path, cluster="production", fleet=fleet, findings=findings, history=[], master=master)
+    write_page(path, **bad_night())
     with chromium() as browser:
-        page = visit(browser, path, width=WIDTH, height=1200, device_scale_factor=1.5)
-        page.hover(".chips li:has-text('web2')")
+        page = visit(browser, path, width=WIDTH, height=1400, device_scale_factor=1.5)
+        page.click(".chips li:has-text('web2')")
         top_of_groups = page.locator("#groups").bounding_box()["y"]
         shown = {"x": 0, "y": 0, "width": WIDTH, "height": top_of_groups}
         page.screenshot(path=ROOT / "docs" / "status.png", clip=shown)

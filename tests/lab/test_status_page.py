@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.details import Observed
 from ansible_collections.quorate.cluster.plugins.plugin_utils.status.reporting.page import write_page
 from support.browser import chromium, visit
-from support.invented import finding, past_job, seeded_fleet, small_company, step
+from support.invented import bad_night, finding, past_job, seeded_fleet, small_company, step
 
 FINDINGS = [finding("group_broken", "db"), finding("no_spare_capacity", "kvm7")]
 PLAN = {
@@ -324,7 +324,10 @@ def test_a_plan_is_shown_wave_by_wave_and_an_instance_in_flight_counts_on_both_h
 def test_it_reads_in_light_and_dark_and_fits_a_phone(show):
     backgrounds = set()
     for scheme in ("light", "dark"):
-        page = show({"color_scheme": scheme, "width": 360}, plan=PLAN)
+        page = show({"color_scheme": scheme, "width": 360}, plan=PLAN, **bad_night())
+        chip(page, "mail").click()
+        assert page.evaluate(WORST_CONTRAST) >= 4.5 and details(page)["State"] == "paused: ioerror"
+        page.keyboard.press("Escape")
         page.hover(".chips li:has-text('web1')")
         assert page.evaluate(WORST_CONTRAST) >= 4.5
         assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -336,6 +339,11 @@ def test_without_colour_words_and_signs_tell_the_states_apart(show):
     page = show({"forced_colors": "active"})
     assert "maintenance" in host(page, "kvm6").inner_text() and "backup stopped" in host(page, "kvm6").inner_text()
     assert "! no spare" in host(page, "kvm7").inner_text()
+    night = show({"forced_colors": "active"}, **bad_night())
+    assert "degraded" in host(night, "kvm9").locator(".badge").inner_text()
+    assert (
+        "mail paused: ioerror" in host(night, "kvm5").inner_text() and "gpu 2 of 4" in host(night, "kvm7").inner_text()
+    )
     assert "!" in page.locator(".chips .faulty").first.evaluate("chip => getComputedStyle(chip, '::before').content")
 
 

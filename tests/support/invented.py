@@ -67,6 +67,32 @@ def small_company():
     }
 
 
+def bad_night():
+    """What `write_page` takes: the small company with GPUs, a degraded host, and a guest frozen by a full disk."""
+    # Scripts import this file before they have told Ansible where the collection is.
+    from ansible_collections.quorate.cluster.plugins.plugin_utils.status.details import Observed
+
+    fleet = small_company()
+    named = {one["name"]: one for one in fleet["hosts"] + fleet["instances"]}
+    named["kvm7"]["resources"], named["warehouse"]["resources"] = {"gpu": 4}, {"gpu": 2}
+    named["kvm9"]["state"] = "unknown"
+    fleet["groups"].append({"name": "shop", "policy": "soft-affinity", "scope": "rack"})
+    for name in ("web1", "web2", "cache1", "search1"):
+        named[name]["groups"] = [*named[name].get("groups", ()), "shop"]
+    observed = {
+        "mail": Observed(["192.0.2.25"], "paused", "ioerror", "paused: ioerror"),
+        "web2": Observed(["192.0.2.82"], "running", None, "running", outlives_host=True),
+    }
+    hang = "Host kvm9 is degraded (libvirt did not answer in 30 s), so nothing is known of its 4 instances"
+    findings = [
+        finding("host_degraded", "kvm9", hang),
+        finding("io_error", "mail", "mail on kvm5 is paused by an I/O error (vda: no space)"),
+        finding("group_broken", "db", "Group db (anti-affinity) allows 1 for each rack, but has db1, db2 on rack A"),
+    ]
+    master = {"db": {"outcome": "agreed", "master": "kvm1", "silent": []}}
+    return {"cluster": "production", "fleet": fleet, "findings": findings, "observed": observed, "master": master}
+
+
 def finding(kind, subject, message=None):
     return {"kind": kind, "subject": subject, "message": message or f"Something is wrong with {subject}"}
 

@@ -26,11 +26,13 @@ class Faults:
             self._add(finding)
 
     def about(self, finding: Finding) -> str:
-        """What its subject is. A host that is in no rack is lost alone, so there the subject is a host after all."""
-        if finding["kind"] != "no_spare_capacity" or self.spare_for == "host":
-            return kind_of(finding["kind"]).about
-        host = self._fleet.hosts.get(finding["subject"])
-        return "host" if host and host.domain(self.spare_for) is None else "domain"
+        """What its subject is, which its kind alone may not tell."""
+        about, subject = kind_of(finding["kind"]).about, finding["subject"]
+        host = self._fleet.hosts.get(subject)
+        if finding["kind"] == "no_spare_capacity" and self.spare_for != "host":
+            return "host" if host and host.domain(self.spare_for) is None else "domain"  # in no rack, it is lost alone
+        is_guest_voter = about == "host" and not host and subject in self._fleet.instances
+        return "instance" if is_guest_voter else about
 
     def state_of(self, host: Host) -> str:
         """For the planners a degraded host is unknown."""

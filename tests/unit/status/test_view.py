@@ -51,6 +51,10 @@ def test_only_the_members_that_break_a_group_are_marked():
     ]
 
 
+def test_a_voter_that_is_a_guest_is_marked_as_one():
+    assert marked(view_of(findings=[finding("stream_broken", "db3")]), "faulty") == {("kvm8", "db3")}
+
+
 @pytest.mark.parametrize(
     ("message", "before", "after"),
     [("db1 and mydb break db, twice", "db1 and mydb break ", ", twice"), ("db1 is wrong", "", ": db1 is wrong")],
