@@ -354,6 +354,8 @@ def test_a_thousand_hosts_have_a_map_and_a_wave_shows_only_its_own(show):
     assert page.locator(".map a").count() == 1000 and page.locator(".chips li").count() == 10_001
     page.select_option("#stage", "1")
     assert shown_hosts(page) == ["kvm1", mover["host"]]
+    page.fill("#search", fleet["instances"][-1]["name"])
+    expect(page.locator("#details")).to_be_in_viewport(ratio=1, timeout=120_000)
     page.fill("#search", "kvm2")
     assert shown_hosts(page)[0] == "kvm2"
     page.keyboard.press("Escape")

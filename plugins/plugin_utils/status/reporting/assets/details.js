@@ -7,7 +7,7 @@ function groupLines(chip) {
   return some.map((group, place) => {
     const link = element("a", { href: `#${group.id}` }, nameOf(group));
     const line = groupLine(group, some.length > 1 ? String(place + 1) : "", link);
-    return element("div", {}, line, element("span", { className: "quiet" }, ` (${group.cells[1].textContent})`));
+    return element("div", {}, line, element("p", { className: "quiet" }, group.cells[1].textContent));
   });
 }
 
