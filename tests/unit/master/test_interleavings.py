@@ -7,7 +7,13 @@ import pytest
 from ansible_collections.quorate.cluster.plugins.module_utils.voter import guard, standing
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import Record
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.voter import Voter
-from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import election, loss, switchover
+from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import (
+    election,
+    last_seen,
+    loss,
+    machine,
+    switchover,
+)
 from support import commit_schedules
 from support.commit_schedules import CommitExplorer, LostCommit
 from support.schedules import Explorer, TwoMasters
@@ -28,7 +34,14 @@ def no_collection():
     gc.enable()
 
 
-def test_no_schedule_has_two_masters_and_a_rerun_always_finishes():
+@pytest.fixture
+def no_closing_rounds(monkeypatch):
+    """They touch no record and no service, and would double the time. The search for a lost commit has them."""
+    monkeypatch.setattr(machine, "_look_at_outcome", lambda run: iter(()))
+    monkeypatch.setattr(last_seen, "leave", lambda run: iter(()))
+
+
+def test_no_schedule_has_two_masters_and_a_rerun_always_finishes(no_closing_rounds):
     explorer = Explorer()
     for seed in range(SCHEDULES):
         explorer.explore(seed)
@@ -92,7 +105,7 @@ def the_guard_ignores_promises(patch):
         the_guard_ignores_promises,
     ],
 )
-def test_two_masters_are_found_without_a_clause(take_out, monkeypatch):
+def test_two_masters_are_found_without_a_clause(take_out, monkeypatch, no_closing_rounds):
     take_out(monkeypatch.setattr)
     explorer = Explorer()
     with pytest.raises(TwoMasters):
