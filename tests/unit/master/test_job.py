@@ -198,3 +198,10 @@ def test_verdicts_count_the_recorded_voters_not_those_asked():
     cluster = Cluster("db")
     cluster.play.groups["quorate_voters"] = ["a"]
     assert cluster.run(status_votes.collect, "status").verdicts["db"]["outcome"] == "no_quorum"
+
+
+def test_a_switchover_without_a_candidate_names_the_silent_server_beside_the_witness():
+    world = World.founded()
+    world.silent.add("b")
+    reason = world.play("switchover", members={"c": {"witness": True}}).facts["reason"]
+    assert "b is silent" in reason and "c is a witness" in reason

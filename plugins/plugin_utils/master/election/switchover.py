@@ -61,7 +61,7 @@ def _choose(run: Run) -> tuple[str, str]:
     if standing.promises and standing.claimants[0] != standing.master:
         return choice.require_eligible(run, standing.claimants[0]), "an earlier run began to move to it"
     others = [host for host in standing.voters if host != standing.master]
-    following = [host for host in others if host in run.statuses and choice.was_following(run, host)]
+    following = [host for host in others if not choice.obstacle(run, host) and choice.was_following(run, host)]
     return choice.ranked(run, following or others)
 
 
