@@ -36,7 +36,8 @@ class Lab:
             "quorate_ledger": str(self.story / "ledger.db"),
             "quorate_fence": {"agent": f"{folder}/fence_stock", "options": {"plug": "{{ inventory_hostname }}"}},
         }
-        self.host_vars = {host: {} for host in self.hosts}
+        self.host_vars = {host: {} for host in self.machines}
+        self.groups = {"quorate_hosts": list(self.hosts)}
 
     def controller(self, command, *, check=True, stdin="", timeout=300):
         """Run a shell line, or a list of arguments, on the controller. Returns a CompletedProcess with text."""
@@ -62,7 +63,11 @@ class Lab:
     def start(self, name, *arguments, variables=None, env=None):
         """Start a job, or a playbook's file, on the controller. Returns a support.playbook.Run."""
         inventory = self.story / "inventory.json"
-        inventory.write_text(json.dumps({"quorate_hosts": {"hosts": self.host_vars, "vars": self.vars}}))
+        groups = {
+            group: {"hosts": {host: self.host_vars[host] for host in members}, "vars": self.vars}
+            for group, members in self.groups.items()
+        }
+        inventory.write_text(json.dumps(groups))
         return playbook.Run(
             name,
             inventory,
