@@ -45,10 +45,21 @@ def test_a_ledger_that_would_die_with_a_host(make_lab):
     found = lab.job("verify").failed("has 2 of its 3 members on h1, the guest db of h1")
     assert found.findings == {("ledger_at_risk", "h1")}
 
-    del lab.vars["quorate_ledger"]
+    lab.controller(["bash", "-ec", f"mkdir -p /run/sshd; {' '.join(IN_GUEST)} /usr/sbin/sshd"])
+    lab.host_vars["nas"] = {"ansible_host": GUEST}
+    lab.vars["quorate_ledger"] = f"nas:{lab.folder}/ledger.db"
     found = verify_from(lab, IN_GUEST).failed("lives on the guest db of h1", "the controller, which is the guest db")
     assert found.findings == {("ledger_at_risk", "h1"), ("fence_on_victim", "h1")}
 
+    # h2 is the controller, and a clone of h1.
+    del lab.vars["quorate_ledger"]
+    settings = "/etc/libvirt/libvirtd.conf"
+    lab.path("h2", settings).write_text(lab.path("h1", settings).read_text())
+    lab.on("h2", "pid=$(</run/libvirtd.pid); kill $pid; tail --pid=$pid -s .1 -f /dev/null; libvirtd -d; virsh list")
     pid = (lab.folder / "h2" / "pid").read_text().strip()
     found = verify_from(lab, ["nsenter", "--target", pid, "--net", "--mount", "--pid", "--uts", "--ipc"]).failed()
-    assert found.findings == {("ledger_at_risk", "h2"), ("fence_on_victim", "h2")}
+    assert found.findings == {
+        ("ledger_at_risk", "h2"),
+        ("fence_on_victim", "h2"),
+        *(("host_uuid_shared", host) for host in lab.hosts),
+    }
