@@ -18,3 +18,6 @@ bugfixes:
   - >-
     master_switchover - a PostgreSQL server that does not end on a fast shutdown gets an immediate one and then a kill,
     so a hanging ``archive_command`` no longer leaves the database without a primary.
+  - >-
+    master_failover - read the whole position of a standby that crashed soon after a change of master, apply the policy
+    on loss to a master whose WAL is lost or damaged, and never promote a standby that has a ``recovery_target``.

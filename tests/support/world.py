@@ -108,9 +108,15 @@ class _Parts(Service):
             count, names = standby_names.parse(host.synchronous)
             rule = {"setting": host.synchronous, "count": count, "names": names}
             rule |= {"level": more.pop("level", "on"), "waived": more.pop("waived", False)}
-        own = {"name": host.name, "rule": rule, "started": str(host.boot), "streamed": host.streamed}
+        own = {
+            "name": host.name,
+            "next_name": host.name,
+            "rule": rule,
+            "started": str(host.boot),
+            "streamed": host.streamed,
+        }
         calm = {"delay": None, "paused": False, "last_transaction": "noon", "inactive_slots": [], "stalled": False}
-        return own | calm | {"standbys": [], "quiet": False} | more
+        return own | calm | {"standbys": [], "quiet": False, "target": None} | more
 
     def promote(self):
         self.change("promote", serving=True)

@@ -51,10 +51,12 @@ class Replication(TypedDict):
     """A server's part in replication, from a service that can tell."""
 
     name: str  # by which a master knows it as a standby, in lower case
+    next_name: str  # the same, once a job has pointed it at another
     rule: CommitRule | None  # None if its commits wait for nobody
     started: str | None  # differs after each start
     streamed: bool  # it has certainly received log since that start
     delay: str | None  # by which it holds replay back, as a standby
+    target: str | None  # the setting at which its replay would end, short of what it has received
     paused: bool
     last_transaction: str | None  # when the last one that it replayed was committed
     standbys: list[str]  # the names of those that stream from it

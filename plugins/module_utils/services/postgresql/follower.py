@@ -58,11 +58,11 @@ class Follower:
         login = ("-XAtwq", "-d", conninfo.spell(source))
         self.server.run("psql", *login, "-c", "IDENTIFY_SYSTEM", timeout=LOOK_SECONDS, PGPASSWORD=password).check()
 
-    def application_name(self, source: dict[str, str]) -> str | None:
-        """The one with which it follows; or would, if it is no standby."""
-        if source and self.server.is_standby():
-            return source.get("application_name")
-        return {**(source or {"application_name": self.context.host}), **self._login}.get("application_name")
+    def application_names(self, source: dict[str, str]) -> state.ApplicationNames:
+        """One that is no standby has only the name with which it would follow."""
+        later = {**(source or {"application_name": self.context.host}), **self._login}.get("application_name")
+        now = source.get("application_name") if source and self.server.is_standby() else later
+        return state.ApplicationNames(now, later)
 
     def _held_back(self) -> str | None:
         try:

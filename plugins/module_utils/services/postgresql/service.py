@@ -70,7 +70,7 @@ class PostgreSQL(Service):
         health = Health(False, measured=True, replicates=True, upstream=upstream, connected=False, details=details)
         health = health._replace(slots={"own": slot, "others": slots.of_others(server, self.context.folder, [])})
         read = state.running if server.is_running() else state.at_rest
-        return read(server, health, self.follower.application_name(source))
+        return read(server, health, self.follower.application_names(source))
 
     def prepare(self, followers: list[Details]) -> None:
         server = self.server

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 from contextlib import suppress
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from ...errors import QuorateError
 from ..base import Health, wait_for
@@ -16,6 +16,7 @@ from .server import Server
 _STALL_SECONDS = 3
 _SCAN_SECONDS = 10
 _NAME_LENGTH = 63
+_TARGETS = [f"recovery_target{kind}" for kind in ("", "_lsn", "_name", "_time", "_xid")]
 
 # A transaction has one start, and a backend's number may be used again.
 _WAITING = "select pid || ' ' || xact_start from pg_stat_activity where wait_event = 'SyncRep'"
@@ -29,6 +30,7 @@ _STATE = f"""select jsonb_build_object(
     'paused', case when recovering then pg_is_wal_replay_paused() else false end,
     'last_transaction', to_char(pg_last_xact_replay_timestamp() at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC"'),
     'delay', current_setting('recovery_min_apply_delay'),
+    'target', (select min(name) from unnest(array{_TARGETS}) as name where recovering and current_setting(name) <> ''),
     'cluster_name', current_setting('cluster_name'),
     'standby_names', current_setting('synchronous_standby_names'),
     'waived', exists (select from pg_db_role_setting, unnest(setconfig) as line
@@ -44,7 +46,12 @@ from pg_is_in_recovery() as recovering, pg_last_wal_receive_lsn() as received, p
         as log (log_end)"""
 
 _REPLIES = """select coalesce(jsonb_object_agg(pid, array[lower(application_name), reply_time::text]), '{}')
-from pg_stat_replication where flush_lsn is not null"""
+from pg_stat_replication where flush_lsn is not null and sync_state <> 'potential'"""  # no commit waits for that one
+
+
+class ApplicationNames(NamedTuple):
+    now: str | None
+    once_repointed: str | None
 
 
 class _State(TypedDict):
@@ -57,6 +64,7 @@ class _State(TypedDict):
     paused: bool
     last_transaction: str | None
     delay: str
+    target: str | None
     cluster_name: str
     standby_names: str
     waived: bool
@@ -66,14 +74,17 @@ class _State(TypedDict):
     waiting: list[str]
 
 
-def at_rest(server: Server, health: Health, application_name: str | None) -> Health:
+def at_rest(server: Server, health: Health, names: ApplicationNames) -> Health:
     delay = server.setting("recovery_min_apply_delay")
+    cluster_name = server.setting("cluster_name")
     replication: Replication = {
-        "name": _name(application_name, server.setting("cluster_name")),
+        "name": _name(names.now, cluster_name),
+        "next_name": _name(names.once_repointed, cluster_name),
         "rule": _rule(server, server.setting("synchronous_standby_names"), waived=False),
         "started": None,
         "streamed": False,
         "delay": f"{delay}ms" if delay != "0" and server.is_standby() else None,
+        "target": next(filter(server.setting, _TARGETS), None) if server.is_standby() else None,
         "paused": False,
         "last_transaction": None,
         "standbys": [],
@@ -84,14 +95,16 @@ def at_rest(server: Server, health: Health, application_name: str | None) -> Hea
     return health._replace(position=wal.position_at_rest(server), running=False, replication=replication)
 
 
-def running(server: Server, health: Health, application_name: str | None) -> Health:
+def running(server: Server, health: Health, names: ApplicationNames) -> Health:
     state: _State = json.loads(server.sql(_STATE)[0])
     replication: Replication = {
-        "name": _name(application_name, state["cluster_name"]),
+        "name": _name(names.now, state["cluster_name"]),
+        "next_name": _name(names.once_repointed, state["cluster_name"]),
         "rule": _rule(server, state["standby_names"], state["waived"]),
         "started": state["started"],
         "streamed": state["streamed"] or state["connected"],
         "delay": state["delay"] if state["delay"] != "0" and state["recovering"] else None,
+        "target": state["target"],
         "paused": state["paused"],
         "last_transaction": state["last_transaction"],
         "standbys": state["standbys"],

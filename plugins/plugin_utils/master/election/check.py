@@ -32,7 +32,7 @@ def check(run: Run) -> Steps[None]:
     if cause := commits.blocked(run, master):
         raise Refusal(
             f"{master} serves, but no commit can complete: {cause}. "
-            "Bring a standby back with master_rejoin, or change that setting"
+            "Bring a standby back with master_rejoin; or change that setting, and run master_check again"
         )
     kinds = dict.fromkeys(one["kind"] for one in findings.findings(run))
     if fatal := [kind for kind in kinds if kind in run.request.fatal_findings]:

@@ -35,6 +35,8 @@ def obstacle(run: Run, host: str) -> str | None:
         return f"{host} has quorate_voter.promotable set to false"
     if status.replication and status.replication["delay"] and host not in (request.candidate, *run.standing.claimants):
         return f"{host} is delayed by {status.replication['delay']}, and not named in quorate_candidate"
+    if status.replication and (target := status.replication["target"]):
+        return f"{host} would drop all that comes after its {target}, until that is unset and the server restarted"
     cause = status.unfit or status.unwritable
     return f"on {host}, {cause}" if cause else address_obstacle(run, host)
 

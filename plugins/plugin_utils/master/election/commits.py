@@ -75,7 +75,16 @@ def will_block(run: Run, candidate: str, followers: Collection[str]) -> str | No
     if not (rule := _waiting_rule(run, candidate)):
         return None
     statuses = [run.statuses[host] for host in followers]
-    return _shortage(rule, [its.replication["name"] for its in statuses if its.replication and not its.held_back])
+    names = [its.replication["next_name"] for its in statuses if its.replication and not its.held_back]
+    return _shortage(rule, names)
+
+
+def tell_of_lost_rule(run: Run, candidate: str, master: str) -> None:
+    own, old = run.statuses[candidate].replication, last_seen.known_servers(run).get(master)
+    if own and not own["rule"] and old and old["rule"]:
+        run.notes.append(
+            f"Unlike {master}, {candidate} has no synchronous_standby_names, so its commits wait for nobody"
+        )
 
 
 def _shortage(rule: CommitRule, standbys: list[str]) -> str | None:

@@ -26,6 +26,8 @@ def failover(run: Run) -> Steps[None]:
     for host in run.standing.claimants:
         if host != master and host in run.silent and not run.holder():
             run.notes.append(f"An unfinished run may have promoted {host}; any write that only it took is lost")
+    if candidate == run.holder() or _has_a_later_timeline(run, candidate, master):
+        tell_of_earlier_promotion(run, candidate)
     if run.request.check_mode:
         _describe_plan(run, candidate, why, rivals)
         return
@@ -61,6 +63,20 @@ def _give_up_unseen(run: Run) -> None:
             run.statuses[host] = run.statuses[host]._replace(serving=False)
 
 
+def _has_a_later_timeline(run: Run, host: str, master: str) -> bool:
+    own, old = (run.statuses[one].position if one in run.statuses else None for one in (host, master))
+    return bool(own and old and own[0] > old[0])
+
+
+def tell_of_earlier_promotion(run: Run, host: str) -> None:
+    """The run that judged the loss may have died before it told anybody."""
+    if host != (master := run.standing.master) and run.statuses[host].measured:
+        run.notes.append(
+            f"An earlier run promoted {host}, so this one cannot tell whether writes of {master} were lost; "
+            f"master_rejoin -e quorate_target={master} --check can"
+        )
+
+
 def _is_fenced_if_need_be(run: Run, host: str) -> bool:
     return host in run.request.confirmed and not run.request.member(host).no_fence
 
@@ -71,6 +87,7 @@ def _outlook(run: Run, candidate: str) -> loss.Outlook | None:
 
 def _tell(run: Run, candidate: str, outlook: loss.Outlook | None) -> None:
     """A promotion replays all that was received, so only after it is the last transaction final."""
+    commits.tell_of_lost_rule(run, candidate, run.standing.master or "")
     if not outlook:
         return
     run.notes.append(outlook.text)

@@ -16,7 +16,8 @@ KINDS = {
     "commits_blocked": (
         "Masters on which no commit completes",
         "master",
-        "Bring a synchronous standby back with quorate.cluster.master_rejoin, or change synchronous_standby_names.",
+        "Bring a synchronous standby back with quorate.cluster.master_rejoin; or change synchronous_standby_names, "
+        "and run quorate.cluster.master_check.",
     ),
     "voter_unknown": ("Silent voters", "host", "Bring the host back, then run quorate.cluster.master_rejoin on it."),
     "voter_degraded": ("Degraded voters", "host", "Fix the cause on that host, then run quorate.cluster.master_check."),

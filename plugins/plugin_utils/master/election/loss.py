@@ -57,20 +57,31 @@ def outlook(run: Run, candidate: str, accepted: str | None) -> Outlook | None:
     if accepted:
         return Outlook(f"Writes may be lost: {accepted}", may_lose=True)
     if kept and is_proven(run, candidate) and (rule := _rule(run, candidate, lost[0])):
-        basis = f"{spelt(rule)} as {lost[0]} had it {_ago(kept['age'])}"
-        return Outlook(f"No acknowledged commit is missing, by {basis}", may_lose=False)
+        basis = f"{lost[0]} still had {spelt(rule)}, as it did {_ago(kept['age'])}"
+        return Outlook(f"No acknowledged commit is missing, provided that {basis}", may_lose=False)
     seen = f"; {kept['seen']['master']} was last seen {_ago(kept['age'])}" if kept else ""
-    return Outlook(f"Writes may be lost: replication to {candidate} counts as asynchronous{seen}", may_lose=True)
+    cause = f"{lost[0]} has less than it had" if _has_gone_back(run, lost[0]) else None
+    cause = cause or f"replication to {candidate} counts as asynchronous"
+    return Outlook(f"Writes may be lost: {cause}{seen}", may_lose=True)
 
 
 def _lost(run: Run, candidate: str) -> list[str]:
     """The hosts that may have taken writes, and cannot be compared with the candidate."""
 
     def is_read(host: str) -> bool:
-        status = run.statuses.get(host)
-        return host in run.serving() or bool(status and status.position and not status.serving)
+        status = run.statuses[host] if host in run.answering() else None
+        return bool(status and (status.serving or (status.position and not status.unfit)))
 
-    return [host for host in run.standing.claimants if host != candidate and not is_read(host)]
+    claimants = run.standing.claimants
+    return [host for host in claimants if _has_gone_back(run, host) or not (host == candidate or is_read(host))]
+
+
+def _has_gone_back(run: Run, host: str) -> bool:
+    """A master with less than it was seen to have, as after damage to its log or a restore of its disk."""
+    seen, status = _seen(run), run.statuses.get(host)
+    if not (seen and seen["master"] == host and status and status.position) or status.serving:
+        return False
+    return status.position < position_of(seen["position"])
 
 
 def _seen(run: Run) -> LastSeen | None:

@@ -130,7 +130,8 @@ def _notes(run: Run, voters: list[str], master: str | None) -> list[str]:
         notes.append(f"The recorded voters are {listed(voters)}, unlike the group quorate_voters; run master_init")
     settled = master in run.serving()
     if settled and run.request.kind != "check" and (cause := commits.blocked(run, master)):
-        notes.append(f"Commits on {master} do not complete: {cause}. Bring a standby back, or change that setting")
+        fix = "Bring a standby back; or change that setting, and run master_check"
+        notes.append(f"Commits on {master} do not complete: {cause}. {fix}")
     for host in voters:
         rejoin = f"run master_rejoin -e quorate_target={host}"
         if host not in run.answering():

@@ -6,7 +6,7 @@ from ....module_utils.errors import Refusal
 from ....module_utils.voter.protocol import TryLogin
 from . import choice, commits, election, quorum
 from .election import Failure, Term
-from .failover import describe_promotion, followers_of
+from .failover import describe_promotion, followers_of, tell_of_earlier_promotion
 from .request import Steps
 from .run import Run, listed
 from .voter_status import VoterStatus, gap
@@ -45,7 +45,9 @@ def switchover(run: Run) -> Steps[None]:
     except Failure as failure:
         yield from _go_back(run, source, candidate, failure)
     outcome = f"{master} is the master again" if candidate == master else f"{candidate} took over from {master}"
-    run.headline = f"{outcome}, and no write was lost." if proven else f"{outcome}."
+    # If an earlier run promoted the source, this one has not compared that with the recorded master.
+    run.headline = f"{outcome}, and no write was lost." if proven and source == master else f"{outcome}."
+    tell_of_earlier_promotion(run, source)
 
 
 def _last_to_serve(run: Run, master: str) -> str:
@@ -82,7 +84,7 @@ def _followers(run: Run, candidate: str, source: str) -> list[str]:
 
 def _require_followers(run: Run, candidate: str, source: str) -> Steps[None]:
     """Find out, while the master still serves, whether all could follow the candidate, and its commits complete."""
-    if not (own := run.statuses[candidate].replication):
+    if not run.statuses[candidate].replication:
         return
     # Those that trail the source will trail the candidate too, once it has caught up.
     streaming = [host for host in run.voting() if run.statuses[host].follows == source and host != candidate]
@@ -99,10 +101,7 @@ def _require_followers(run: Run, candidate: str, source: str) -> Steps[None]:
             f"Commits on {candidate} would not complete: {cause}. Bring a standby back with master_rejoin, "
             f"set application_name in quorate_master.conninfo, or change that setting on {candidate}"
         )
-    if not own["rule"] and (old := run.statuses[source].replication) and old["rule"]:
-        run.notes.append(
-            f"Unlike {source}, {candidate} has no synchronous_standby_names, so its commits wait for nobody"
-        )
+    commits.tell_of_lost_rule(run, candidate, source)
 
 
 def _stale(lag: str) -> str:

@@ -117,6 +117,46 @@ class TestLagAndStream:
         refused(world, "failover", "max_lag")
 
 
+class TestAMasterThatHasLessThanItHad:
+    """Its log is damaged, or its disk was restored. What is left of it says nothing of what it acknowledged."""
+
+    def damaged(self, synchronous, seen_at, silent=""):
+        world = bereft(synchronous)
+        write_and_check(world, seen_at)
+        world.silent = set(silent)
+        world.edit("a", serving=False, position=0)
+        return world
+
+    @pytest.mark.parametrize("candidate", [None, "a", "c"])
+    def test_the_standby_that_acknowledged_is_waited_for(self, candidate):
+        foreseen_and_refused(self.damaged("ANY 1 (*)", 9, "b"), "failover", "b is silent", candidate=candidate)
+
+    @pytest.mark.parametrize("candidate", "ab")
+    def test_max_lag_holds(self, candidate):
+        foreseen_and_refused(self.damaged("", MIB + 1), "failover", "max_lag", candidate=candidate)
+        summary = done(self.damaged("", MIB), "failover", candidate=candidate).summary
+        assert "Writes may be lost: a has less than it had" in summary
+
+    def test_a_position_that_can_no_longer_be_read_after_the_stop_may_have_moved(self):
+        world = bereft("ANY 1 (*)", silent="b")
+        world.edit("a", serving=False)
+        world.before = lambda name, order: world.edit("a", broken=("look",)) if order["op"] == "stop" else None
+        assert "b is silent" in world.play("failover").facts["reason"] and not world.serving()
+
+
+@pytest.mark.parametrize("kind", ["failover", "switchover"])
+def test_a_run_that_ends_the_work_of_another_does_not_vouch_for_it(kind):
+    world = bereft("", servers="ab")
+    world.edit("a", position=5)
+    on(world, "settle", {"silent": "the controller has died"})
+    world.play("failover")
+    world.before = lambda name, order: None
+    world.silent.clear()
+    world.hosts["a"] = world.hosts["a"].booted()
+    summary = done(world, kind).summary
+    assert "cannot tell whether writes of a were lost" in summary and "no write was lost" not in summary
+
+
 class TestWhatIsLeftWithTheVoters:
     def left(self, world):
         seen = [json.loads(host.last_seen) for host in world.hosts.values()]
@@ -184,10 +224,19 @@ class TestCommits:
         world.edit(name, broken=("login",))
         foreseen_and_refused(world, "switchover", f"{name} could not follow b", "login is broken", candidate="b")
 
-    def test_a_switchover_says_that_replication_ceases_to_be_synchronous(self):
+    def test_the_name_counts_that_a_follower_has_once_it_is_repointed(self):
+        world = World.founded("ab", "w", synchronous="a, b")
+        world.tell("a", next_name="east")
+        foreseen_and_refused(world, "switchover", "would not complete", "application_name east")
+
+    @pytest.mark.parametrize("kind", ["switchover", "failover"])
+    def test_a_change_of_master_says_that_replication_ceases_to_be_synchronous(self, kind):
         world = World.founded(synchronous="")
         world.edit("a", synchronous="*")
-        assert "b has no synchronous_standby_names" in done(world, "switchover").summary
+        world.play("check")
+        world.silent.update("a" if kind == "failover" else "")
+        for check_mode in (True, False):
+            assert "b has no synchronous_standby_names" in done(world, kind, check_mode=check_mode).summary
 
     @pytest.mark.parametrize(
         ("master", "completes"),
@@ -266,6 +315,15 @@ class TestWhoIsChosen:
         assert named.facts["complete"] == (how != "unpromotable") == ("promotable" not in named.summary)
         done(world, kind)
         assert world.serving() == "c" == world.hosts["b"].record.follows
+
+    @pytest.mark.parametrize("kind", ["switchover", "failover"])
+    def test_one_with_a_recovery_target_is_not_even_if_named(self, kind):
+        world = World.founded(synchronous="")
+        world.tell("b", target="recovery_target_time")
+        world.edit("a", serving=kind == "switchover")
+        foreseen_and_refused(world, kind, "after its recovery_target_time", candidate="b")
+        done(world, kind)
+        assert world.serving() == "c"
 
     def test_the_writes_of_one_that_is_never_chosen_still_count(self):
         world = bereft("ANY 1 (*)")
