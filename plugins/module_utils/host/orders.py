@@ -49,6 +49,12 @@ def carry_out(provider: Provider, request: Request, stamp: Stamp, reply: AgentRe
     results = reply["results"]
 
     def attempt(order: Order) -> OrderResult:
+        result = result_of(order)
+        if forced := provider.forced.pop(order["uuid"], None):
+            result["details"]["notes"] = [*forced, *result["details"].get("notes", ())]
+        return result
+
+    def result_of(order: Order) -> OrderResult:
         try:
             stamp.check_step()
             with provider.plain_errors():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -48,6 +49,9 @@ OPERATIONS = {
 # A host has too many of these to list, so it is asked about each.
 PROBED_KINDS = ("path:", "cpu:", "numa_node:", "filter:")
 
+# By UUID, notes on a guest that was forced off or booted anew. They reach the summary even if its order then fails.
+Forced = defaultdict[str, list[str]]
+
 
 class Locked(QuorateError):
     """A dead host's lock on a disk is in the way. It may end by itself."""
@@ -71,6 +75,7 @@ class Provider(ABC):
     def __init__(self, request: Request, is_overtaken: Callable[[], bool]) -> None:
         self.request = request
         self.is_overtaken = is_overtaken
+        self.forced: Forced = defaultdict(list)
 
     @classmethod
     def why_not(cls, action: str) -> str | None:

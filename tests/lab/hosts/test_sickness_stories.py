@@ -106,7 +106,7 @@ def test_sick_guests_are_findings_and_start_deals_with_each(make_lab):
     found = messages(lab.play("status"))
     assert found.keys() == expected.keys() and all(words in found[key] for key, words in expected.items()), found
 
-    lab.play("start").failed("frozen: ", "no space for its disk vda", "panicked: ")
+    lab.play("start").failed("frozen: ", "no space for its disk vda", "panicked: ", "had panicked, and was forced off")
     for guest, host in ((rebooted, "h1"), (killed, "h2"), (paused, "h2")):
         guest.wait_counting(host)
     lab.on("h2", "rm /run/small/filler")

@@ -9,6 +9,7 @@ from ...errors import QuorateError
 from ...host import records
 from ...host.protocol import Order
 from ...host.request import Request
+from ..base import Forced
 from . import portable, snapshots
 from .capabilities import Capabilities
 from .connection import Domain, connect_here, libvirt, unless_gone
@@ -32,7 +33,8 @@ def current(domain: Domain) -> Definition:
 
 
 class HostContext:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, forced: Forced | None = None) -> None:
+        self.forced = Forced(list) if forced is None else forced
         self.name, self.timeout, self._state_dir = request.name, request.timeout, request.state_dir
         self.outgoing = records.GuestRecords[OutgoingRecord](request.state_dir, "departures")
         self.incoming = records.GuestRecords[IncomingRecord](request.state_dir, "arrivals")

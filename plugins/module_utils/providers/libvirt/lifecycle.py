@@ -104,7 +104,7 @@ def rebuild(context: HostContext, order: Order) -> Details:
     try:
         new = _rebuilt(context, domain, order)
         context.list_for_removal(order["uuid"], _removable(context, old))
-        notes = _end(context, domain, gently=len([disk for disk in context.pools.disks(old) if disk.writable]) > 1)
+        _end(context, domain, gently=len([disk for disk in context.pools.disks(old) if disk.writable]) > 1)
         if domain.hasManagedSaveImage():
             domain.managedSaveRemove()
         resizing.redefine(context, old, new, was_running)
@@ -112,7 +112,7 @@ def rebuild(context: HostContext, order: Order) -> Details:
     finally:
         context.remove_listed(order["uuid"])
     replaced = {disk.name for disk in context.pools.disks(old)} - {disk.name for disk in context.pools.disks(new)}
-    return {"kept_disks": [name for name in replaced if name and context.storage.exists(name)], "notes": notes}
+    return {"kept_disks": [name for name in replaced if name and context.storage.exists(name)]}
 
 
 def _rebuilt(context: HostContext, domain: Domain, order: Order) -> Definition:
@@ -140,7 +140,7 @@ def _rebuilt(context: HostContext, domain: Domain, order: Order) -> Definition:
 
 
 def delete(context: HostContext, order: Order) -> Details:
-    kept, notes = [], []
+    kept = []
     if domain := context.find(order["uuid"]):
         context.remove_listed(order["uuid"])  # an unfinished move may have listed disks that were not made for it
         definition = stored(domain)
@@ -151,13 +151,13 @@ def delete(context: HostContext, order: Order) -> Details:
         kept += [definition.tpm_state] if definition.tpm_state and not definition.tpm_folder else []
         context.list_for_removal(order["uuid"], ours)
         try:
-            notes = _end(context, domain, gently=bool(kept))
+            _end(context, domain, gently=bool(kept))
             power.undefine(domain)
         except Exception:
             context.remove_listed(order["uuid"])  # it lives on, and may leave this host
             raise
     context.outgoing.remove(order["uuid"])
-    return {"kept_disks": kept + context.remove_listed(order["uuid"]), "notes": notes}
+    return {"kept_disks": kept + context.remove_listed(order["uuid"])}
 
 
 def _removable(context: HostContext, definition: Definition) -> list[str]:
@@ -168,9 +168,9 @@ def _removable(context: HostContext, definition: Definition) -> list[str]:
     return [name for name in definition.metadata.get("made", ()) if name in attached - spared]
 
 
-def _end(context: HostContext, domain: Domain, gently: bool) -> list[str]:
+def _end(context: HostContext, domain: Domain, gently: bool) -> None:
     """A clean shutdown is worth waiting for only if a disk outlives it."""
     if gently or not domain.isPersistent():
-        return power.stop(context, domain)
-    power.switch_off(domain)
-    return []
+        power.stop(context, domain)
+    else:
+        power.switch_off(domain)

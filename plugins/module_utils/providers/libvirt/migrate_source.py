@@ -92,12 +92,12 @@ class OutgoingMove:
                 context.outgoing.remove(uuid)
         elif self._disks_to_copy:
             self._watch(self._check_receiver)  # before the guest is stopped in vain
-            self._notes.update(power.stop(context, domain))
+            power.stop(context, domain)
             sent = last_writes(copied)
             self._watch(self._send_cold)
             context.outgoing.write(uuid, {**move, "sent": sent})
         else:
-            self._notes.update(power.stop(context, domain))
+            power.stop(context, domain)
             if stored(domain, secrets=True).locked_screens:
                 self._watch(self._send_definition)
         context.storage.deactivate(self._now.disks)

@@ -51,8 +51,7 @@ def revive(context: HostContext, domain: Domain) -> None:
         raise Refusal(f"it was resumed, and an I/O error has paused it again ({cause}); repair its storage first")
 
 
-def stop(context: HostContext, domain: Domain) -> list[str]:
-    """Returns a note if it had to be forced off."""
+def stop(context: HostContext, domain: Domain) -> None:
     if not domain.isPersistent():  # or it would vanish
         context.define(stored(domain, secrets=True))
     seconds = min(context.timeout, context.settings.get("shutdown_timeout", DEFAULT_SHUTDOWN_TIMEOUT))
@@ -60,10 +59,10 @@ def stop(context: HostContext, domain: Domain) -> list[str]:
     if not has_panicked:
         _shut_down(domain, time.monotonic() + seconds)
     if not is_active(domain):
-        return []
+        return
     switch_off(domain)
     cause = "had panicked" if has_panicked else f"did not shut down within {seconds:g} s"
-    return [f"{domain.name()} {cause}, and was forced off on {context.name}."]
+    context.forced[domain.UUIDString()].append(f"{domain.name()} {cause}, and was forced off on {context.name}.")
 
 
 def _shut_down(domain: Domain, deadline: float) -> None:

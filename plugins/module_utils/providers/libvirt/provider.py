@@ -32,7 +32,7 @@ class LibvirtProvider(Provider):
 
     @cached_property
     def _context(self) -> HostContext:
-        return HostContext(self.request)
+        return HostContext(self.request, self.forced)
 
     def plain_errors(self) -> AbstractContextManager[None]:
         return connection.plain_errors()
@@ -70,13 +70,10 @@ class LibvirtProvider(Provider):
         migrate_cleanup.cancel_move(self._context, domain)
         (power.revive if order.get("revive") else power.start)(self._context, domain)
 
-    def stop(self, order: Order) -> Details:
+    def stop(self, order: Order) -> None:
         from . import power
 
-        if order.get("force"):
-            power.cut_power(self._context, self._context.get(order))
-            return {}
-        return {"notes": power.stop(self._context, self._context.get(order))}
+        (power.cut_power if order.get("force") else power.stop)(self._context, self._context.get(order))
 
     def mark(self, order: Order) -> Details:
         from . import power
@@ -86,10 +83,10 @@ class LibvirtProvider(Provider):
         power.mark(self._context, domain, order)
         return {"notes": notes}
 
-    def resize(self, order: Order) -> Details:
+    def resize(self, order: Order) -> None:
         from . import resizing
 
-        return {"notes": resizing.resize(self._context, order)}
+        resizing.resize(self._context, order)
 
     def rebuild(self, order: Order) -> Details:
         from . import lifecycle

@@ -31,9 +31,8 @@ def set_sizes(definition: Definition, instance: Mapping[str, Any], limits: Mappi
     definition.update_metadata({"balloon_mb": memory_mb if memory_mb < max_memory_mb else None})
 
 
-def resize(context: HostContext, order: Order) -> list[str]:
-    """Returns notes."""
-    domain, instance, notes = context.get(order), order["instance"], []
+def resize(context: HostContext, order: Order) -> None:
+    domain, instance = context.get(order), order["instance"]
     growth = _growth(context, domain, instance.get("disk_gb") or 0)
     was_running = domain.isActive()
     obstacle = _resize_live(context, domain, instance["vcpus"], instance["memory_mb"]) if was_running else None
@@ -44,13 +43,13 @@ def resize(context: HostContext, order: Order) -> list[str]:
     if obstacle or not was_running:
         old, new = stored(domain, secrets=True), stored(domain, secrets=True)
         set_sizes(new, instance, spec.check(instance, order["name"], creating=False))
-        notes = power.stop(context, domain)
+        power.stop(context, domain)
         redefine(context, old, new, was_running)
-        notes += [f"{order['name']} was booted anew, as {obstacle}."] if obstacle else []
+        if obstacle:
+            context.forced[order["uuid"]].append(f"{order['name']} was booted anew, as {obstacle}.")
     if growth:
         _grow(context, domain, *growth)
     power.mark(context, domain, order)
-    return notes
 
 
 def redefine(context: HostContext, old: Definition, new: Definition, start: bool) -> None:
@@ -63,6 +62,7 @@ def redefine(context: HostContext, old: Definition, new: Definition, start: bool
         domain = context.define(old)
         if start:
             power.start(context, domain)
+            context.forced[old.uuid].append(f"{old.name} was booted anew with its old definition on {context.name}.")
         raise
 
 

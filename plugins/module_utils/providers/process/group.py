@@ -110,9 +110,10 @@ class Group(NamedTuple):
             rests = rests + 1 if all(member.state == "S" for member in members) else 0
         return self.is_running()
 
-    def end(self, timeout: float) -> None:
+    def end(self, timeout: float) -> bool:
+        """Whether it had to be killed."""
         if not self.is_running():
-            return
+            return False
         for number, seconds in ((signal.SIGTERM, timeout), (signal.SIGKILL, _KILL_WAIT)):
             with suppress(ProcessLookupError):
                 os.killpg(self.pid, number)
@@ -120,7 +121,7 @@ class Group(NamedTuple):
             while self._members() and time.monotonic() < deadline:
                 time.sleep(_POLL)
             if not self._members():
-                return
+                return number == signal.SIGKILL
         raise QuorateError(f"process group {self.pid} outlives SIGKILL; look for a hung file system")
 
 

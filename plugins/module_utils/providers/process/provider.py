@@ -145,9 +145,10 @@ class ProcessProvider(Provider):
             raise QuorateError(f"the command of {order['name']} ended at once; it printed: {said}")
 
     def stop(self, order: Order) -> None:
-        group = self._get(order)["group"]
-        if group:
-            Group(**group).end(0 if order.get("force") else self.request.timeout)
+        group, seconds = self._get(order)["group"], 0 if order.get("force") else self.request.timeout
+        if group and Group(**group).end(seconds) and seconds:
+            note = f"{order['name']} did not end within {seconds:g} s, and was killed on {self.request.name}."
+            self.forced[order["uuid"]].append(note)
 
     def send(self, order: Order) -> None:
         self.stop(order)

@@ -147,3 +147,11 @@ def test_cpu_times_tell_a_busy_guest_from_an_idle_one(hosts):
     assert second[busy["uuid"]]["clock"] >= first[busy["uuid"]]["clock"] + 0.3
     loads = [busy_between(first[guest["uuid"]], second[guest["uuid"]]) for guest in (busy, idle)]
     assert loads[0] > 0.4 and loads[1] < 0.2
+
+
+def test_a_kill_is_told_even_if_its_order_then_fails(hosts, tmp_path):
+    assert hosts[0].do("stop", create(hosts[0], name="polite")) == {}
+    guest = create(hosts[0], f"mkdir {tmp_path}/once || exit; trap '' TERM; exec sleep 60")
+    result = hosts[0].attempt("rebuild", guest, timeout=0.2, instance={"image": "v2"}, mark={})
+    assert "ended at once" in result["error"]
+    assert result["details"]["notes"] == ["web did not end within 0.2 s, and was killed on h1."]
