@@ -21,5 +21,5 @@ class ActionModule(Action):
                 raise InputError("name", f"is not given, and quorate_master lists {', '.join(names)}; name one")
             options["name"] = names[0]
         options.setdefault("state_dir", table.STATE_DIR.read(self.variables))
-        result = self.call_module("master_vote_info", options)
+        result = self.call_module("master_vote_info", options, table.OBSERVE_TIMEOUT.read(self.variables))
         return {"unreachable": True, "msg": result.reason} if isinstance(result, Silence) else result

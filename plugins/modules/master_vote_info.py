@@ -12,6 +12,7 @@ author: Quorate maintainers (!UNKNOWN)
 description:
   - Reads the host's record of one master. It takes no lock, changes nothing, and does not look at the service.
   - A host without a record casts no vote, and its RV(master) is null. A damaged record fails the task.
+  - A host that hangs counts as unreachable, 25 s after C(quorate_observe_timeout) has passed.
   - One voter may be out of date. Give all answers to P(quorate.cluster.master_votes#filter).
 options:
   name:

@@ -136,7 +136,7 @@ class Action(ActionBase):
 
     def remove_remote_files(self) -> None:
         """Ansible would do it after the task, and drop a host from the play that has died meanwhile."""
-        with suppress(AnsibleError):
+        with suppress(AnsibleError, TimeIsUp), time_limit(START_SECONDS):
             self.cleanup()
         self._connection._shell.tmpdir = None
 

@@ -19,11 +19,19 @@ from .location import Location
 
 _ADDRESS = re.compile(r"(?:(\w[\w.-]*)@)?(\[[0-9a-fA-F:.]+\]|\w[\w.-]*):((?:~/|/(?!/)).+)")
 
+ANSWER_SECONDS = sqlite.BUSY_SECONDS + 30
+
 # The store's code travels with each call, in the order of its imports, so the host needs nothing but Python.
 _SHIPPED = {"errors": errors, "ledger.store": store, "ledger.sqlite": sqlite, "ledger.remote": remote}
 _BOOTSTRAP = """\
-import json, sys, types
-sources, call = json.loads(sys.stdin.read().splitlines()[-1])
+import json, os, sys, threading, types
+sources, call, seconds = json.loads(sys.stdin.read().splitlines()[-1])
+def give_up():
+    os.write(2, b"no answer within %g s; look for a disk or a mount that hangs" % seconds)
+    os._exit(1)
+timer = threading.Timer(seconds, give_up)
+timer.daemon = True
+timer.start()
 for name, source in [("quorate", ""), ("quorate.ledger", "")] + sources:
     module = sys.modules[name] = types.ModuleType(name)
     module.__package__ = name.rpartition(".")[0]
@@ -77,7 +85,7 @@ class SshStore(Store):
 
     def _call(self, method: str, *arguments: Any) -> Any:
         sources = [(f"quorate.{name}", inspect.getsource(module)) for name, module in _SHIPPED.items()]
-        request = json.dumps([sources, [self._path, method, arguments]])
+        request = json.dumps([sources, [self._path, method, arguments], ANSWER_SECONDS])
         output, complaint = self._channel.run(f"{self._python} -I -S -c {shlex.quote(_BOOTSTRAP)}", request)
         try:
             reply = json.JSONDecoder().raw_decode(output.partition(f"\n{remote.MARKER}")[2])[0]

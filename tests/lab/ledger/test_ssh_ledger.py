@@ -1,10 +1,13 @@
 import shutil
+import sqlite3
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.ledger.store import LedgerError
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state import ssh
 from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.ledger_contract import LedgerContract
 from support.servers import free_ports
@@ -70,3 +73,12 @@ def test_a_damaged_file_is_named_with_its_host(settings, path):
 def test_an_unreachable_host_is_not_an_empty_ledger(login, path, fault, words):
     with pytest.raises(LedgerError, match=f"is unreachable .*{words}"):
         connect({"quorate_ledger": f"nas:{path}", **login, **fault()}).identity()
+
+
+def test_a_call_that_hangs_on_the_ledgers_host_is_given_up(settings, path, monkeypatch):
+    connect(settings).create()
+    monkeypatch.setattr(ssh, "ANSWER_SECONDS", 0.5)
+    with closing(sqlite3.connect(path)) as holder:
+        holder.execute("begin exclusive")
+        with pytest.raises(LedgerError, match=r"is unreachable \(no answer within 0.5 s"):
+            connect(settings).identity()

@@ -80,7 +80,8 @@ class _Prober:
 
     def _call(self, host: str, names: Sequence[str]) -> Call:
         seen = [asdict(self.endpoints[name].seen_from(self.endpoints[host])) for name in names]
-        return Call(host, "rtt_info", {"source": host, "peers": seen, "count": self.count, "deadline": self.deadline})
+        arguments = {"source": host, "peers": seen, "count": self.count, "deadline": self.deadline}
+        return Call(host, "rtt_info", arguments, deadline=self.deadline)
 
 
 def _add(probes: Probes, host: str, measurements: Sequence[Measurement]) -> None:

@@ -15,6 +15,7 @@ def context(tmp_path):
 
 
 def measured(call):
+    assert call.deadline == call.arguments["deadline"], "a host whose module never starts would hold the job up"
     return {"samples": [{"target": peer["name"], "rtt_ms": 1.0} for peer in call.arguments["peers"]]}
 
 

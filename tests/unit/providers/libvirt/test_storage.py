@@ -234,6 +234,7 @@ class TestASilentCeph:
     @pytest.fixture
     def pool(self, monkeypatch):
         monkeypatch.setattr(rbd, "STALL_SECONDS", 0.05)
+        monkeypatch.setattr(rbd, "ANSWER_SECONDS", 0.05)
         monkeypatch.setattr(rbd.images, "supports", bool)
         monkeypatch.setattr(rbd.CephPool, "_has_monitor", lambda self: True)
         text = "<pool type='rbd'><name>ceph</name><source><name>vms</name></source></pool>"
