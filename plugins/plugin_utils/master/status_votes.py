@@ -19,6 +19,7 @@ class Votes:
     findings: list[MasterFinding] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unchecked: dict[str, str] = field(default_factory=dict)  # why, by master
 
     def artifact(self) -> dict[str, object]:
         """Of several masters, `verdict` speaks of the first that is not agreed, or else of the first."""
@@ -34,7 +35,7 @@ def collect(context: Context) -> Job[Votes]:
         is_declared = any(table.MASTER.is_set(play.variables_of(host)) for host in voters)
         masters = job.read(context, "check", every=True) if is_declared else []
     except QuorateError as error:
-        return Votes(errors=[str(error)])
+        return Votes(errors=[str(error)], unchecked={table.MASTER.name: str(error)})
     if absent := [host for host in voters if not play.has(host)]:
         fix = f"add {table.VOTERS_GROUP} to it"
         return Votes(notes=[f"No master is shown, as the play leaves out {', '.join(absent)}; {fix}."])
@@ -43,5 +44,6 @@ def collect(context: Context) -> Job[Votes]:
         facts = report(run).facts
         votes.verdicts[run.request.name] = facts["verdict"]
         votes.findings += facts["findings"]
-        votes.notes += [f"Master {run.request.name}: {fault}" for fault in run.faults]
+        if run.faults:
+            votes.unchecked[run.request.name] = "; ".join(run.faults)
     return votes

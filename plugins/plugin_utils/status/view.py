@@ -120,11 +120,12 @@ def _job(entry: HistoryEntry) -> View:
         did.append(f"{entry['unplaced']:,} left undone")
     phrases = {"user": "{}", "controller": "on {}", "inventory": "with {}", "awx_job": "as AWX job {}"}
     named = entry["target"]
+    is_untouched = not entry["changed"] and entry["outcome"] != "failed"  # a step that failed may have done a part
     return {
         **entry,
         "target": None if named is None else _target(named, entry["target_count"], entry["destination"]),
         "who": " ".join(phrase.format(entry.get(key)) for key, phrase in phrases.items() if entry.get(key)),
-        "did": ", ".join(did) or ("no step" if entry["changed"] else "nothing changed"),
+        "did": ", ".join(did) or ("nothing changed" if is_untouched else "no step"),
         "unlisted": sum(entry["counts"].values()) - len(entry["steps"]),
         "more_reasons": entry["reason_count"] - len(entry["reasons"]),
     }

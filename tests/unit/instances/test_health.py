@@ -203,3 +203,72 @@ def test_a_summary_tells_a_boot_from_a_live_move_and_a_restart_from_a_definition
     sim.power_off("h2")
     rescue = sim.play("evacuate", check=check, target="h2").succeeded().text
     assert "restart web" in rescue and "restart off" not in rescue and "(it was stopped, and stays so)" in rescue
+
+
+def test_an_instance_that_place_could_not_make_is_a_finding_until_it_is_made_or_dropped(sim):
+    asked = [*sim.vars["instances"], vm("big", memory_mb=99999), vm("gone", state="absent")]
+    assert "In the inventory, and not made yet: big." in sim.play("status", instances=asked).text
+    sim.play("place", instances=asked).failed()
+    ((kind, message),) = findings(sim, instances=asked).items()
+    assert kind == ("not_placed", "big") and "lack memory" in message
+    sim.play("place").succeeded()
+    assert findings(sim) == {}
+
+
+def test_a_sick_guest_is_a_finding_beside_its_stale_copy(sim):
+    sim.power_off("h1")
+    sim.play("evacuate", target="h1").succeeded()
+    sim.world.power_on("h1")
+    sim.machines["h1"].fault = HANGS
+    sim.guests()["db"][sim.where()["db"]]["condition"] = {"state": "panicked", "reason": "panicked"}
+    assert ("panicked", "db") in findings(sim)
+
+
+def test_start_says_why_it_leaves_a_sick_guest_that_is_meant_to_be_stopped(sim):
+    sim.play("place", instances=[vm("db", state="stopped"), vm("web")]).succeeded()
+    sicken(sim, "db", "paused", "ioerror")
+    assert "only if quorate_target names it" in findings(sim)["io_error", "db"]
+    assert "only if quorate_target names it: db." in sim.play("start").succeeded(changed=False).text
+    sim.play("start", target="db").succeeded(changed=True)
+    assert findings(sim) == {}
+
+
+def test_status_tells_a_group_and_a_drained_host_from_a_lack_of_room(tmp_path):
+    pair = [vm("db1", groups=["db"], home="h1"), vm("db2", groups=["db"], home="h2"), vm("web", home="h1")]
+    sim = Simulation(tmp_path, instances=pair, groups={"db": {"policy": "anti-affinity"}})
+    sim.play("place").succeeded()
+    sim.play("drain", target="h3").succeeded()
+    obstacle = "as a member of db, it may go to no other host that is in service (out of service: h3)"
+    assert findings(sim)["no_spare_capacity", "h1"].endswith(f"db1: {obstacle}")
+    assert [one["obstacle"] for one in sim.play("status").artifact["instances"].values()] == [obstacle, obstacle, None]
+    sim.host_vars["h2"]["quorate_host"] = {"memory_mb": 1024}
+    sim.vars["groups"]["db"]["policy"] = "soft-anti-affinity"
+    assert findings(sim)["no_spare_capacity", "h1"].endswith("no room to restart db1, web. Out of service: h3")
+
+
+def test_a_guest_that_a_rescue_has_left_down_has_not_outlived_its_host(sim):
+    sim.power_off("h1")
+    for machine in sim.machines.values():
+        machine.failing["restart"] = "no such bridge"
+    sim.play("evacuate", target="h1").failed()
+    assert "of which db would not" in sim.play("status").text
+
+
+def test_status_names_the_hosts_whose_rescue_would_wait_for_a_person(sim):
+    sim.host_vars["h1"]["quorate_fence"] = {"agent": "manual"}
+    del sim.host_vars["h2"]["quorate_fence"], sim.host_vars["h3"]["quorate_fence"]
+    assert "waits for a person's quorate_confirm_fenced: h1, h2." in sim.play("status").text
+
+
+def test_a_master_that_could_not_be_checked_is_a_finding(sim):
+    sim.groups["quorate_voters"] = ["h1", "h2", "h3"]
+    status = sim.play("status", master={"service": "postgres9"}).failed("postgres9")
+    assert [one["kind"] for one in status.artifact["findings"]] == ["master_unchecked"]
+
+
+def test_the_page_does_not_say_that_a_failed_fence_changed_nothing(sim):
+    sim.power_off("h2")
+    sim.fence_works = False
+    sim.play("restore", target="h2").failed("could not be switched on")
+    sim.play("status", report=str(page := sim.folder / "page.html"))
+    assert "no step" in page.read_text() and "nothing changed" not in page.read_text()

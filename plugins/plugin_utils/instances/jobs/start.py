@@ -36,6 +36,7 @@ def _plan(cluster: Cluster, targets: set[str]) -> Plan:
         for name, record in cluster.snapshot.instances.items()
         if name in targets or (record["state"] == "running" and (not targets or record["host"] in targets))
     ]
+    _note_unwanted(cluster, targets, set(wanted))
     names, waiting = [], []
     for name in starting.own(cluster, wanted):
         record = cluster.snapshot.instances[name]
@@ -47,3 +48,13 @@ def _plan(cluster: Cluster, targets: set[str]) -> Plan:
     if waiting:
         cluster.progress.note(f"On hosts in maintenance, and waiting for restore: {listed(waiting)}.")
     return starting.plan(cluster, names, revive=True)
+
+
+def _note_unwanted(cluster: Cluster, targets: set[str], wanted: set[str]) -> None:
+    if left := [
+        name
+        for name, record in cluster.snapshot.instances.items()
+        if name not in wanted and (not targets or record["host"] in targets)
+        if states.state_of(cluster, record).is_frozen
+    ]:
+        cluster.progress.note(f"Meant to be stopped, so revived only if quorate_target names it: {listed(left)}.")

@@ -14,15 +14,16 @@ from ...master.status_votes import Votes
 from ...state.records import PlainFleet
 from ...status import metrics, own
 from ...status.details import Observed
-from ...status.findings import Finding, ShownFinding, of_masters, with_fixes
+from ...status.findings import Finding, ShownFinding, finding, of_masters, of_pending, with_fixes
 from ...status.reporting import output, page, recorder
 from ...status.reporting.failing import fatal_kinds
+from ...status.shapes import OwnStatus
 from ...status.table import status_text
 from ...words import counted, listed
 from .. import report
 from ..cluster import Cluster
 from ..discovery import discover
-from ..execute import journal, wording
+from ..execute import fencing, journal, wording
 from ..observe import damage, findings, outlook, states, view
 from ..runner import run_job
 
@@ -39,7 +40,11 @@ def status(cluster: Cluster) -> Job[None]:
     audit, obstacles = outlook.assess(cluster, fleet)
     observed = report.observed(cluster, obstacles)
     of_hosts = [*findings.of_hosts(cluster), *findings.of_records(cluster)]
-    found = with_fixes([*audit, *of_instances, *of_hosts, *of_masters(votes.verdicts), *votes.findings])
+    unchecked = [finding("master_unchecked", name, f"{name}: {why}") for name, why in votes.unchecked.items()]
+    of_voters = [*of_masters(votes.verdicts), *unchecked, *votes.findings]
+    recorded = recorder.read_recorded(cluster.ledger)
+    own_status = recorded.status(states.with_frozen_as_stopped(cluster, fleet))
+    found = with_fixes([*audit, *of_instances, *of_pending(own_status), *of_hosts, *of_voters])
     for note in votes.notes:
         progress.note(note)
     progress.problems += votes.errors
@@ -48,13 +53,19 @@ def status(cluster: Cluster) -> Job[None]:
         progress.problem(
             f"{counted(len(kinds), 'finding')} ({listed(set(kinds))}), and quorate_fail_on_findings is set"
         )
-    _publish(cluster, fleet, observed, found, votes, metrics_file)
+    _publish(cluster, fleet, observed, found, votes, metrics_file, recorded, own_status)
 
 
 def _take_notes(cluster: Cluster, observed: Mapping[str, Observed]) -> None:
     progress = cluster.progress
     if unmanaged := [name for record in cluster.snapshot.hosts.values() for name in record["strangers"]]:
         progress.note(f"Not managed, but using capacity: {listed(unmanaged)}. quorate.cluster.adopt takes them in.")
+    known = {*cluster.snapshot.instances, *cluster.snapshot.steps, *unmanaged}
+    if new := {name for name, one in cluster.declared.requests.items() if one.get("state") != "absent"} - known:
+        progress.note(f"In the inventory, and not made yet: {listed(new)}. quorate.cluster.place makes them.")
+    guarded = {cluster.snapshot.instances[name]["host"] for name, one in observed.items() if one.outlives_host}
+    if by_hand := [host for host in guarded & cluster.hosts.keys() if not fencing.has_switch(cluster, host)]:
+        progress.note(f"No fence agent, so a rescue waits for a person's quorate_confirm_fenced: {listed(by_hand)}.")
     if waiting := [name for name, one in observed.items() if one.reason == "drain" and not one.is_unwanted]:
         progress.note(f"Stopped by a drain, and waiting for quorate.cluster.restore: {listed(waiting)}.")
     if steps := [journal.as_planned(cluster.snapshot.steps[name]) for name in sorted(cluster.in_progress)]:
@@ -82,9 +93,10 @@ def _publish(
     found: list[ShownFinding],
     votes: Votes,
     metrics_file: str | None,
+    recorded: recorder.Recorded,
+    own_status: OwnStatus,
 ) -> None:
-    recorded, name, masters = recorder.read_recorded(cluster.ledger), cluster.ledger.cluster, votes.verdicts
-    own_status = recorded.status(states.with_frozen_as_stopped(cluster, fleet))
+    name, masters = cluster.ledger.cluster, votes.verdicts
     for warning in recorded.warnings():
         cluster.progress.note(warning)
     fleet["instances"] += view.second_places(cluster, {})

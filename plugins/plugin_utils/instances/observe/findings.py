@@ -16,6 +16,7 @@ _KINDS_BY_BLOCKER = {
     "open_step": "step_open",
     "unseen_copy": "stale_copy",
 }
+_ELSEWHERE = ("unseen_copy", "record_damaged")  # blockers that say nothing of the guest on its own host
 _MENDED_BY_KIND = ("running_twice", "missing")  # the way out that ends their message would be said twice
 
 
@@ -39,7 +40,8 @@ def of_instances(cluster: Cluster) -> Iterator[Finding]:
     for name, record in cluster.snapshot.instances.items():
         host = record["host"]
         now = states.state_of(cluster, record)
-        if name not in cluster.blockers and (kind := states.fault_of(cluster, record, now)):
+        is_in_doubt = name in cluster.blockers and cluster.blockers[name].kind not in _ELSEWHERE
+        if not is_in_doubt and (kind := states.fault_of(cluster, record, now)):
             yield finding(kind, name, _on_state(cluster, name, host, now))
         if record["uuid"] in cluster.redefined and not (
             name in cluster.blockers or name in cluster.unsettled or cluster.acts
@@ -55,6 +57,8 @@ def of_instances(cluster: Cluster) -> Iterator[Finding]:
 
 def _on_state(cluster: Cluster, name: str, host: str, now: states.GuestState) -> str:
     text = f"{name} on {host} {now.words}" if now.is_frozen else f"{name} should run on {host}, but {now.words}"
+    if cluster.snapshot.instances[name]["state"] != "running":
+        return f"{text}; it is meant to be stopped, so start revives it only if quorate_target names it"
     is_closed = host_records.record_of(cluster, host)["state"] != "up"
     return f"{text}; it waits for quorate.cluster.restore of {host}" if is_closed and not now.is_frozen else text
 

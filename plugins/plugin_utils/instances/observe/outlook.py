@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...planning import api
@@ -31,9 +32,35 @@ def assess(cluster: Cluster, fleet: PlainFleet) -> Outlook:
         finding("not_restartable", name, f"{name} would not outlive {records[name]['host']}: {obstacle}")
         for name, obstacle in obstacles.items()
     ]
-    obstacles |= dict.fromkeys(outlook.without_room, "no host that would be left has room for it")
+    closed = {entry["name"] for entry in fleet["hosts"] if entry["state"] != "up"}
+    hard = {group["name"] for group in fleet["groups"] if not group["policy"].startswith("soft")}
+    for name, is_confined in outlook.without_room.items():
+        obstacles[name] = _why_no_host(cluster.snapshot.instances[name], is_confined, hard, closed)
+    for name, record in records.items():
+        if name not in obstacles and view.host_state(cluster, record["host"]) == "down":
+            obstacles[name] = view.why_out_of_reach(cluster, record["host"])
+    confined = sorted((name for name, is_confined in outlook.without_room.items() if is_confined), reverse=True)
+    causes = {cluster.snapshot.instances[name]["host"]: f"{name}: {obstacles[name]}" for name in confined}
+    audit = [_with_cause(one, causes, closed) for one in outlook.findings]
     held = {name: blocker.message for name, blocker in cluster.blockers.items() if name not in cluster.in_progress}
-    return Outlook([*outlook.findings, *found], {name: obstacles.get(name) or held.get(name) for name in records})
+    return Outlook([*audit, *found], {name: obstacles.get(name) or held.get(name) for name in records})
+
+
+def _with_cause(found: Finding, causes: Mapping[str, str], closed: set[str]) -> Finding:
+    """So that nobody buys a host for want of one that is only drained."""
+    others = closed - {found["subject"]}
+    cause = causes.get(found["subject"]) or (others and f"Out of service: {listed(others)}")
+    is_telling = cause and found["kind"] == "no_spare_capacity"
+    return {**found, "message": f"{found['message']}. {cause}"} if is_telling else found
+
+
+def _why_no_host(record: InstanceRecord, is_confined: bool, hard: set[str], closed: set[str]) -> str:
+    cause = "no host that would be left has room for it"
+    if is_confined and (groups := hard.intersection(record["keys"].get("groups", ()))):
+        cause = f"as a member of {listed(groups)}, it may go to no other host that is in service"
+    elif is_confined:
+        cause = "no other host that may take it is in service"
+    return f"{cause} (out of service: {listed(others)})" if (others := closed - {record["host"]}) else cause
 
 
 def _is_meant_to(record: InstanceRecord) -> bool:

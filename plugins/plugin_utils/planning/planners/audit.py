@@ -12,21 +12,23 @@ from ..rules.guest import Guest
 from .spare import FailureDomain, Losses, failure_domains
 
 
-def audit(fleet: Fleet, spare_for: str, without_room: set[str] | None = None) -> Audit:
-    """It adds to `without_room` the instances that would find none."""
-    found = _findings(fleet, spare_for, set() if without_room is None else without_room)
+def audit(fleet: Fleet, spare_for: str, without_room: dict[str, bool] | None = None) -> Audit:
+    """It adds to `without_room` the instances that would find none, with whether no room would help."""
+    found = _findings(fleet, spare_for, without_room)
     findings = [Finding(kind=kind, subject=subject, message=text) for kind, subject, text in found]
     return {"ok": not findings, "findings": findings}
 
 
-def _findings(fleet: Fleet, spare_for: str, without_room: set[str]) -> Iterator[tuple[str, str, str]]:
+def _findings(fleet: Fleet, spare_for: str, without_room: dict[str, bool] | None) -> Iterator[tuple[str, str, str]]:
     losses = Losses(fleet, spare_for)
     allocation = losses.draft.allocation
     for host in faults.overcommitted(allocation):
         yield "overcommitted", allocation.hosts[host].name, faults.on_overcommitted(allocation, host)
     for domain in failure_domains(allocation.hosts, spare_for):
         if stranded := losses.stranded(domain):
-            without_room.update(guest.name for guest in stranded)
+            if without_room is not None:
+                without_room |= {guest.name: False for guest in stranded}
+                without_room |= {guest.name: True for guest in losses.confined(domain, stranded)}
             yield "no_spare_capacity", domain.name, _on_loss(losses, domain, spare_for, stranded)
     for usage in faults.broken(allocation):
         yield "group_broken", usage.group.name, faults.on_broken(usage)

@@ -23,7 +23,7 @@ class Barred(NamedTuple):
 class Outlook(NamedTuple):
     findings: list[Finding]  # the audit's, in which the barred ask for no room
     barred: dict[str, Barred]
-    without_room: set[str]
+    without_room: dict[str, bool]  # with whether its rules and groups bar every host that is in service
 
 
 def look_ahead(fleet: Fleet, spare_for: str, held: Collection[str]) -> Outlook:
@@ -31,7 +31,7 @@ def look_ahead(fleet: Fleet, spare_for: str, held: Collection[str]) -> Outlook:
     barred = dict(_barred(fleet, Eligibility(fleet, Options(cross_cell=spare_for == "cell"))))
     for name in (*barred, *held):
         fleet.instances[name].held = "it would not be restarted"
-    without_room: set[str] = set()
+    without_room: dict[str, bool] = {}
     return Outlook(audit.audit(fleet, spare_for, without_room)["findings"], barred, without_room)
 
 
