@@ -1,7 +1,7 @@
 ---
 minor_changes:
   - Every look at a host has the deadline ``quorate_observe_timeout``, also against a hung libvirt or mount.
-  - status - the findings ``host_degraded``, ``panicked``, ``io_error``, ``paused``, ``not_restartable``, ``not_placed`` and
+  - status - the findings ``host_degraded``, ``panicked``, ``io_error``, ``paused``, ``not_restartable`` and
     ``master_unchecked``, the result key ``instances``, and the metric ``quorate_instance_down``.
   - start - resumes a paused guest, and boots a panicked one anew.
 bugfixes:

@@ -9,7 +9,6 @@ from ..master.election import findings as of_replication
 from ..master.election.verdict import Verdict
 from ..planning.answers import Finding
 from .figures import natural
-from .shapes import OwnStatus
 
 
 class ShownFinding(Finding):
@@ -74,11 +73,6 @@ KINDS = {
         "Run quorate.cluster.start; or, if it should stay so, place it with state: stopped.",
     ),
     "paused": Kind("Paused instances", "instance", "Run quorate.cluster.start; it resumes the instance."),
-    "not_placed": Kind(
-        "Instances that were never made",
-        "instance",
-        "Clear what refused it, or take it out of the inventory; then run quorate.cluster.place.",
-    ),
     "stale_copy": Kind(
         "Stale copies",
         "instance",
@@ -124,14 +118,6 @@ def of_masters(verdicts: Mapping[str, Verdict]) -> Iterator[Finding]:
             cause = "no majority of its voters answers" if verdict["outcome"] == "no_quorum" else "its voters disagree"
             silent = f" (no vote from {', '.join(verdict['silent'])})" if verdict["silent"] else ""
             yield finding("master_not_agreed", name, f"Master {name} is not agreed: {cause}{silent}")
-
-
-def of_pending(status: OwnStatus) -> Iterator[Finding]:
-    members = {member["pod"]: member for role in status["roles"] for member in role["members"]}
-    for name, member in members.items():
-        if member["state"] == "create pending":
-            reason = member["stateDetail"].get("schedulingErrorMessage", "no reason is recorded")
-            yield finding("not_placed", name, f"{name} was asked for, and does not exist: {reason}")
 
 
 def kind_of(name: str) -> Kind:

@@ -205,14 +205,10 @@ def test_a_summary_tells_a_boot_from_a_live_move_and_a_restart_from_a_definition
     assert "restart web" in rescue and "restart off" not in rescue and "(it was stopped, and stays so)" in rescue
 
 
-def test_an_instance_that_place_could_not_make_is_a_finding_until_it_is_made_or_dropped(sim):
+def test_status_names_what_the_inventory_asks_for_and_no_host_has(sim):
     asked = [*sim.vars["instances"], vm("big", memory_mb=99999), vm("gone", state="absent")]
     assert "In the inventory, and not made yet: big." in sim.play("status", instances=asked).text
-    sim.play("place", instances=asked).failed()
-    ((kind, message),) = findings(sim, instances=asked).items()
-    assert kind == ("not_placed", "big") and "lack memory" in message
-    sim.play("place").succeeded()
-    assert findings(sim) == {}
+    assert "not made yet" not in sim.play("status").text
 
 
 def test_a_sick_guest_is_a_finding_beside_its_stale_copy(sim):

@@ -14,10 +14,9 @@ from ...master.status_votes import Votes
 from ...state.records import PlainFleet
 from ...status import metrics, own
 from ...status.details import Observed
-from ...status.findings import Finding, ShownFinding, finding, of_masters, of_pending, with_fixes
+from ...status.findings import Finding, ShownFinding, finding, of_masters, with_fixes
 from ...status.reporting import output, page, recorder
 from ...status.reporting.failing import fatal_kinds
-from ...status.shapes import OwnStatus
 from ...status.table import status_text
 from ...words import counted, listed
 from .. import report
@@ -42,9 +41,7 @@ def status(cluster: Cluster) -> Job[None]:
     of_hosts = [*findings.of_hosts(cluster), *findings.of_records(cluster)]
     unchecked = [finding("master_unchecked", name, f"{name}: {why}") for name, why in votes.unchecked.items()]
     of_voters = [*of_masters(votes.verdicts), *unchecked, *votes.findings]
-    recorded = recorder.read_recorded(cluster.ledger)
-    own_status = recorded.status(states.with_frozen_as_stopped(cluster, fleet))
-    found = with_fixes([*audit, *of_instances, *of_pending(own_status), *of_hosts, *of_voters])
+    found = with_fixes([*audit, *of_instances, *of_hosts, *of_voters])
     for note in votes.notes:
         progress.note(note)
     progress.problems += votes.errors
@@ -53,7 +50,7 @@ def status(cluster: Cluster) -> Job[None]:
         progress.problem(
             f"{counted(len(kinds), 'finding')} ({listed(set(kinds))}), and quorate_fail_on_findings is set"
         )
-    _publish(cluster, fleet, observed, found, votes, metrics_file, recorded, own_status)
+    _publish(cluster, fleet, observed, found, votes, metrics_file)
 
 
 def _take_notes(cluster: Cluster, observed: Mapping[str, Observed]) -> None:
@@ -93,10 +90,9 @@ def _publish(
     found: list[ShownFinding],
     votes: Votes,
     metrics_file: str | None,
-    recorded: recorder.Recorded,
-    own_status: OwnStatus,
 ) -> None:
-    name, masters = cluster.ledger.cluster, votes.verdicts
+    recorded, name, masters = recorder.read_recorded(cluster.ledger), cluster.ledger.cluster, votes.verdicts
+    own_status = recorded.status(states.with_frozen_as_stopped(cluster, fleet))
     for warning in recorded.warnings():
         cluster.progress.note(warning)
     fleet["instances"] += view.second_places(cluster, {})
