@@ -116,7 +116,7 @@ class _Parts(Service):
             "streamed": host.streamed,
         }
         calm = {"delay": None, "paused": False, "last_transaction": "noon", "inactive_slots": [], "stalled": False}
-        return own | calm | {"standbys": [], "quiet": False, "target": None} | more
+        return own | calm | {"standbys": [], "awaited": [], "quiet": False, "target": None} | more
 
     def promote(self):
         self.change("promote", serving=True)

@@ -60,6 +60,7 @@ class Replication(TypedDict):
     paused: bool
     last_transaction: str | None  # when the last one that it replayed was committed
     standbys: list[str]  # the names of those that stream from it
+    awaited: list[str]  # those of them for which no other stands in while they count as connected
     quiet: bool  # one of them seems not to have replied for long
     inactive_slots: list[Slot]
     stalled: bool  # a commit was seen to wait for seconds, or the standbys that it needs do not reply

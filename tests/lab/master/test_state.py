@@ -120,8 +120,7 @@ def test_a_standby_that_is_only_next_in_line_is_not_listened_for(pair):
     login = f"-h {a.folder} -p {a.port} -d application_name=head"
     first = a.shell(f"mkdir first; pg_receivewal -n -D first --synchronous {login} >first.log 2>&1 & echo $!")
     try:
-        chosen = "select application_name from pg_stat_replication where sync_state = 'sync'"
-        wait_until(lambda: a.sql(chosen) == "head", "the first standby to take over")
+        wait_until(lambda: a.service.look().replication["awaited"] == ["head"], "the first standby to take over")
         a.shell(f"kill -STOP {first}")
         wait_until(lambda: a.service.listen(2) == [], "its last reply")
     finally:

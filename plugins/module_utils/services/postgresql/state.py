@@ -36,6 +36,7 @@ _STATE = f"""select jsonb_build_object(
     'waived', exists (select from pg_db_role_setting, unnest(setconfig) as line
         where line ~* '^synchronous_commit=(?!on|true|yes|1|remote_apply)'),
     'standbys', array(select lower(application_name) from pg_stat_replication where flush_lsn is not null order by 1),
+    'awaited', array(select lower(application_name) from pg_stat_replication where sync_state = 'sync' order by 1),
     'quiet', exists (select from pg_stat_replication where now() - reply_time > '12 s'),
     'inactive_slots', array(select jsonb_build_object('name', slot_name, 'kept', log_end - restart_lsn)
         from pg_replication_slots where not active order by slot_name),
@@ -69,6 +70,7 @@ class _State(TypedDict):
     standby_names: str
     waived: bool
     standbys: list[str]
+    awaited: list[str]
     quiet: bool  # by the standby's clock, so only a hint
     inactive_slots: list[Slot]
     waiting: list[str]
@@ -88,6 +90,7 @@ def at_rest(server: Server, health: Health, names: ApplicationNames) -> Health:
         "paused": False,
         "last_transaction": None,
         "standbys": [],
+        "awaited": [],
         "quiet": False,
         "inactive_slots": [],
         "stalled": False,
@@ -108,6 +111,7 @@ def running(server: Server, health: Health, names: ApplicationNames) -> Health:
         "paused": state["paused"],
         "last_transaction": state["last_transaction"],
         "standbys": state["standbys"],
+        "awaited": state["awaited"],
         "quiet": state["quiet"],
         "inactive_slots": state["inactive_slots"],
         "stalled": _is_stalled(server, set(state["waiting"])),

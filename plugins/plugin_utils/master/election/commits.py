@@ -37,7 +37,7 @@ def confirm_standbys(run: Run, master: str) -> Steps[None]:
     statuses = [run.statuses[host] for host in run.answering() if host != master]
     alive = [its.replication["name"] for its in statuses if its.replication and its.connected]
     alive += last_seen.other_standbys(run, master, last_seen.known_servers(run))
-    if not own["quiet"] and not _shortage(rule, alive):
+    if not (own["quiet"] or _shortage(rule, alive) or Counter(own["awaited"]) - Counter(alive)):
         return
     order: Listen = {"op": "listen", "seconds": _LISTEN_SECONDS}
     replies = yield from run.send(f"Listening for the standbys of {master}", {master: order})

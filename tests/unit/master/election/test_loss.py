@@ -263,6 +263,13 @@ class TestCommits:
         world.silent.update("b" if doubt == "silent" else "")
         assert world.play("check").facts["complete"] == (not doubt or heard != [])
 
+    def test_the_next_on_a_list_does_not_stand_in_for_one_that_still_counts_as_connected(self):
+        world = World.founded(synchronous="b, c")
+        world.tell("a", standbys=["b", "c"], awaited=["b"], heard=[])
+        done(world, "check")
+        world.silent.add("b")
+        refused(world, "check", "connected, but does not answer")
+
 
 class TestFindings:
     @pytest.fixture
