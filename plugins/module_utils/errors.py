@@ -24,6 +24,10 @@ class Refusal(QuorateError):
     """The input is sound, but going on would break a safety rule."""
 
 
+class Unavailable(QuorateError):
+    """This machine lacks what it takes, and another may have it."""
+
+
 class MissingLibrary(QuorateError):
     def __init__(self, library: str, purpose: str, fix: str) -> None:
         super().__init__(f"{purpose} needs the Python library {library}, which is missing; {fix}")

@@ -13,18 +13,20 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from .errors import InputError, QuorateError, Refusal
+from . import sbd, values
+from .errors import InputError, QuorateError, Refusal, Unavailable
 
 MANUAL = "manual"
 STATES = ("off", "on", "status")
 DEFAULT_TIMEOUT = 120
 MAX_TIMEOUT = 86400
 
-_KEYS = ("agent", "options", "via")
+_KEYS = ("agent", "options", "via", "timeout")
 _SBIN = ("/usr/local/sbin", "/usr/sbin", "/sbin")
 _POWER_BY_EXIT_CODE = {0: "on", 2: "off"}
 _OPTION_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
@@ -40,12 +42,13 @@ _QUOTED_CHARACTERS = 600
 _PRINTS_METADATA = re.compile(rb"<resource-agent|\bshow_docs\(")
 _WRAPS_AN_AGENT = re.compile(rb"\bfence_\w+[^\n]*\$\{?[@*]")
 _ON_ACTION = re.compile(r"""<action\s[^>]*\bname=["']on["'][^>]*>""", re.IGNORECASE)
+_IS_SBD = re.compile(r"""<resource-agent\s[^>]*["'](fence_sbd|Fence agent for sbd)["']""")
 # What Pacemaker reads as unfencing: `on` lets a host back in while it runs. `required` is the old name of `automatic`.
 _UNFENCES = re.compile(r"""\s(automatic|required|on_target)=["'](1|true|yes|y|on)["']""", re.IGNORECASE)
 
 
 def check_fence(config: Any, path: str) -> dict[str, Any]:
-    """Return `{agent, options, via}`, with options as texts. No error shows a value, as any may be a password."""
+    """Return `{agent, options, via, timeout}`, options as texts. No error shows a value, as any may be a password."""
     if not isinstance(config, Mapping):
         raise InputError(path, "is not a mapping; write {agent: fence_ipmilan, options: {ip: ..., username: ...}}")
     for key in config:
@@ -59,7 +62,15 @@ def check_fence(config: Any, path: str) -> dict[str, Any]:
         "agent": MANUAL if agent.lower() == MANUAL else agent,
         "options": _check_options(config.get("options"), f"{path}.options"),
         "via": None if via in (None, "") else _word(via, f"{path}.via", "the host that runs the agent"),
+        "timeout": check_timeout(config.get("timeout"), f"{path}.timeout"),
     }
+
+
+def check_timeout(value: Any, path: str) -> float:
+    seconds = DEFAULT_TIMEOUT if values.is_empty(value) else values.number(value, path, least=-MAX_TIMEOUT)
+    if not 0 < seconds <= MAX_TIMEOUT:
+        raise InputError(path, f"{seconds:g} is out of range; write seconds, above 0 and to {MAX_TIMEOUT}")
+    return seconds
 
 
 def power(
@@ -71,13 +82,15 @@ def power(
 ) -> dict[str, Any]:
     """Switch the power `off` or `on` and confirm it, or read its `status`; all within `timeout` seconds.
 
-    Returns `{state, changed}`. `confirmed` is the user's word, which only the manual agent takes.
+    Returns `{state, changed}`, and for SBD `sbd`. `confirmed` is the user's word, which only the manual agent takes.
     """
     if state not in STATES:
         raise InputError("state", f'"{state}" is not a power state; write off, on or status')
     if agent == MANUAL:
         return _take_users_word(state, confirmed)
     device = _power_switch(agent, options, timeout)
+    if device.is_sbd:
+        return _through_sbd(device, state)
     if state == "status":
         return {"state": device.status(), "changed": False}
     changed = device.switch(state)
@@ -90,15 +103,43 @@ def power(
     return {"state": state, "changed": changed}
 
 
-def validate(agent: str, options: Mapping[str, Any] | None, timeout: float = DEFAULT_TIMEOUT) -> None:
-    """Refuse an agent that is not installed here, or that does not switch power. It switches nothing."""
-    if agent != MANUAL:
-        _power_switch(agent, options, timeout)
+def validate(agent: str, options: Mapping[str, Any] | None, timeout: float = DEFAULT_TIMEOUT) -> sbd.Facts | None:
+    """Refuse an agent that is not installed here, or that would leave a host running. It switches nothing."""
+    if agent != MANUAL and (device := _power_switch(agent, options, timeout)).is_sbd:
+        return _disks_in_time(device).facts
+    return None
+
+
+def _through_sbd(device: _Device, state: str) -> dict[str, Any]:
+    """The agent writes the message. Whether it then waits, and for how long, is not relied on."""
+    if state == "on":
+        raise QuorateError(sbd.CANNOT_SWITCH_ON)
+    if state == "status":
+        facts = sbd.Disks(device.options, device.deadline).facts
+        return {"state": device.status(), "changed": False, "sbd": facts}
+    disks = _disks_in_time(device)
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(device.switch, "off")
+        has_stopped = disks.await_stop(lambda: not sending.done())
+    if not has_stopped:
+        raise QuorateError(
+            f"the message off did not stay in the host's SBD slot for {disks.facts['wait']} s; if the host has booted"
+            " meanwhile and cleared it, set SBD_DELAY_START=yes there"
+            + (f". Also, {sending.exception()}" if sending.exception() else "")
+        )
+    return {"state": "off", "changed": bool(sending.exception() or sending.result()), "sbd": disks.facts}
+
+
+def _disks_in_time(device: _Device) -> sbd.Disks:
+    disks = sbd.Disks(device.options, device.deadline)
+    if fault := sbd.lack_of_time(disks.facts, device.timeout):
+        raise QuorateError(fault)
+    return disks
 
 
 def _power_switch(agent: str, options: Mapping[str, Any] | None, timeout: float) -> _Device:
     device = _Device(agent, _check_options(options, "options"), timeout)
-    if any(_UNFENCES.search(action) for action in _ON_ACTION.findall(device.metadata())):
+    if any(_UNFENCES.search(action) for action in _ON_ACTION.findall(device.metadata)):
         raise QuorateError(
             f"{agent} is a fabric fence agent, as its metadata shows: it cuts a host off from storage or a network,"
             " and leaves it running; use an agent that switches the power off, such as fence_ipmilan or fence_redfish"
@@ -170,7 +211,7 @@ def _find_program(agent: str) -> str:
     fix = "install it on the host that runs it (package fence-agents), or give the path of an executable file"
     if shutil.which(f"fence_{agent}", path=path):
         fix = f"did you mean fence_{agent}?"
-    raise QuorateError(f'the fence agent "{_showable(agent) if " " in agent else agent}" was not found; {fix}')
+    raise Unavailable(f'the fence agent "{_showable(agent) if " " in agent else agent}" was not found; {fix}')
 
 
 class _Device:
@@ -179,9 +220,11 @@ class _Device:
     def __init__(self, agent: str, options: dict[str, str], timeout: float) -> None:
         self._agent = agent
         self._program = _find_program(agent)
-        self._options = options
-        self._timeout = timeout
-        self._deadline = time.monotonic() + timeout
+        self.options = options
+        self.timeout = timeout
+        self.deadline = time.monotonic() + timeout
+        self.metadata = self._read_metadata()
+        self.is_sbd = bool(_IS_SBD.search(self.metadata))
 
     def switch(self, state: str) -> bool:
         """Return whether the power changed. An agent that does not say counts as having changed it."""
@@ -196,7 +239,7 @@ class _Device:
             raise self._failure(f"could not read the power status (exit code {code})", output)
         return _POWER_BY_EXIT_CODE[code]
 
-    def metadata(self) -> str:
+    def _read_metadata(self) -> str:
         """A script may take any action that it does not know for `off`, so only one that shows a sign is asked."""
         try:
             with open(self._program, "rb") as file:
@@ -212,14 +255,14 @@ class _Device:
 
     def _call(self, action: str, arguments: Sequence[str] = ()) -> tuple[int, str]:
         # The action comes last, where it wins. With none, an agent reboots the host.
-        lines = [_line(name, value) for name, value in self._options.items()] + [f"action={action}", ""]
+        lines = [_line(name, value) for name, value in self.options.items()] + [f"action={action}", ""]
         # A file, because a process that the agent leaves behind would hold a pipe open.
         with tempfile.TemporaryFile() as sink:
             code = self._run(arguments, "\n".join(lines).encode("utf-8", "surrogateescape"), sink.fileno())
             sink.seek(0)
             output = sink.read().decode("utf-8", "replace")
         if code is None:
-            raise self._failure(f"did not finish {action} within {self._timeout:g} s", output)
+            raise self._failure(f"did not finish {action} within {self.timeout:g} s", output)
         return code, output
 
     def _run(self, arguments: Sequence[str], request: bytes, sink: int) -> int | None:
@@ -228,9 +271,9 @@ class _Device:
                 [self._program, *arguments], stdin=subprocess.PIPE, stdout=sink, stderr=sink, start_new_session=True
             )
         except OSError as error:
-            raise QuorateError(f"the fence agent {self._program} cannot be run: {error.strerror}") from None
+            raise Unavailable(f"the fence agent {self._program} cannot be run: {error.strerror}") from None
         try:
-            process.communicate(request, timeout=max(0.0, self._deadline - time.monotonic()))
+            process.communicate(request, timeout=max(0.0, self.deadline - time.monotonic()))
         except subprocess.TimeoutExpired:
             # With its children: a late `off` must not hit a host that has been taken back since.
             with suppress(ProcessLookupError):
@@ -248,7 +291,7 @@ class _Device:
 
     def _scrub(self, output: str) -> str:
         masks = {}
-        for name, value in self._options.items():
+        for name, value in self.options.items():
             # An agent echoes the line of an option that it does not know, such as a misspelt password.
             masks[_line(name, value)] = f"{name}=***"
             if value.strip() and _SECRET_NAME.search(name):

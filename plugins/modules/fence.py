@@ -13,6 +13,8 @@ description:
   - Calls a ClusterLabs fence agent with an explicit C(off) or C(on), and then with C(status).
     The task succeeds only if the status confirms the change. It never reboots a host.
   - It refuses a fabric fence agent, such as C(fence_scsi), which leaves the host running.
+  - With C(fence_sbd) it confirms once the message has stayed on the disks for as long as the host's watchdog may
+    take. That needs root, and cannot switch a host on.
   - Run it on a machine that reaches the power switch, not on the host to be fenced.
 requirements:
   - The fence agent, for example from the package C(fence-agents).
@@ -63,7 +65,7 @@ EXAMPLES = r"""
       lanplus: true
   delegate_to: localhost
 
-- name: Check each host's fence before it is needed
+- name: Check each host's fence, if that is one mapping, before it is needed
   quorate.cluster.fence:
     agent: "{{ quorate_fence.agent }}"
     options: "{{ quorate_fence.options }}"
@@ -77,14 +79,25 @@ state:
   type: str
   returned: success, unless O(state=validate)
   sample: "off"
+sbd:
+  description:
+    - C(wait) is the seconds from the message to the confirmation. C(slots) has the host's slot by each disk's UUID.
+    - With this, V(off) means that the host was told to stop, and not that its power was seen to be off.
+  type: dict
+  returned: success, if the agent is C(fence_sbd)
+unavailable:
+  description: Whether this machine lacks the agent or SBD's disks, so that another might succeed.
+  type: bool
+  returned: failure
 """
 
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.errors import InputError, QuorateError
-from ..module_utils.fence import DEFAULT_TIMEOUT, MANUAL, MAX_TIMEOUT, STATES, check_fence, power, validate
+from ..module_utils.errors import QuorateError, Unavailable
+from ..module_utils.fence import DEFAULT_TIMEOUT, MANUAL, STATES, check_fence, power, validate
+from ..module_utils.sbd import CANNOT_SWITCH_ON
 
 
 class DiscreetModule(AnsibleModule):
@@ -107,16 +120,16 @@ class DiscreetModule(AnsibleModule):
 
 
 def run(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
-    fence = check_fence({"agent": params["agent"], "options": params["options"]}, "fence")
-    state, timeout = params["state"], params["timeout"]
-    if not 0 < timeout <= MAX_TIMEOUT:
-        raise InputError("fence.timeout", f"{timeout:g} is out of range; write seconds, above 0 and to {MAX_TIMEOUT}")
+    fence = check_fence({key: params[key] for key in ("agent", "options", "timeout")}, "fence")
+    state, timeout = params["state"], fence["timeout"]
     if state == "validate":
-        validate(fence["agent"], fence["options"], timeout)
-        return {"changed": False}
+        facts = validate(fence["agent"], fence["options"], timeout)
+        return {"changed": False, **({"sbd": facts} if facts else {})}
     if check_mode and fence["agent"] != MANUAL:
-        found = power(fence["agent"], fence["options"], "status", timeout)["state"]
-        return {"state": found, "changed": state not in ("status", found)}
+        found = power(fence["agent"], fence["options"], "status", timeout)
+        if state == "on" and "sbd" in found:
+            raise QuorateError(CANNOT_SWITCH_ON)
+        return {**found, "changed": state not in ("status", found["state"])}
     return power(fence["agent"], fence["options"], state, timeout, params["confirmed"])
 
 
@@ -134,7 +147,7 @@ def main() -> None:
     try:
         module.exit_json(**run(module.params, module.check_mode))
     except QuorateError as error:
-        module.fail_json(str(error))
+        module.fail_json(str(error), unavailable=isinstance(error, Unavailable))
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ module:
     returns: [datacenters, index, nodes, timed_out]
   fence:
     options: [agent, confirmed, options, state, timeout]
-    returns: [state]
+    returns: [sbd, state, unavailable]
   fleet_info:
     options: [cluster, etcd, ledger]
     returns: [fleet, revision]

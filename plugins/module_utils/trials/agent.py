@@ -11,7 +11,7 @@ from functools import partial
 from ..deadline import Overdue, allow, within
 from ..errors import QuorateError
 from ..providers.libvirt.connection import plain_errors
-from . import boot, guard, guests, migration, pools
+from . import boot, guard, guests, migration, pools, sbd
 from .protocol import Name, Outcome, Trial
 
 TRIALS: dict[Name, Callable[[Trial], Outcome]] = {
@@ -25,6 +25,7 @@ TRIALS: dict[Name, Callable[[Trial], Outcome]] = {
     "boot": boot.boot,
     "list_guests": guests.list_guests,
     "guard": guard.guard,
+    "sbd": sbd.daemon,
 }
 
 

@@ -10,7 +10,7 @@ from ..voter.protocol import Settings
 Name = Literal[
     "listen", "connect", "stop_listening",
     "write_sample", "read_samples", "remove_sample", "sweep",
-    "boot", "list_guests", "guard",
+    "boot", "list_guests", "guard", "sbd",
 ]  # fmt: skip
 
 
@@ -31,6 +31,12 @@ class GuestIdentity(TypedDict):
     uuid: str
     macs: list[str]
     addresses: list[str]
+
+
+class SbdDaemon(TypedDict):
+    slots: dict[str, int]  # that it watches, by the UUID of each disk
+    has_watchdog: bool
+    follows_pacemaker: bool
 
 
 class Arguments(TypedDict, total=False):
@@ -67,4 +73,5 @@ class Outcome(TypedDict, total=False):
     guests: list[GuestIdentity]
     neighbours: dict[str, str]  # the MAC of each endpoint on one of the host's own networks
     unheard: dict[str, str]  # the peers that the guard cannot ask, with why
+    sbd: SbdDaemon
     note: str

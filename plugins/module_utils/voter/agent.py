@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 
 from ..deadline import Overdue, within
-from ..errors import QuorateError, Refusal
+from ..errors import QuorateError, Refusal, Unavailable
 from ..fence import power, validate
 from ..files import LockTimeout
 from ..services import units
@@ -35,16 +35,21 @@ def handle(settings: Settings, order: Order, deadline: float | None = None) -> R
 
 def _reply(settings: Settings, order: Order) -> Reply:
     fences = order["fences"] if order["op"] == "fence" else {}
+    told: Reply = {}
 
     def switch_off(victim: str) -> None:
-        power(fences[victim]["agent"], fences[victim]["options"], "off")
+        fence = fences[victim]
+        if facts := power(fence["agent"], fence["options"], "off", fence["timeout"]).get("sbd"):
+            told["sbd_wait"] = facts["wait"]
 
     try:
-        return _dispatch(assemble(settings, switch_off), settings, order)
+        return {**_dispatch(assemble(settings, switch_off), settings, order), **told}
     except LockTimeout as error:
         return {"refused": f"{error}; let it end, or switch the host off if it hangs"}
     except Refusal as error:
         return {"refused": str(error)}
+    except Unavailable as error:
+        return {"failed": str(error), "unavailable": True}
     except QuorateError as error:
         return {"failed": str(error)}
     except OSError as error:
@@ -69,7 +74,7 @@ def _dispatch(voter: Voter, settings: Settings, order: Order) -> Reply:
         return {}
     if order["op"] == "validate_fences":
         for fence in order["fences"].values():
-            validate(fence["agent"], fence["options"])
+            validate(fence["agent"], fence["options"], fence["timeout"])
         return {}
     if order["op"] == "foresee_rejoin":
         return {"how": voter.service.foresee_rejoin(order["leader"], order["recopy"])}

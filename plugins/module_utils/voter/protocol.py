@@ -27,6 +27,7 @@ class Settings(TypedDict):
 class FenceAgent(TypedDict):
     agent: str
     options: dict[str, str]
+    timeout: float
 
 
 class SeenServer(TypedDict):
@@ -100,7 +101,12 @@ class Remember(TypedDict):
     seen: LastSeen
 
 
-class _Fences(TypedDict, total=False):
+class FenceChoice(TypedDict, total=False):
+    entry: int  # of the victim's fence. Without one the victim is a guest, which the controller fences through its host
+    on_peer: bool  # the job has chosen the runner
+
+
+class _Fences(FenceChoice, total=False):
     fences: dict[str, FenceAgent]  # by victim; added as the order is sent, so that the election holds no password
 
 
@@ -269,7 +275,14 @@ class SettleReply(TypedDict, total=False):
     follow_fault: str
 
 
-class Reply(LookReply, ReachReply, ListenReply, InstallGuardReply, StopReply, PromoteReply, SettleReply, total=False):
+class FenceReply(TypedDict, total=False):
+    sbd_wait: int  # seconds, if no power switch has confirmed but SBD
+    unavailable: bool  # with `failed`: another host might do better
+
+
+class Reply(
+    LookReply, ReachReply, ListenReply, InstallGuardReply, StopReply, PromoteReply, SettleReply, FenceReply, total=False
+):
     """The keys of the order's own reply; or else one of these, with the reason."""
 
     refused: str  # ends the run

@@ -9,12 +9,11 @@ from functools import partial
 from typing import Any
 
 from ...module_utils import probe, values
-from ...module_utils.fence import check_fence
 from ...module_utils.providers.registry import PROVIDERS
+from . import fences
 from .variable import Scope, Variable, count, flag_or_names, ledger_address, mib_per_second, names, structure, timeout
 
 Structure = Any  # a list or mapping as the user wrote it, or None; the feature that it belongs to checks it
-Fence = dict[str, Any]  # agent, options and via
 
 HOSTS_GROUP = "quorate_hosts"
 VOTERS_GROUP = "quorate_voters"
@@ -443,13 +442,14 @@ LIBVIRT: Variable[Structure] = Variable(
     INSTANCE_JOBS,
     "The host's C(uri), C(migration_uri), C(migration_flags) and C(pools).",
 )
-FENCE: Variable[Fence | None] = Variable(
+FENCE: Variable[fences.Fence | None] = Variable(
     "quorate_fence",
-    lambda given, place: check_fence(given, place) if given else None,
+    fences.read,
     None,
     Scope.HOST,
     (*INSTANCE_JOBS, "master_failover", "master_init"),
-    "The C(agent) that switches the host's power, with its C(options), and the host C(via) which it runs.",
+    "The C(agent) that switches the host's power, with its C(options), its C(timeout), and the host C(via) which it"
+    " runs, or C(peer). A list of these is tried in order.",
 )
 STATE_DIR: Variable[str] = Variable(
     "quorate_state_dir",

@@ -11,7 +11,8 @@ from ...module_utils.host.protocol import Keys
 from ...module_utils.providers.base import Provider
 from ...module_utils.providers.registry import provider_class
 from ..config import table
-from ..config.table import Fence, Structure
+from ..config.fences import Fence
+from ..config.table import Structure
 from ..config.variables import Variables
 from ..fleet import canonical
 from .addresses import Pool, read_pools

@@ -19,7 +19,7 @@ Send = Callable[[Orders], Job[dict[str, Reply]]]
 
 class Victim(NamedTuple):
     voter: str
-    state: Literal["off", "validate"]
+    state: Literal["off", "validate", "locate"]
     alive: Collection[str]  # the voters that answer
     reached_from: Callable[[str], Job[list[str]]]  # those of them that can connect to a host
 
@@ -28,6 +28,7 @@ class Outcome(NamedTuple):
     error: str | None
     changed: bool
     notes: list[str]
+    host: str | None = None  # where the ledger has it, for `locate`
 
 
 class GuestFence(Protocol):
@@ -45,7 +46,7 @@ def may_be_guest(play: Play, voter: str) -> bool:
 
 def fenceable(play: Play, request: MasterRequest) -> MasterRequest:
     members = {
-        host: replace(member, no_fence=None) if may_be_guest(play, host) else member
+        host: replace(member, no_fence=None, may_be_guest=True) if may_be_guest(play, host) else member
         for host, member in request.members.items()
     }
     return replace(request, members=members)
@@ -60,39 +61,45 @@ class Guests:
 
     def send(self, orders: Orders, send: Send) -> Job[dict[str, Reply]]:
         """An order with no victim left still goes out, so a run that another has overtaken is refused first."""
-        fences: dict[str, Fence | ValidateFences | Switch] = {}
+        outgoing, own = dict(orders.by_host), {}
+        unfit: dict[str, Reply] = {}
         for runner, order in orders.by_host.items():
             if order["op"] == "fence" or order["op"] == "validate_fences" or order["op"] == "switch":
-                fences[runner] = order
-        own = {runner: order.copy() for runner, order in fences.items()}
-        for order in own.values():
-            order["victims"] = [victim for victim in order["victims"] if victim not in self.no_agent]
-        replies = yield from send(orders._replace(by_host={**orders.by_host, **own}))
+                if "entry" not in order:
+                    own[runner] = order
+                    outgoing[runner] = bare = order.copy()
+                    bare["victims"] = []
+                elif order["on_peer"] and (yield from self._is_guest_of(runner, order["victims"][0], send)):
+                    unfit[runner] = {"failed": f"it is a guest of {order['victims'][0]}", "unavailable": True}
+                    del outgoing[runner]
+        replies = (yield from send(orders._replace(by_host=outgoing))) | unfit
         if any("refused" in reply for reply in replies.values()):
             return replies
-        for runner, order in fences.items():
-            replies[runner] = yield from self._finish(order, replies[runner], send)
+        for runner, order in own.items():
+            if not {"silent", "degraded"} & replies[runner].keys():
+                replies[runner] = yield from self._through_host(order, replies[runner], send)
         return replies
 
-    def _finish(self, order: Fence | ValidateFences | Switch, reply: Reply, send: Send) -> Job[Reply]:
-        failed = reply.get("failed")
-        victims = [victim for victim in order["victims"] if failed or victim in self.no_agent]
-        if not victims or {"silent", "degraded"} & reply.keys():
-            return reply
+    def _is_guest_of(self, voter: str, host: str, send: Send) -> Job[bool]:
+        """A ledger that is out of reach says no: the worst that such a runner does is to die before it confirms."""
+        if host not in self.play.members(table.HOSTS_GROUP) or not may_be_guest(self.play, voter):
+            return False
+        outcome = yield from self.fence(Victim(voter, "locate", (), partial(self._knock, send)))
+        return bool(outcome and outcome.host == host)
+
+    def _through_host(self, order: Fence | ValidateFences | Switch, reply: Reply, send: Send) -> Job[Reply]:
+        (voter,) = order["victims"]
         is_off = order["op"] == "fence" or (order["op"] == "switch" and order["state"] == "off")
-        for voter in victims:
-            victim = Victim(voter, "off" if is_off else "validate", self.run.answering(), partial(self._knock, send))
-            outcome = (yield from self.fence(victim)) if may_be_guest(self.play, voter) else None
-            cause = self.no_agent.get(voter) or failed or ""
-            if outcome is None and not (is_off or failed or voter in self.run.silent):
-                continue  # it answers, so it needs a fence only if it cannot be stopped
-            if outcome is None:
-                return {**reply, "failed": cause}
+        victim = Victim(voter, "off" if is_off else "validate", self.run.answering(), partial(self._knock, send))
+        outcome, cause = (yield from self.fence(victim)), self.no_agent.get(voter)
+        if outcome is None and (is_off or not cause or voter in self.run.silent):
+            return {**reply, "failed": cause or f"{voter} is no guest that its host could fence"}
+        if outcome:  # otherwise it answers, so it needs a fence only if it cannot be stopped
             self.run.changed |= outcome.changed
             self.run.notes += outcome.notes
             if outcome.error:
-                return {**reply, "failed": f"{cause}; and {outcome.error}"}
-        done: Reply = {**reply, "how": "through its host"} if victims == order["victims"] else {**reply}
+                return {**reply, "failed": f"{cause}; and {outcome.error}" if cause else outcome.error}
+        done: Reply = {**reply}
         done.pop("failed", None)
         return done
 

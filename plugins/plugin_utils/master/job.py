@@ -48,7 +48,7 @@ def read(context: Context, kind: Kind, every: bool = False) -> list[Master]:
     hosts = {host: play.variables_of(host) for host in (play.require if is_own else play.members)(table.VOTERS_GROUP)}
     if is_own:
         checks.check_names(hosts, context.job, context.warn)
-    return read_requests(kind, hosts, context.check, every)
+    return read_requests(kind, hosts, context.check, every, set(play.members("all")))
 
 
 def survey(context: Context, masters: Sequence[Master]) -> Job[list[Run]]:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...module_utils import values
 from ...module_utils.errors import InputError
-from ...module_utils.fence import MANUAL
 from ...module_utils.voter.installation import digest
 from ...module_utils.voter.protocol import Settings
 from ..config import checks, hooks, table
+from ..config.fences import Fence
 from ..config.variable import Variable
 from ..config.variables import Variables
+from ..engine.fencing import ways_of
 from .archive import guard_settings, pack
 from .distances import round_trips
 from .election.request import Kind, MasterRequest, Member
@@ -30,7 +31,9 @@ class Master(NamedTuple):
     hooks: dict[str, str]  # the task files, by the hook's name
 
 
-def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool, every: bool = False) -> list[Master]:
+def read_requests(
+    kind: Kind, hosts: Mapping[str, Variables], check_mode: bool, every: bool = False, inventory: Collection[str] = ()
+) -> list[Master]:
     """With `every`, what the run says of masters or a candidate is meant for another job."""
     checks.check_alike(hosts, f"master_{kind}")
     checks.require_alike(hosts, _READ_FOR_EVERY_KIND)
@@ -43,7 +46,7 @@ def read_requests(kind: Kind, hosts: Mapping[str, Variables], check_mode: bool, 
     max_lags = {host: read_max_lags(own) for host, own in hosts.items()}
     members = {host: _member(voter) for host, voter in voters.items()}
     if kind in ("init", "failover"):
-        members = {host: _with_fence(member, hosts[host]) for host, member in members.items()}
+        members = {host: _with_fence(member, hosts[host], inventory) for host, member in members.items()}
     promotes = kind in ("init", "switchover", "failover")
     candidate = _read_candidate(variables, voters) if promotes and not every else None
     targets = _read_targets(variables, voters) if kind == "rejoin" else ()
@@ -127,7 +130,7 @@ def _read_hosts(variables: Variables, variable: Variable[list[str]], voters: Map
     return tuple(named)
 
 
-def read_fence(variables: Variables) -> table.Fence:
+def read_fence(variables: Variables) -> Fence:
     if (fence := table.FENCE.read(variables)) is None:
         raise InputError(table.FENCE.path(variables), "is not set")
     return fence
@@ -138,12 +141,12 @@ def _member(voter: Voter) -> Member:
     return Member(voter.address, voter.priority, voter.witness, voter.promotable, ports=ports)
 
 
-def _with_fence(member: Member, variables: Variables) -> Member:
+def _with_fence(member: Member, variables: Variables, inventory: Collection[str]) -> Member:
     """A fault in one host's fence must not block a failover that does not need it."""
     try:
         fence = read_fence(variables)
     except InputError as error:
-        return replace(member, no_fence=str(error))
-    if fence["agent"] == MANUAL:
-        return replace(member, no_fence="its fence agent is manual")
-    return replace(member, fence_via=fence["via"])
+        return replace(member, fence=(), no_fence=str(error))
+    if not fence:
+        return replace(member, fence=(), no_fence="its fence agent is manual")
+    return replace(member, fence=ways_of(variables.host, fence, inventory))

@@ -7,8 +7,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils.voter.protocol import TIMED, FenceAgent, Order, Reply, Request, Settings
-from ..engine.fencing import switch
+from ...module_utils.voter.protocol import TIMED, FenceChoice, Order, Reply, Request, Settings
+from ..config.fences import Entry
+from ..engine.fencing import run_agent
 from ..engine.job import Job, Play, side_by_side
 from .archive import pack
 from .calls import ask_voters
@@ -73,9 +74,15 @@ class Voters:
         return {host: replies[host] for host in orders.by_host}
 
     def _switch(self, runner: str, order: Switch) -> Job[dict[str, Reply]]:
-        fences = {victim: {**self._fence_of(victim), "via": runner} for victim in order["victims"]}
-        causes = [cause for cause in (yield from switch(fences, order["state"])).values() if cause]
-        return {runner: {"failed": "; ".join(dict.fromkeys(causes))} if causes else {}}
+        if not order["victims"]:
+            return {runner: {}}
+        (victim,) = order["victims"]
+        title = "switch off" if order["state"] == "off" else "check the fence agent"
+        login_of = None if order["on_peer"] else victim
+        answer = yield from run_agent(title, self._entry(victim, order), runner, order["state"], login_of)
+        if answer.fault:
+            return {runner: {"failed": answer.fault, "unavailable": answer.runners_fault}}
+        return {runner: {"sbd_wait": answer.sbd["wait"]} if answer.sbd else {}}
 
     def _borrowed_settings(self, host: str) -> Settings:
         """For a voter that is leaving, and so is no longer in the group."""
@@ -86,11 +93,13 @@ class Voters:
         """With what the election has no need to know."""
         if order["op"] == "fence" or order["op"] == "validate_fences":
             order = order.copy()
-            order["fences"] = {victim: self._fence_of(victim) for victim in order["victims"]}
+            order["fences"] = {}
+            for victim in order["victims"]:
+                entry = self._entry(victim, order)
+                order["fences"][victim] = {"agent": entry.agent, "options": entry.options, "timeout": entry.timeout}
         elif order["op"] == "install_guard":
             return {"op": "install_guard", "archive": base64.b64encode(pack(settings)).decode()}
         return order
 
-    def _fence_of(self, victim: str) -> FenceAgent:
-        fence = read_fence(self.play.variables_of(victim))
-        return {"agent": fence["agent"], "options": fence["options"]}
+    def _entry(self, victim: str, order: FenceChoice) -> Entry:
+        return read_fence(self.play.variables_of(victim))[order["entry"]]

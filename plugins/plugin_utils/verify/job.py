@@ -41,7 +41,7 @@ def run(context: Context) -> Job[Result]:
         raise InputError("inventory", f"{lack}; put your hosts in it, and check -i")
     if outside := {host: its for host, its in variables.items() if host not in hosts}:
         checks.check_names(outside, JOB, context.warn)
-    declared = _read_fences(variables, hosts, masters)
+    declared = _read_fences(variables, hosts, masters, set(play.members("all")))
     first = variables[(hosts or list(variables))[0]]
     trials = Trials(table.OBSERVE_TIMEOUT.read(first), table.PROBE_PEERS.read(first, table.VERIFY_PEERS))
     if not masters and table.VOTERS_GROUP in groups:
@@ -58,10 +58,12 @@ def _read_masters(context: Context, voters: Mapping[str, Variables]) -> list[Mas
     return master_job.read(context, "check", every=True) if any(map(declared_names, voters.values())) else []
 
 
-def _read_fences(variables: Mapping[str, Variables], hosts: list[str], masters: list[Master]) -> Fences:
+def _read_fences(
+    variables: Mapping[str, Variables], hosts: list[str], masters: list[Master], inventory: set[str]
+) -> Fences:
     voters = masters[0].request.members if masters else {}
     declared = {host: table.FENCE.read(variables[host]) for host in {*hosts, *voters}}
-    return Fences(declared, set(hosts), voters)
+    return Fences(declared, set(hosts), voters, inventory)
 
 
 def _with_hosts(trials: Trials, declared: Fences, masters: list[Master], cluster: Cluster) -> Job[None]:
@@ -96,7 +98,7 @@ def _discover(trials: Trials, cluster: Cluster) -> Job[None]:
 def _locate(trials: Trials, cluster: Cluster, runners: Mapping[str, set[Runner]]) -> Job[None]:
     """The machines that a rescue needs: the ledger's, and those that run fence agents."""
     holders, locator = ledger.holders(trials, cluster), Locator(cluster)
-    names = {runner.host for victim in cluster.hosts for runner in runners.get(victim, ()) if not runner.is_voter}
+    names = {runner.host for victim in cluster.hosts for runner in runners.get(victim, ()) if not runner.becomes}
     vias = {name: machines.by_login(cluster, name, trials.seconds) for name in names}
     yield from locator.survey(trials, [*holders.members, *holders.endpoints, *vias.values()])
     ledger.judge(trials.report, locator, holders)

@@ -35,6 +35,11 @@ KINDS = {
     "fence_misdirected": Kind(
         "Fences for another machine", "host", "Correct the address or the outlet in the host's quorate_fence."
     ),
+    "fence_unwatched": Kind(
+        "Hosts that SBD would not stop",
+        "host",
+        "Run sbd on the host with a watchdog and SBD_PACEMAKER=no, on the disks and the slot that quorate_fence names.",
+    ),
     "fence_on_victim": Kind(
         "Fences that would die with their host", "host", "Set via in the host's quorate_fence to another machine."
     ),

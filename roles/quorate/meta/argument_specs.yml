@@ -81,8 +81,8 @@ argument_specs:
         description: The host's C(uri), C(migration_uri), C(migration_flags) and C(pools).
         type: raw
       quorate_fence:
-        description: The C(agent) that switches the host's power, with its C(options), and the host C(via)
-          which it runs.
+        description: The C(agent) that switches the host's power, with its C(options), its C(timeout), and
+          the host C(via) which it runs, or C(peer). A list of these is tried in order.
         type: raw
       quorate_state_dir:
         description: Where the host keeps its records.

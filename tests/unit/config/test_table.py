@@ -7,6 +7,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.errors import Inpu
 from ansible_collections.quorate.cluster.plugins.plugin_utils import jobs
 from ansible_collections.quorate.cluster.plugins.plugin_utils.config import table
 from ansible_collections.quorate.cluster.plugins.plugin_utils.config.checks import check_alike, check_names
+from ansible_collections.quorate.cluster.plugins.plugin_utils.config.fences import Entry
 from ansible_collections.quorate.cluster.plugins.plugin_utils.config.variables import Variables
 from support import argument_specs
 from support.checkout import ROOT
@@ -60,7 +61,8 @@ def test_a_job_may_have_a_default_of_its_own():
         (table.LEDGER, "[::1]:/ledger.db", "[::1]:/ledger.db"),
         (table.FAIL_ON_FINDINGS, "true", True),
         (table.FAIL_ON_FINDINGS, "host_down,step_open", ["host_down", "step_open"]),
-        (table.FENCE, '{"agent": "Manual"}', {"agent": "manual", "options": {}, "via": None}),
+        (table.FENCE, '{"agent": "Manual"}', ()),
+        (table.FENCE, '[{"agent": "a"}, {"agent": "manual"}]', (Entry("a", {}, None, 120, number=1),)),
     ],
 )
 def test_values_as_people_type_them(variable, typed, meant):

@@ -95,9 +95,16 @@ def test_an_agent_is_found_on_the_path_or_named_as_missing(tmp_path, monkeypatch
 
 
 def test_a_fence_is_read_as_typed():
-    assert check_fence({"agent": " Manual", "options": None}, "f") == {"agent": "manual", "options": {}, "via": None}
-    read = check_fence({"agent": "fence_apc", "options": {"plug": 3, "ssh": False}, "via": "kvm1"}, "f")
-    assert read == {"agent": "fence_apc", "options": {"plug": "3", "ssh": "0"}, "via": "kvm1"}
+    assert check_fence({"agent": " Manual", "options": None}, "f") == {
+        "agent": "manual",
+        "options": {},
+        "via": None,
+        "timeout": 120,
+    }
+    read = check_fence(
+        {"agent": "fence_apc", "options": {"plug": 3, "ssh": False}, "via": "kvm1", "timeout": " 20"}, "f"
+    )
+    assert read == {"agent": "fence_apc", "options": {"plug": "3", "ssh": "0"}, "via": "kvm1", "timeout": 20}
     assert check_fence(read, "f") == read
 
 
@@ -109,6 +116,8 @@ def test_a_fence_is_read_as_typed():
         ({"agent": "a", "option": {}}, "did you mean options"),
         ({"agent": "a", "password": "hunter2"}, "settings go under options"),
         ({"agent": "a", "via": ["x"]}, "f.via"),
+        ({"agent": "a", "timeout": 0}, "f.timeout: 0 is out of range"),
+        ({"agent": "a", "timeout": "soon"}, "f.timeout.*not a number"),
     ],
 )
 def test_a_bad_fence_is_refused(config, words):

@@ -67,7 +67,7 @@ def test_max_lag_as_people_type_it_leaves_the_guard_as_it_is(typed, lag):
 def test_a_bad_fence_counts_only_when_it_is_needed():
     (job,), _ = read("failover", only_a={"quorate_fence": {"agnet": "x"}}, fence={"agent": "fence_x", "via": "a"})
     assert "did you mean agent?" in job.members["a"].no_fence
-    assert (job.members["b"].no_fence, job.members["b"].fence_via) == (None, "a")
+    assert (job.members["b"].no_fence, job.members["b"].fence[0].via) == (None, "a")
 
 
 def test_a_ledger_that_hangs_is_given_up(monkeypatch):

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import partial
 
 from ....module_utils.errors import Refusal, present
-from ....module_utils.fence import MANUAL
 from ...engine import fencing
+from ...engine.attempts import by_watchdog, peers_of
 from ...engine.job import Job
 from ..cluster import Cluster
 from ..observe import host_records
 
 
 def has_switch(cluster: Cluster, host: str) -> bool:
-    fence = cluster.hosts[host].fence
-    return fence is not None and fence["agent"] != MANUAL
+    """Whether some agent can fence it, with no person."""
+    return bool(cluster.hosts[host].fence)
 
 
 def refuse_word_for_degraded(cluster: Cluster, host: str) -> None:
@@ -38,17 +39,27 @@ def fence(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
                 f"{host} is not fenced: its fence is manual. Switch it off, make sure that it stays off,"
                 f" and run again with quorate_confirm_fenced={host}"
             )
-    for host, error in (yield from _switch(cluster, switched, "validate" if cluster.check else "off")).items():
-        if error:
+    for host, outcome in (yield from _switch(cluster, switched, "off", only_validate=cluster.check)).items():
+        if error := outcome.error:
             progress.problem(
                 f"The fence of {host} failed, so it may still run its instances, and none is restarted: {error}."
                 f" Fix the fence, or switch the host off by hand and run again with quorate_confirm_fenced={host}"
             )
-        elif cluster.check:
-            _is_off(cluster, host, f"{host} would be fenced; this check assumes that the fence would succeed.")
+            continue
+        for note in outcome.attempts.notes(host):
+            progress.note(note)
+        if cluster.check:
+            plan = outcome.attempts.plan()
+            _is_off(cluster, host, f"{host} would be fenced{plan}; this check assumes that the fence would succeed.")
         else:
             progress.changed = True
-            _is_off(cluster, host, f"{host} is fenced: its power is off.")
+            effect = by_watchdog(outcome.sbd["wait"]) if outcome.sbd else "its power is off"
+            _is_off(cluster, host, f"{host} is fenced{_by(outcome)}: {effect}.")
+
+
+def _by(outcome: fencing.Outcome) -> str:
+    attempt = present(outcome.attempts.confirmed)
+    return "" if attempt.is_only else f" by {attempt}"
 
 
 def _is_off(cluster: Cluster, host: str, note: str) -> None:
@@ -61,8 +72,8 @@ def _is_off(cluster: Cluster, host: str, note: str) -> None:
 
 def require_switches(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
     """Refuses the job unless the agents of these hosts are there, and switch power."""
-    for host, error in (yield from _switch(cluster, hosts, "validate")).items():
-        if error:
+    for host, outcome in (yield from _switch(cluster, hosts, "on", only_validate=True)).items():
+        if error := outcome.error:
             raise Refusal(
                 f"{host} cannot be switched on: {error}. Fix the fence, or switch it on by hand, and run again"
             )
@@ -72,16 +83,38 @@ def switch_on(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
     for host in hosts:
         if host_records.record_of(cluster, host)["state"] == "down":
             host_records.set_state(cluster, host, "maintenance")
-    for host, error in (yield from _switch(cluster, hosts, "on")).items():
-        if error:
+    for host, outcome in (yield from _switch(cluster, hosts, "on")).items():
+        if error := outcome.error:
             cluster.progress.problem(f"{host} could not be switched on: {error}. Switch it on by hand, and run again")
         else:
             cluster.progress.changed = True
-            cluster.progress.note(f"{host} is switched on.")
+            for note in (*outcome.attempts.notes(host), f"{host} is switched on{_by(outcome)}."):
+                cluster.progress.note(note)
 
 
-def _switch(cluster: Cluster, hosts: Collection[str], state: fencing.State) -> Job[dict[str, str | None]]:
-    if hosts:
-        cluster.progress.tried |= state in ("off", "on")
-        cluster.save()  # a run that has lost the lease switches nothing
-    return (yield from fencing.switch({host: present(cluster.hosts[host].fence) for host in hosts}, state))
+def _switch(
+    cluster: Cluster, hosts: Collection[str], state: fencing.State, only_validate: bool = False
+) -> Job[dict[str, fencing.Outcome]]:
+    cluster.progress.tried |= bool(hosts) and not only_validate
+    return fencing.switch(
+        {host: present(cluster.hosts[host].fence) for host in hosts},
+        state,
+        only_validate=only_validate,
+        inventory=set(cluster.context.play.members("all")) if hosts else (),
+        peers=partial(peers, cluster, victims=hosts),
+        before_round=cluster.save,  # a run that has lost the lease switches nothing
+    )
+
+
+def peers(cluster: Cluster, victim: str, victims: Collection[str] = ()) -> list[str]:
+    """The hosts that may run the victim's agent, best first: they answer, and would not go down with a victim."""
+    doomed, snapshot = {victim, *victims}, cluster.snapshot
+    guests = {name: record["addresses"] for name, record in snapshot.instances.items() if record["host"] in doomed}
+    for host in doomed & snapshot.hosts.keys():
+        guests.update(snapshot.hosts[host]["strangers"])
+    addresses = {address for its in guests.values() for address in its}
+    return [
+        host
+        for host in peers_of(victim, cluster.seen.keys() - doomed - guests.keys())
+        if cluster.hosts[host].address not in addresses
+    ]

@@ -9,6 +9,7 @@ from ...engine.job import Context, Job, Round
 from ...engine.result import Result
 from ...master import job as master_jobs
 from ...master.guests import Outcome, Victim
+from .. import voters
 from ..cluster import Cluster
 from ..discovery import begin, discover, load
 from ..execute import guest_fence
@@ -63,6 +64,9 @@ def _fence(cluster: Cluster, victim: Victim) -> Job[Outcome | None]:
         if not cluster.is_discovered:
             begin(cluster)
             load(cluster)
+        if victim.state == "locate":
+            seat = voters.seats(cluster, [cluster.context.play.variables_of(victim.voter)]).get(victim.voter)
+            return Outcome(None, False, [], seat.host) if seat else None
         if not guest_fence.instance_of(cluster, victim.voter):
             return None
         # A real run looks at the hosts once, after it has won its epoch.

@@ -10,6 +10,7 @@ from ....module_utils.services.protocol import Details, Leader
 from ....module_utils.voter.protocol import Enrol, Fence, MakePromise, Promote, Settle, Stop, ValidateFences, Withdraw
 from ....module_utils.voter.record import Promise, Record
 from ....module_utils.voter.standing import Standing
+from . import agents
 from .quorum import require_quorum
 from .request import Steps, Switch
 from .run import Run, listed
@@ -104,55 +105,51 @@ def is_vouched_for(run: Run, host: str) -> bool:
     return host in run.request.confirmed_fenced and not run.has_answered(host)
 
 
-def _by_runner(run: Run, candidate: str, victims: Collection[str]) -> dict[str, list[str]]:
-    """The victims that need an agent, by the host that runs it."""
+def _needing_agents(run: Run, victims: Collection[str]) -> list[str]:
     _require_fences(run, victims)
-    by_runner: dict[str, list[str]] = {}
-    for victim in victims:
-        if not is_vouched_for(run, victim):
-            via = run.request.member(victim).fence_via
-            by_runner.setdefault(via if via and via not in run.silent else candidate, []).append(victim)
-    return by_runner
+    return [victim for victim in victims if not is_vouched_for(run, victim)]
 
 
-def validate_fences(run: Run, candidate: str, victims: Collection[str]) -> Steps[None]:
-    """Before anything changes: each agent must be there, and must switch power."""
-    by_runner = _by_runner(run, candidate, victims)
-    orders: dict[str, ValidateFences | Switch] = {
-        runner: ValidateFences(op="validate_fences", victims=its)  # as the same user as the fence itself
-        if runner in run.records
-        else Switch(op="switch", state="validate", victims=its)
-        for runner, its in by_runner.items()
-    }
-    replies = yield from run.ask(f"Checking the fence of {listed(victims)}", orders)
-    for runner, its in sorted(by_runner.items()):
-        if cause := run.why_not(runner, replies):
-            raise Refusal(f"{listed(its)} cannot be fenced. On {runner}: {cause}. {_by_hand(','.join(its))}")
+def validate_fences(run: Run, candidate: str, victims: Collection[str]) -> Steps[dict[str, str]]:
+    """Before anything changes: an agent must be there, and must stop a host. Returns what would fence each victim."""
+
+    def order_for(runner: str, victim: str) -> ValidateFences | Switch:
+        if runner in run.records:  # as the same user as the fence itself
+            return ValidateFences(op="validate_fences", victims=[victim])
+        return Switch(op="switch", state="validate", victims=[victim])
+
+    plans = {}
+    for victim in _needing_agents(run, victims):
+        title = f"Checking the fence of {victim}"
+        outcome = yield from agents.try_in_order(run, title, candidate, victim, victims, order_for)
+        if outcome.error:
+            raise Refusal(f"{victim} cannot be fenced. {outcome.error}. {_by_hand(victim)}")
+        run.notes += outcome.attempts.notes(victim) if run.request.check_mode else []
+        plans[victim] = outcome.attempts.plan()
+    return plans
 
 
 def fence(run: Run, term: Term, victims: Collection[str]) -> Steps[None]:
-    by_runner = _by_runner(run, term.promise.candidate, victims)
-    run.actions += [f"Took your word that {victim} is off." for victim in victims if is_vouched_for(run, victim)]
-    orders: dict[str, Fence | Switch] = {
-        runner: Fence(op="fence", promise=term.promise.to_json(), victims=its, boot=run.statuses[runner].boot)
-        if runner in run.records
-        else Switch(op="switch", state="off", victims=its)
-        for runner, its in by_runner.items()
-    }
-    replies = yield from run.ask(f"Fencing {listed(victims)}", orders)
-    causes = {runner: run.why_not(runner, replies) for runner in sorted(by_runner)}
-    for runner in (runner for runner, cause in causes.items() if not cause):
+    def order_for(runner: str, victim: str) -> Fence | Switch:
+        if runner in run.records:
+            return Fence(op="fence", promise=term.promise.to_json(), victims=[victim], boot=run.statuses[runner].boot)
+        return Switch(op="switch", state="off", victims=[victim])
+
+    needing = _needing_agents(run, victims)
+    run.actions += [f"Took your word that {victim} is off." for victim in victims if victim not in needing]
+    for victim in needing:
+        title = f"Fencing {victim}"
+        outcome = yield from agents.try_in_order(run, title, term.promise.candidate, victim, victims, order_for)
+        if outcome.error:
+            run.unconfirmed.append(victim)
+            raise Refusal(
+                f"The fence of {victim} did not confirm, so nobody was promoted. {outcome.error}. {_by_hand(victim)}"
+            )
         run.changed = True
-        how = replies[runner].get("how") or f"from {runner}"
-        run.actions.append(f"Fenced {listed(by_runner[runner])} {how}: the power is off.")
-        run.silent.update(dict.fromkeys(by_runner[runner], "it was fenced"))
-        run.degraded.difference_update(by_runner[runner])
-    for runner in (runner for runner, cause in causes.items() if cause):
-        run.unconfirmed += [victim for its, cause in causes.items() if cause for victim in by_runner[its]]
-        raise Refusal(
-            f"The fence of {listed(by_runner[runner])} did not confirm, so nobody was promoted. "
-            f"On {runner}: {causes[runner]}. {_by_hand(','.join(by_runner[runner]))}"
-        )
+        run.notes += outcome.attempts.notes(victim)
+        run.actions.append(f"Fenced {victim} {outcome.how}.")
+        run.silent[victim] = "it was fenced"
+        run.degraded.discard(victim)
 
 
 def stop(run: Run, term: Term, hosts: Collection[str], look: bool = False) -> Steps[dict[str, VoterStatus | None]]:

@@ -22,14 +22,14 @@ def failover(run: Run) -> Steps[None]:
     absent = quorum.require_writers(run, candidate)
     rivals = sorted({*election.rivals(run, run.standing, candidate), *absent})
     victims = [host for host in rivals if host in run.silent or _is_fenced_if_need_be(run, host)]
-    yield from election.validate_fences(run, candidate, victims)
+    fences = yield from election.validate_fences(run, candidate, victims)
     for host in run.standing.claimants:
         if host != master and host in run.silent and not run.holder():
             run.notes.append(f"An unfinished run may have promoted {host}; any write that only it took is lost")
     if candidate == run.holder() or _has_a_later_timeline(run, candidate, master):
         tell_of_earlier_promotion(run, candidate)
     if run.request.check_mode:
-        _describe_plan(run, candidate, why, rivals)
+        _describe_plan(run, candidate, why, rivals, fences)
         return
     for _attempt in range(_ATTEMPTS):
         term = yield from election.win(run, candidate)
@@ -133,17 +133,17 @@ def _depose(run: Run, term: Term) -> Steps[None]:
         raise Refusal(f"A dispute: {listed(others)} has begun to serve during this run; run master_check")
 
 
-def _describe_plan(run: Run, candidate: str, why: str, rivals: list[str]) -> None:
+def _describe_plan(run: Run, candidate: str, why: str, rivals: list[str], fences: dict[str, str]) -> None:
     run.changed, run.chosen = True, candidate
     run.headline = f"Would {'keep' if candidate in run.serving() else 'promote'} {candidate}: {why}."
     for host in rivals:
         if host not in run.silent:
-            fence = f", and fence {host} if that fails" if _is_fenced_if_need_be(run, host) else ""
+            fence = f", and fence {host}{fences[host]} if that fails" if host in fences else ""
             run.actions.append(f"Would stop {host}{fence}.")
         elif election.is_vouched_for(run, host):
             run.actions.append(f"Would take your word that {host} is off.")
         else:
-            run.actions.append(f"Would fence {host}; this check assumes that the fence succeeds.")
+            run.actions.append(f"Would fence {host}{fences[host]}; this check assumes that the fence succeeds.")
     followers = followers_of(run, candidate)
     describe_promotion(run, candidate, followers)
     _tell(run, candidate, _outlook(run, candidate))

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypedDict, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
-from ....module_utils.voter.protocol import Order, Reply
+from ....module_utils.voter.protocol import FenceChoice, Order, Reply
+from ...engine.attempts import Way
 
 _Value = TypeVar("_Value")
 
@@ -15,7 +16,7 @@ MAX_LAG = 1 << 20
 Kind = Literal["check", "init", "switchover", "failover", "rejoin"]
 
 
-class Switch(TypedDict):
+class Switch(FenceChoice):
     """For a host that runs a fence agent and has no vote, and so no lock under which to run it."""
 
     op: Literal["switch"]
@@ -46,7 +47,8 @@ class Member:
     max_lag: float = MAX_LAG
     ports: tuple[int, ...] = ()  # on which its peers can tell that it is alive
     no_fence: str | None = None  # why no agent can switch it off
-    fence_via: str | None = None
+    fence: tuple[Way, ...] = (Way("its agent"),)
+    may_be_guest: bool = False  # so that, once its own agents have failed, its host may fence it
     guard: str | None = None  # the digest of the guard that it should have
 
 
