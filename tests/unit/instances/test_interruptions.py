@@ -1,10 +1,14 @@
 """A run ends, or a host fails, at every journal write and every provider call; then the job runs again."""
 
+import copy
+import shutil
 from contextlib import suppress
+from functools import cache
 from itertools import count
 
 import pytest
 
+from ansible_collections.quorate.cluster.plugins.module_utils.host import machine
 from local_host import LocalHost
 from support.simulation import Killed, Simulation, kill, vm
 
@@ -58,10 +62,20 @@ def at_every_event(tmp_path, make, action):
 
 
 def prepared(job, kind=Simulation, instances=KINDS):
+    """Hosts in memory are copied from the first simulation, which is cheaper than placing again."""
+    kept = []
+
     def make(folder):
         sim = kind(folder, instances=instances, max_parallel=1)
-        if job != "place":
+        if kept:
+            files, world = kept
+            shutil.copytree(files, folder, dirs_exist_ok=True)
+            sim.world = copy.deepcopy(world)
+            sim.machines = sim.world.machines
+        elif job != "place":
             sim.play("place").succeeded()
+            if kind is Simulation:
+                kept.extend([shutil.copytree(folder, folder.with_name("placed")), copy.deepcopy(sim.world)])
         sim.machines["h1"].cut = job == "evacuate"
         return sim
 
@@ -88,11 +102,12 @@ def test_a_killed_job_is_finished_by_the_next(tmp_path, job):
         killed_and_run_again(sim, job, {instance["name"] for instance in instances})
         if job == "drain":
             assert not sim.machines["h1"].guests
-            assert sum(len(machine.disks) for machine in sim.machines.values()) == 2
+            assert sum(len(one.disks) for one in sim.machines.values()) == 2
 
 
 @pytest.mark.parametrize("job", ["place", "drain", "evacuate"])
-def test_so_it_is_with_real_processes(tmp_path, job):
+def test_so_it_is_with_real_processes(tmp_path, monkeypatch, job):
+    monkeypatch.setattr(machine, "networks", cache(machine.networks))  # or each look starts a program
     instances = [vm("one", spec={"command": ["sleep", "600"]}, **ON_H1)]
     for sim in at_every_event(tmp_path, prepared(job, ProcessSimulation, instances), lambda sim: kill()):
         killed_and_run_again(sim, job, {"one"})
