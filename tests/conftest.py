@@ -1,7 +1,10 @@
 """Puts the checkout on Ansible's path as quorate.cluster, and makes property tests repeatable."""
 
 import os
+import tempfile
+from pathlib import Path
 
+import pytest
 from ansible.plugins.loader import init_plugin_loader
 from hypothesis import settings
 
@@ -12,3 +15,10 @@ init_plugin_loader([str(COLLECTIONS)])
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def memory_path():
+    """In memory where there is such a folder: a simulation makes thousands of commits, and no power fails."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as folder:
+        yield Path(folder)

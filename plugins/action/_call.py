@@ -33,6 +33,8 @@ class ActionModule(Action):
         return {"skipped": True, "msg": "no answer, or a fault; see the summary" if replies else "nothing to do here"}
 
     def _make(self, call: Mapping[str, Any]) -> Reply:
+        if call["knock"] and self.is_over_ssh:
+            return self.knock(call["knock"])
         deadline = time.monotonic() + call["patience"]
         while True:
             reply = self.call_module(call["module"], call["arguments"], call["deadline"])

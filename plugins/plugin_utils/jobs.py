@@ -21,6 +21,8 @@ JOBS = {
     "coordinates": ".coordinates.measuring.job",
     "ledger_copy": ".ledger_copy",
     "verify": ".verify.job",
+    "heal": ".heal.job",
+    **dict.fromkeys(("pause", "resume"), ".heal.pause"),
 }
 
 

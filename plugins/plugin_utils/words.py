@@ -23,6 +23,12 @@ def gib(mib: float, decimals: int = 3) -> str:
     return f"{mib / 1024:,.{decimals}f}".rstrip("0").rstrip(".")
 
 
+def span(seconds: float) -> str:
+    """In the largest unit that it is a whole number of."""
+    length, unit = next((one for one in ((86400, "d"), (3600, "h"), (60, "min")) if not seconds % one[0]), (1, "s"))
+    return f"{seconds / length:g} {unit}"
+
+
 def moment(time: str) -> str:
     """A time of the records, to the minute."""
     return f"{time[:10]} {time[11:16]} UTC"

@@ -95,13 +95,16 @@ role:
   forget:
     [quorate_all_inventories, quorate_confirm, quorate_lease_wait, quorate_observe_timeout, quorate_step_timeout,
      quorate_target]
+  heal:
+    [quorate_all_inventories, quorate_hooks, quorate_lease_wait, quorate_observe_timeout, quorate_step_timeout,
+     quorate_strategy]
   ledger_copy:
     [quorate_cluster, quorate_destination, quorate_etcd, quorate_lease_wait, quorate_ledger, quorate_move,
      quorate_overwrite, quorate_source]
   master: [master_job]
   master_check:
-    [quorate_cluster, quorate_fail_on_findings, quorate_master, quorate_master_name, quorate_observe_timeout,
-     quorate_state_dir, quorate_voter]
+    [quorate_cluster, quorate_fail_on_findings, quorate_heal, quorate_master, quorate_master_name,
+     quorate_observe_timeout, quorate_state_dir, quorate_voter]
   master_failover:
     [quorate_accept_loss, quorate_candidate, quorate_cluster, quorate_confirm, quorate_confirm_fenced, quorate_etcd,
      quorate_fence, quorate_hooks, quorate_ledger, quorate_master, quorate_master_name, quorate_observe_timeout,
@@ -120,6 +123,7 @@ role:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
      quorate_destination, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout,
      quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+  pause: [quorate_cluster, quorate_etcd, quorate_ledger, quorate_reason, quorate_state_dir, quorate_until]
   place:
     [quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_confirm, quorate_cross_cell, quorate_hooks,
      quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout, quorate_report,
@@ -137,6 +141,7 @@ role:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
      quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout,
      quorate_report, quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+  resume: [quorate_cluster, quorate_etcd, quorate_ledger, quorate_state_dir]
   rolling:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_confirm,
      quorate_cross_cell, quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_batch,
@@ -148,21 +153,23 @@ role:
   status: [quorate_fail_on_findings, quorate_metrics, quorate_observe_timeout, quorate_report, quorate_spare_for]
   verify: [quorate_observe_timeout, quorate_probe_peers]
 playbook:
-  [adopt, coordinates, drain, evacuate, forget, ledger_copy, master_check, master_failover, master_init,
-   master_rejoin, master_switchover, migrate, place, rebalance, restore, rolling, start, status, verify]
+  [adopt, coordinates, drain, evacuate, forget, heal, ledger_copy, master_check, master_failover, master_init,
+   master_rejoin, master_switchover, migrate, pause, place, rebalance, restore, resume, rolling, start, status,
+   verify]
 inventory groups: [quorate_hosts, quorate_voters]
 variables:
   [quorate_accept_loss, quorate_address_pools, quorate_all_inventories, quorate_allow_partial, quorate_avoid,
    quorate_bandwidth, quorate_batch, quorate_by, quorate_candidate, quorate_cluster, quorate_confirm,
    quorate_confirm_fenced, quorate_cross_cell, quorate_current, quorate_current_host, quorate_destination,
    quorate_enabled_policies, quorate_etcd, quorate_fail_on_findings, quorate_fence, quorate_flavors, quorate_groups,
-   quorate_hooks, quorate_host, quorate_instance, quorate_instances, quorate_inventory, quorate_keep_spare,
-   quorate_lease_wait, quorate_ledger, quorate_libvirt, quorate_master, quorate_master_name, quorate_max_batch,
-   quorate_max_moves, quorate_max_parallel, quorate_metrics, quorate_move, quorate_new_instance,
+   quorate_heal, quorate_hooks, quorate_host, quorate_instance, quorate_instances, quorate_inventory,
+   quorate_keep_spare, quorate_lease_wait, quorate_ledger, quorate_libvirt, quorate_master, quorate_master_name,
+   quorate_max_batch, quorate_max_moves, quorate_max_parallel, quorate_metrics, quorate_move, quorate_new_instance,
    quorate_observe_timeout, quorate_override_quorum, quorate_overwrite, quorate_probe, quorate_probe_count,
-   quorate_probe_deadline, quorate_probe_peers, quorate_promotion, quorate_provider, quorate_quotas,
-   quorate_repair_only, quorate_report, quorate_rest, quorate_source, quorate_spare_for, quorate_state_dir,
-   quorate_step_timeout, quorate_strategy, quorate_target, quorate_voter, quorate_waive]
+   quorate_probe_deadline, quorate_probe_peers, quorate_promotion, quorate_provider, quorate_quotas, quorate_reason,
+   quorate_repair_only, quorate_report, quorate_rest, quorate_result, quorate_source, quorate_spare_for,
+   quorate_state_dir, quorate_step_timeout, quorate_strategy, quorate_target, quorate_until, quorate_voter,
+   quorate_waive]
 input keys:
   host:
     [arch, cell, cpu_features, cpu_ratio, disk, disk_gb, hugepages_mb, labels, memory, memory_mb, memory_ratio, name,
@@ -181,7 +188,7 @@ input keys:
   quota:
     [cores, group_members, groups, instances, memory, memory_mb, name, ram, resources, server_group_members,
      server_groups, vcpus]
-  quorate_hooks: [after_promote, after_restore, before_drain, before_promote, create, health, maintain]
+  quorate_hooks: [after_promote, after_restore, before_drain, before_promote, create, health, maintain, notify]
   quorate_provider: [libvirt, process]
   service postgresql: [bin_dir, conninfo, data_dir, log_file, unit, user]
   service systemd: [unit]

@@ -53,11 +53,17 @@ class VotingCluster(Simulation):
         return {**self.voter_vars, **self.host_vars}
 
     def _reply(self, title, call):
+        if isinstance(call, Call) and call.module == "_heal":
+            return self._keep_record(call)
         if not (isinstance(call, Call) and call.module == "_voter"):
             return super()._reply(title, call)
         self.check()
         replies = [self._vote(call.host, decoded(text)) for text in call.arguments["requests"]]
         return Silence("timed out") if "silent" in replies[0] else {"replies": list(map(encoded, replies))}
+
+    def _keep_record(self, call):
+        self.check()
+        return next(iter(self.masters.values())).keep_record(call)
 
     def _vote(self, voter, request):
         order = request["order"]

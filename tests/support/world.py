@@ -8,12 +8,15 @@ import json
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
+from ansible_collections.quorate.cluster.plugins.module_utils import register
+from ansible_collections.quorate.cluster.plugins.module_utils.encoding import decoded, encoded
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError, Refusal
 from ansible_collections.quorate.cluster.plugins.module_utils.services.base import Health, Service
 from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql import standby_names
 from ansible_collections.quorate.cluster.plugins.module_utils.voter import guard
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.record import DamagedRecord, Record
 from ansible_collections.quorate.cluster.plugins.module_utils.voter.voter import Voter
+from ansible_collections.quorate.cluster.plugins.plugin_utils.engine.job import Silence
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election import machine
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.report import report
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.election.request import MasterRequest, Member
@@ -181,6 +184,7 @@ class World:
     def __init__(self, hosts):
         self.hosts = {host.name: host for host in hosts}
         self.silent = set()
+        self.shares = {}
         self.members = {}  # the keys of each voter that has any
         self.before = lambda name, order: None  # may return a reply in the host's place
 
@@ -212,6 +216,16 @@ class World:
                 replies = {name: self.deliver(name, order) for name, order in steps.send(replies).by_host.items()}
         except StopIteration:
             return run
+
+    def keep_record(self, call):
+        """The reply to an order for the record of heal."""
+        if call.host in self.silent or not self.hosts[call.host].on:
+            return Silence("timed out")
+        share = register.after(
+            self.shares.get(call.host, register.blank()), decoded(call.arguments["request"])["order"]
+        )
+        self.shares[call.host] = share
+        return {"reply": encoded(share)}
 
     def deliver(self, name, order):
         if reply := self.before(name, order):

@@ -44,6 +44,8 @@ questions:
   - &candidate {<<: *line, variable: quorate_candidate, question_name: New master (chosen if empty)}
   - &recopy {<<: *names, variable: quorate_confirm, question_name: Hosts to copy afresh from the master}
   - &accept_loss {<<: *switch, variable: quorate_accept_loss, question_name: Accept the loss of recent writes}
+  - &reason {<<: *line, variable: quorate_reason, question_name: Reason, required: true}
+  - &until {<<: *line, variable: quorate_until, question_name: "End, such as 2h (none if empty)"}
 
 common:
   - &template
@@ -167,6 +169,31 @@ job_templates:
     description: Try the fences, migration, pools, the ledger's place and the guards
     playbook: playbooks/verify.yml
     allow_simultaneous: false  # a run clears the other's samples away
+    related:
+      credentials: *credentials
+
+  - <<: *template
+    name: Quorate heal
+    natural_key: {type: job_template, name: Quorate heal, organization: *organization}
+    description: Recover what can be recovered without a person
+    playbook: playbooks/heal.yml
+    related:
+      credentials: *credentials
+
+  - <<: *with_survey
+    name: Quorate pause
+    natural_key: {type: job_template, name: Quorate pause, organization: *organization}
+    description: Keep heal from acting
+    playbook: playbooks/pause.yml
+    related:
+      credentials: *credentials
+      survey_spec: {name: "", description: "", spec: [*reason, *until]}
+
+  - <<: *template
+    name: Quorate resume
+    natural_key: {type: job_template, name: Quorate resume, organization: *organization}
+    description: Let heal act again
+    playbook: playbooks/resume.yml
     related:
       credentials: *credentials
 

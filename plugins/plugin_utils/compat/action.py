@@ -118,19 +118,35 @@ class Action(ActionBase):
         result.pop("invocation", None)
         return plain(result)
 
+    @property
+    def is_over_ssh(self) -> bool:
+        return self._connection.transport == "ssh"
+
+    def knock(self, seconds: float) -> dict[str, Any] | Silence:
+        self._ask_for_keepalive()
+        self._aim_at_delegate()
+        try:
+            cause = self._why_no_login(seconds)
+        except TimeIsUp:
+            return Silence("the login over SSH timed out")
+        return Silence(cause) if cause else {}
+
     def _lets_us_log_in(self) -> bool:
+        try:
+            return self.is_over_ssh and not self._why_no_login(self._connection.get_option("timeout") + START_SECONDS)
+        except TimeIsUp:
+            return True  # ssh would have given a dead host up by now
+
+    def _why_no_login(self, seconds: float) -> str | None:
         """Without Python, `become` or a temporary file, any of which may be what has failed."""
-        if self._connection.transport != "ssh":
-            return False
         retries = self._connection.get_option("reconnection_retries")
         self._connection.set_option("reconnection_retries", 0)
         try:
-            with time_limit(self._connection.get_option("timeout") + START_SECONDS):
-                return self._connection.exec_command("true", sudoable=False)[0] != SSH_ERROR
-        except TimeIsUp:
-            return True  # ssh would have given a dead host up by now
-        except AnsibleError:
-            return False
+            with time_limit(seconds):
+                code, __, complaint = self._connection.exec_command("true", sudoable=False)
+            return _last_line(plain(complaint)) if code == SSH_ERROR else None
+        except AnsibleError as error:
+            return _last_line(error.message)
         finally:
             self._connection.set_option("reconnection_retries", retries)
 
@@ -150,11 +166,11 @@ class Action(ActionBase):
             own = AnsibleVariables({**raw, "inventory_hostname": delegate}, self._templar)
             if python := own.get("ansible_python_interpreter"):
                 raw["ansible_python_interpreter"] = python
-            if self._connection.transport == "ssh" and (address := own.get("ansible_host")):
+            if self.is_over_ssh and (address := own.get("ansible_host")):
                 self._connection.set_option("host", str(address))
 
     def _ask_for_keepalive(self) -> None:
-        if self._connection.transport == "ssh":
+        if self.is_over_ssh:
             given = self._connection.get_option("ssh_extra_args") or ""
             if KEEPALIVE not in given:
                 self._connection.set_option("ssh_extra_args", f"{given} {KEEPALIVE}")

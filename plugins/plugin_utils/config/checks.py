@@ -14,7 +14,7 @@ from .variables import Variables
 
 _NAMES = sorted({variable.name for variable in table.VARIABLES})
 _NOT_TYPED_BY_USERS = frozenset(table.SET_BY_THE_COLLECTION)
-_GROUPS = (table.HOSTS_GROUP, table.VOTERS_GROUP)  # a variable that is named after one is likely a list of its members
+_GROUPS = table.GROUPS_OF_A_CLUSTER  # a variable that is named after one is likely a list of its members
 
 
 def check_names(variables: Variables | Mapping[str, Variables], job: str, warn: Callable[[str], None]) -> None:

@@ -12,7 +12,7 @@ from .variables import Variables
 
 OF_INSTANCES = ("create", "before_drain", "maintain", "after_restore", "health")
 OF_MASTERS = ("before_promote", "after_promote")
-HOOKS = (*OF_INSTANCES, *OF_MASTERS)
+HOOKS = (*OF_INSTANCES, *OF_MASTERS, "notify")
 
 
 def read_hooks(variables: Variables, wanted: Collection[str]) -> dict[str, str]:

@@ -17,15 +17,17 @@ Structure = Any  # a list or mapping as the user wrote it, or None; the feature 
 
 HOSTS_GROUP = "quorate_hosts"
 VOTERS_GROUP = "quorate_voters"
+GROUPS_OF_A_CLUSTER = (HOSTS_GROUP, VOTERS_GROUP)
 
 _MOVING = ("drain", "migrate", "place", "rebalance", "restore", "rolling")
 _PLANNING = (*_MOVING, "evacuate")
 _WRITING = (*_PLANNING, "adopt", "forget", "start")
 _PROMOTING = ("master_failover", "master_init", "master_switchover")
-INSTANCE_JOBS = (*_WRITING, "status", "verify")
+_PAUSING = ("pause", "resume")
+INSTANCE_JOBS = (*_WRITING, "status", "verify", "heal")
 MASTER_JOBS = (*_PROMOTING, "master_check", "master_rejoin")
-JOBS = (*INSTANCE_JOBS, *MASTER_JOBS, "coordinates", "ledger_copy")
-_WITH_LEDGER = (*INSTANCE_JOBS, "coordinates", "ledger_copy", "master_failover", "master_switchover")
+JOBS = (*INSTANCE_JOBS, *MASTER_JOBS, *_PAUSING, "coordinates", "ledger_copy")
+_WITH_LEDGER = (*INSTANCE_JOBS, *_PAUSING, "coordinates", "ledger_copy", "master_failover", "master_switchover")
 
 MASTER_STEP_TIMEOUT = 300
 VERIFY_PEERS = 4
@@ -36,6 +38,7 @@ SET_BY_THE_COLLECTION = (
     "quorate_batch",
     "quorate_new_instance",
     "quorate_promotion",
+    "quorate_result",
     "quorate_current",
     "quorate_current_host",
 )
@@ -110,7 +113,7 @@ ALL_INVENTORIES: Variable[bool] = Variable(
     values.flag,
     False,
     Scope.RUN,
-    ("drain", "forget", "migrate", "rebalance", "restore", "rolling", "start"),
+    ("drain", "forget", "migrate", "rebalance", "restore", "rolling", "start", "heal"),
     "Act on other inventories' instances too.",
 )
 STRATEGY: Variable[str] = Variable(
@@ -118,7 +121,7 @@ STRATEGY: Variable[str] = Variable(
     partial(values.choice, choices=("spread", "pack")),
     "spread",
     Scope.RUN,
-    _PLANNING,
+    (*_PLANNING, "heal"),
     "V(spread) or V(pack).",
 )
 WAIVE: Variable[list[str]] = Variable(
@@ -203,7 +206,7 @@ HOOKS: Variable[Structure] = Variable(
     structure,
     None,
     Scope.RUN,
-    ("drain", "place", "restore", "rolling", *_PROMOTING),
+    ("drain", "place", "restore", "rolling", "heal", *_PROMOTING),
     "Your task files, by the name of the hook.",
 )
 REPORT: Variable[str | None] = Variable(
@@ -236,7 +239,7 @@ STEP_TIMEOUT: Variable[float] = Variable(
     timeout,
     600,
     Scope.RUN,
-    (*_WRITING, *_PROMOTING, "master_rejoin"),
+    (*_WRITING, *_PROMOTING, "master_rejoin", "heal"),
     "Seconds that one step may take.",
     dict.fromkeys(MASTER_JOBS, "Seconds for one command that starts, stops or promotes the service."),
 )
@@ -253,7 +256,7 @@ LEASE_WAIT: Variable[float] = Variable(
     values.number,
     600,
     Scope.RUN,
-    (*_WRITING, "ledger_copy"),
+    (*_WRITING, "ledger_copy", "heal"),
     "Seconds to wait for the cluster's lease.",
 )
 MASTER_NAME: Variable[list[str]] = Variable(
@@ -283,6 +286,17 @@ OVERRIDE_QUORUM: Variable[bool] = Variable(
     Scope.RUN,
     ("master_failover",),
     "Go on with half of the voters, once all others are fenced.",
+)
+REASON: Variable[str | None] = Variable(
+    "quorate_reason", values.text, None, Scope.RUN, ("pause",), "Why C(heal) is paused. Required."
+)
+UNTIL: Variable[str | None] = Variable(
+    "quorate_until",
+    values.text,
+    None,
+    Scope.RUN,
+    ("pause",),
+    "When the pause ends, such as V(2h) or V(2027-03-01T06:00Z). Without it, at C(resume).",
 )
 PROBE_PEERS: Variable[int] = Variable(
     "quorate_probe_peers",
@@ -415,6 +429,14 @@ ADDRESS_POOLS: Variable[Structure] = Variable(
     INSTANCE_JOBS,
     "Networks from which an instance with a C(network) gets its address.",
 )
+HEAL: Variable[Structure] = Variable(
+    "quorate_heal",
+    structure,
+    None,
+    Scope.CLUSTER,
+    ("heal", "status", "master_check"),
+    "The C(grace), C(max_fences), C(window), C(restarts), C(max_age) and C(max_silence) of C(heal).",
+)
 
 # For each host
 
@@ -456,7 +478,7 @@ STATE_DIR: Variable[str] = Variable(
     values.text,
     "/var/lib/quorate",
     Scope.HOST,
-    (*INSTANCE_JOBS, *MASTER_JOBS),
+    (*INSTANCE_JOBS, *MASTER_JOBS, *_PAUSING),
     "Where the host keeps its records.",
 )
 MASTER: Variable[Structure] = Variable(
@@ -464,7 +486,7 @@ MASTER: Variable[Structure] = Variable(
     structure,
     None,
     Scope.HOST,
-    (*MASTER_JOBS, "drain", "rolling", "status", "verify"),
+    (*MASTER_JOBS, "drain", "rolling", "status", "verify", "heal"),
     "The master, as C({name, service, address, ...}), or a list of them.",
 )
 VOTER: Variable[Structure] = Variable(
@@ -472,7 +494,7 @@ VOTER: Variable[Structure] = Variable(
     structure,
     None,
     Scope.HOST,
-    (*MASTER_JOBS, "drain", "rolling", "status", "verify"),
+    (*MASTER_JOBS, "drain", "rolling", "status", "verify", "heal"),
     "The voter's C(priority), C(witness), C(promotable), C(address) and C(ask).",
 )
 PROBE: Variable[Structure] = Variable(
@@ -480,7 +502,7 @@ PROBE: Variable[Structure] = Variable(
     structure,
     None,
     Scope.HOST,
-    ("coordinates",),
+    ("coordinates", "heal"),
     "The C(address) and TCP C(port) at which peers probe the host; those of Ansible's own connection by default.",
 )
 

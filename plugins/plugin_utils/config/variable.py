@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, field
@@ -16,6 +17,9 @@ _Value = TypeVar("_Value", covariant=True)
 _Default = TypeVar("_Default")
 
 Reader = Callable[[Any, str], _Value]  # takes the value as it was typed, and the place to name in an error
+
+DURATION = re.compile(r"([0-9.]{1,20}) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)", re.IGNORECASE)
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 class Scope(Enum):
@@ -73,6 +77,16 @@ def count(value: Any, path: str) -> int:
 
 def timeout(value: Any, path: str) -> float:
     return values.number(value, path, least=1)
+
+
+def duration(value: Any, path: str) -> float:
+    """Seconds, or a length of time such as `10 s`, `5min`, `1h` or `2 days`."""
+    if not (isinstance(value, str) and value.strip()[-1:].isalpha()):
+        return values.number(value, path)
+    found = DURATION.fullmatch(value.strip())
+    if not found:
+        raise InputError(path, f"{values.shown(value)} is not a length of time; write 10s, 5min, 1h or 2d")
+    return values.number(found[1], path) * _SECONDS[found[2][0].lower()]
 
 
 def mib_per_second(value: Any, path: str) -> int:

@@ -25,6 +25,7 @@ class Call:
     fence_of: str | None = None  # the host whose fence agent it runs; such a call does not use `become`
     patience: float = 0  # seconds for which it is made again, until the module says that it is `ready`
     deadline: float | None = None  # the seconds that the module gives itself; the call ends even if that never starts
+    knock: float | None = None  # it only asks whether the host answers; over SSH, by a login within these seconds
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Hook:
     batch: Sequence[str]
     instances: Sequence[Mapping[str, object] | None] = (None,)
     promotion: Mapping[str, str | None] | None = None  # for the hooks of a master
+    result: Mapping[str, object] | None = None  # for `notify`
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,11 @@ class Cluster:
     def writes(self) -> bool:
         return self.acts and not self.check
 
+    def onlooker(self) -> Cluster:
+        """For a look on the side, which takes no lease and leaves no trace in this run."""
+        given = (self.context, self.variables, self.options, self.declared, self.hosts, self.ledger, self.holder)
+        return Cluster(*given, self.inventory_names, acts=False)
+
     def save(self) -> None:
         if self.token:
             self.snapshot.write(self.ledger, self.token)

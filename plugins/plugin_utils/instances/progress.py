@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...module_utils.host.protocol import Keys
@@ -11,6 +12,14 @@ from ..planning.plan import Plan, PlannedStep, RollingPlan, UnplacedEntry
 def plan_of(waves: list[list[PlannedStep]], left: list[UnplacedEntry]) -> Plan:
     """For steps that no planner chose."""
     return with_unplaced({"complete": True, "assignments": {}, "waves": waves, "unplaced": [], "waived": []}, left)
+
+
+def joined(plans: Sequence[Plan]) -> Plan:
+    """One after the other."""
+    whole = plan_of(
+        [wave for one in plans for wave in one["waves"]], [left for one in plans for left in one["unplaced"]]
+    )
+    return {**whole, "assignments": {name: host for one in plans for name, host in one["assignments"].items()}}
 
 
 def steps_of(plan: Plan) -> list[PlannedStep]:

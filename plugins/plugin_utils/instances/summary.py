@@ -70,17 +70,17 @@ def notes_and_waivers(cluster: Cluster) -> list[str]:
 
 def _lines(cluster: Cluster) -> list[str]:
     sections = {
-        "Would do" if cluster.check else "Done": _cut(_steps(cluster)),
+        "Would do" if cluster.check else "Done": cut(steps(cluster)),
         "Not done" if cluster.acts else "Failed": _reasons(cluster),
-        "Notes": _cut([*notes_and_waivers(cluster), *_warnings(cluster)]),
-        "Where things are": _whereabouts(cluster),
+        "Notes": cut([*notes_and_waivers(cluster), *_warnings(cluster)]),
+        "Where things are": whereabouts(cluster),
         "Next": _advice(cluster),
     }
     body = [line for title, some in sections.items() if some for line in (f"{title}:", *(f"  {one}" for one in some))]
     return [_headline(cluster), *cluster.progress.shown, *body]
 
 
-def _steps(cluster: Cluster) -> list[str]:
+def steps(cluster: Cluster) -> list[str]:
     progress = cluster.progress
     planned = progress.plan["waves"] if progress.plan and not progress.refused else []
     return [
@@ -90,7 +90,7 @@ def _steps(cluster: Cluster) -> list[str]:
     ]
 
 
-def _cut(some: list[str]) -> list[str]:
+def cut(some: list[str]) -> list[str]:
     return some if len(some) <= MAX_LINES else [*some[:MAX_LINES], f"and {len(some) - MAX_LINES} more"]
 
 
@@ -160,7 +160,7 @@ def _sick_guests(cluster: Cluster, explained: set[str]) -> Iterator[str]:
         yield f"Should run, and does not: {listed(sick)}. quorate.cluster.status says more."
 
 
-def _whereabouts(cluster: Cluster) -> list[str]:
+def whereabouts(cluster: Cluster) -> list[str]:
     """For a fleet that is small enough to take in at a glance."""
     hosts, instances = view.host_names(cluster), cluster.snapshot.instances
     if (
@@ -188,8 +188,8 @@ def _advice(cluster: Cluster) -> list[str]:
     if closed := [host for host in progress.drained if host_records.record_of(cluster, host)["state"] != "up"]:
         when = "Fix the cause and drain again; or, to give up" if _has_failed(cluster) else "When the work is done"
         advice.append(f"{when}, run quorate.cluster.restore -e quorate_target={','.join(closed)}")
-    if progress.refused and progress.plan and (steps := sum(map(len, progress.plan["waves"]))):
-        advice.append(f"To take the {counted(steps, 'step')} that can be taken, add -e quorate_allow_partial=true")
+    if progress.refused and progress.plan and (count := sum(map(len, progress.plan["waves"]))):
+        advice.append(f"To take the {counted(count, 'step')} that can be taken, add -e quorate_allow_partial=true")
     if any(cause.startswith("group:") for entry in progress.unplaced for cause in entry["rejected"]):
         advice.append("To let a group's rule give way for this run, add -e quorate_waive=GROUP")
     return advice

@@ -21,7 +21,7 @@ from .election.run import Run
 from .guests import GuestFence, Guests, fenceable
 from .hooks import Hooks
 from .reader import Master, read_requests
-from .voters import Voters
+from .voters import AskConsent, Voters
 
 
 def run(context: Context, guest_fence: GuestFence | None = None) -> Job[Result]:
@@ -73,19 +73,39 @@ def _look(run: Run) -> Steps[None]:
 
 def carry_out(context: Context, masters: Sequence[Master], guest_fence: GuestFence | None = None) -> Job[Result]:
     """One or more masters, in the same rounds. A failure of one does not stop the others."""
-    labels = {its.request.name: f"{its.request.name}: " if len(masters) > 1 else "" for its in masters}
-    jobs = {its.request.name: _on_master(context, its, labels[its.request.name], guest_fence) for its in masters}
-    reports = yield from one_call_per_host(side_by_side(jobs))
-    return _result(f"master_{masters[0].request.kind}", reports, labels)
+    runs = yield from runs_of(context, masters, guest_fence)
+    return _result(
+        f"master_{masters[0].request.kind}", {name: report(run) for name, run in runs.items()}, _labels(masters)
+    )
 
 
-def _on_master(context: Context, master: Master, label: str, guest_fence: GuestFence | None) -> Job[Report]:
+def runs_of(
+    context: Context,
+    masters: Sequence[Master],
+    guest_fence: GuestFence | None = None,
+    consent: AskConsent | None = None,
+) -> Job[dict[str, Run]]:
+    """As `carry_out`, for a job that makes its own report."""
+    labels = _labels(masters)
+    jobs = {
+        its.request.name: _on_master(context, its, labels[its.request.name], guest_fence, consent) for its in masters
+    }
+    return one_call_per_host(side_by_side(jobs))
+
+
+def _labels(masters: Sequence[Master]) -> dict[str, str]:
+    return {its.request.name: f"{its.request.name}: " if len(masters) > 1 else "" for its in masters}
+
+
+def _on_master(
+    context: Context, master: Master, label: str, guest_fence: GuestFence | None, consent: AskConsent | None
+) -> Job[Run]:
     play, request = context.play, master.request
     run = Run(fenceable(play, request) if guest_fence else request)
     no_agent = {host: its.no_fence for host, its in request.members.items() if its.no_fence}
     guests = Guests(play, run, guest_fence, no_agent) if guest_fence else None
     hooks = Hooks(master.hooks, run)
-    voters = Voters(play, master.settings, lambda title: context.say(f"{label}{title}"), hooks, guests)
+    voters = Voters(play, master.settings, lambda title: context.say(f"{label}{title}"), hooks, guests, consent)
     try:
         yield from voters.carry(machine.steps(run))
         yield from hooks.after_promote()
@@ -94,7 +114,7 @@ def _on_master(context: Context, master: Master, label: str, guest_fence: GuestF
         run.changed |= run.has_ordered_change  # the reply that says so may not have been read
         with suppress(Exception):  # an open promise is safe, and the report shows it
             yield from voters.carry(election.withdraw(run))
-    return report(run)
+    return run
 
 
 def _result(job: str, reports: Mapping[str, Report], labels: Mapping[str, str]) -> Result:

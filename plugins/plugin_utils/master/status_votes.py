@@ -20,6 +20,7 @@ class Votes:
     errors: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unchecked: dict[str, str] = field(default_factory=dict)  # why, by master
+    absent: dict[str, str] = field(default_factory=dict)  # the voters that are silent or degraded, with why
 
     def artifact(self) -> dict[str, object]:
         """Of several masters, `verdict` speaks of the first that is not agreed, or else of the first."""
@@ -43,6 +44,7 @@ def collect(context: Context) -> Job[Votes]:
     for run in sorted((yield from job.survey(context, masters)), key=lambda run: run.request.name):
         facts = report(run).facts
         votes.verdicts[run.request.name] = facts["verdict"]
+        votes.absent |= run.silent
         votes.findings += facts["findings"]
         if run.faults:
             votes.unchecked[run.request.name] = "; ".join(run.faults)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ...module_utils.errors import present
 from ...module_utils.voter.protocol import TIMED, FenceChoice, Order, Reply, Request, Settings
 from ..config.fences import Entry
 from ..engine.fencing import run_agent
@@ -14,10 +15,13 @@ from ..engine.job import Job, Play, side_by_side
 from .archive import pack
 from .calls import ask_voters
 from .election.request import Orders, Steps, Switch
+from .election.run import Run
 from .guests import Guests
 from .hooks import Hooks
 from .reader import read_fence
 from .settings import read_voter
+
+AskConsent = Callable[[Run, list[str]], Job[str | None]]  # is given the victims, and returns why not
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Voters:
     say: Callable[[str], None]
     hooks: Hooks
     guests: Guests | None = None
+    consent: AskConsent | None = None
 
     def carry(self, steps: Steps[None]) -> Job[None]:
         replies: Any = None
@@ -61,6 +66,9 @@ class Voters:
         for host, order in orders.by_host.items():
             if host not in known:
                 replies[host] = {"silent": "it is not in the inventory"}
+            elif order["op"] == "consent":
+                cause = yield from present(self.consent)(self.hooks.run, order["victims"])
+                replies[host] = {"refused": cause} if cause else {}
             elif order["op"] == "switch":
                 jobs.append(self._switch(host, order))
             else:

@@ -78,6 +78,7 @@ class _InstanceRecord(TypedDict):
 class InstanceRecord(_InstanceRecord, total=False):
     autostarts: bool
     rebooted: bool  # it waits because its host has rebooted
+    stopped_by: str  # the provider's last telling reason, which libvirt forgets when it restarts
     old_disks_on: list[str]
     immovable: str
     host_hardware: str

@@ -36,6 +36,14 @@ KINDS = {
         "Masters that could not be checked", "master", "Do as the message says; quorate.cluster.master_check says more."
     ),
     **{name: Kind(*kind) for name, kind in of_replication.KINDS.items()},
+    "heal_needs_person": Kind(
+        "Left to a person by heal", "", "Do as the message says; the next quorate.cluster.heal clears this."
+    ),
+    "watcher_silent": Kind(
+        "Silent watcher",
+        "",
+        "See why no watcher or schedule runs heal. If none is meant to, set quorate_heal.max_silence to 0.",
+    ),
     "record_damaged": Kind(
         "Damaged records", "instance", "Run quorate.cluster.adopt; it writes the record anew from the hosts."
     ),
@@ -83,6 +91,7 @@ KINDS = {
         "instance",
         "Run quorate.cluster.adopt; it keeps the present definition, as does any job that acts.",
     ),
+    "heal_paused": Kind("Paused healing", "", "When the work is done, run quorate.cluster.resume."),
     "overcommitted": Kind("Overcommitted", "host", "Run quorate.cluster.rebalance, or add capacity."),
     "group_broken": Kind(
         "Broken groups",

@@ -27,12 +27,14 @@ def metrics_text(
     masters: Mapping[str, Verdict],
     timestamp: int,
     observed: Mapping[str, Observed],
+    further: Iterable[Family] = (),
 ) -> str:
     families = [
         ("status_timestamp_seconds", "When the status was taken.", [({}, timestamp)]),
         *_cluster_families(findings, flags, masters),
         *_host_families(loads_of(fleet), observed),
         _unwanted_states(fleet, observed),
+        *further,
     ]
     lines = []
     for name, meaning, samples in families:

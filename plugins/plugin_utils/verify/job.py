@@ -32,7 +32,7 @@ _FROM_STATUS = ("host_unknown", "host_degraded", "pool_unavailable")
 
 def run(context: Context) -> Job[Result]:
     play = context.play
-    groups = {group: play.require(group) for group in (table.HOSTS_GROUP, table.VOTERS_GROUP) if play.members(group)}
+    groups = {group: play.require(group) for group in table.GROUPS_OF_A_CLUSTER if play.members(group)}
     variables = {host: play.variables_of(host) for host in sorted(set().union(*groups.values()))}
     hosts = groups.get(table.HOSTS_GROUP, [])
     masters = _read_masters(context, {host: variables[host] for host in groups.get(table.VOTERS_GROUP, ())})

@@ -26,6 +26,7 @@ argument_specs:
         type: raw
         aliases:
           - quorate_cluster
+          - quorate_heal
           - quorate_state_dir
           - quorate_master
           - quorate_voter
@@ -37,6 +38,10 @@ argument_specs:
         description: The cluster's name.
         type: raw
         default: default
+      quorate_heal:
+        description: The C(grace), C(max_fences), C(window), C(restarts), C(max_age) and C(max_silence)
+          of C(heal).
+        type: raw
       quorate_state_dir:
         description: Where the host keeps its records.
         type: raw

@@ -13,6 +13,7 @@
         quorate_new_instance: "{{ __quorate_hook[0] }}"
         quorate_batch: "{{ __quorate.hooks[inventory_hostname].batch }}"
         quorate_promotion: "{{ __quorate.hooks[inventory_hostname].promotion }}"
+        quorate_result: "{{ __quorate.hooks[inventory_hostname].result }}"
 
     - name: Note that the hook succeeded
       quorate.cluster._job:

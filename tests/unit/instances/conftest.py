@@ -1,17 +1,11 @@
-import os
-import tempfile
-from pathlib import Path
-
 import pytest
 
 from support.simulation import Simulation
 
 
 @pytest.fixture
-def tmp_path():
-    """In memory where there is such a folder: these tests make thousands of commits, and no power fails."""
-    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as folder:
-        yield Path(folder)
+def tmp_path(memory_path):
+    return memory_path
 
 
 @pytest.fixture

@@ -4,9 +4,6 @@ from contextlib import suppress
 
 import pytest
 
-from ansible_collections.quorate.cluster.plugins.plugin_utils import jobs
-from ansible_collections.quorate.cluster.plugins.plugin_utils.instances.jobs import evacuate, failover
-from ansible_collections.quorate.cluster.plugins.plugin_utils.instances.runner import run_job
 from support.simulation import Killed, kill, vm
 from support.voting_cluster import VotingCluster
 
@@ -130,17 +127,3 @@ def test_only_this_inventorys_guest_of_that_name_is_the_voter(tmp_path):
     sim.voter_vars["db1"] = {"quorate_instance": {"name": "gone"}}
     sim.play("master_failover").failed("quorate_fence[db1]: is not set", changed=False)
     assert sim.serving() == ["db1"]
-
-
-def test_one_job_can_evacuate_and_fail_over_with_one_fence(tmp_path, monkeypatch):
-    def both(cluster):
-        yield from evacuate.evacuate(cluster, ["h1"])
-        assert (yield from failover.fail_over(cluster)).complete
-
-    sim = cluster(tmp_path)
-    sim.vars["instances"] = [vm("db1", on_failure="ignore"), vm("web", home=["h1"])]
-    sim.play("place").succeeded()
-    sim.machines["h1"].cut = True
-    monkeypatch.setattr(jobs, "start", lambda context: run_job(context, both))
-    assert "The fence of h1 counts for its guest db1" in sim.play("evacuate").text
-    assert (sim.fenced, sim.serving()) == (["h1"], ["db2"])

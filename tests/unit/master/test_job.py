@@ -44,6 +44,8 @@ class Cluster:
             hook = call.file.rpartition("/")[2]
             self.hooks.append((hook, call.host, self.worlds[call.promotion["name"]].serving()))
             return {"error": "no such zone" if hook in self.failing else None}
+        if call.module == "_heal":
+            return next(iter(self.worlds.values())).keep_record(call)
         if call.module == "fence":
             for world in self.worlds.values() if call.arguments["state"] == "off" else ():
                 world.hosts[call.fence_of] = world.hosts[call.fence_of].switched_off()

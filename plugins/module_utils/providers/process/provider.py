@@ -34,7 +34,7 @@ class Definition(TypedDict):
 
 class StoredGuest(TypedDict):
     definition: Definition
-    group: StoredGroup | None  # of its last start
+    group: StoredGroup | None  # of its last start, unless a job has stopped it
     mark: Mark | None
     autostart: bool
 
@@ -79,7 +79,7 @@ class ProcessProvider(Provider):
         return {"host": host, "left_disk_gb": 0, "guests": guests}
 
     def _describe(self, uuid: str, guest: StoredGuest) -> Guest:
-        definition = guest["definition"]
+        definition, runs = guest["definition"], self._runs(guest)
         return {
             "name": definition["name"],
             "vcpus": definition["vcpus"],
@@ -87,7 +87,8 @@ class ProcessProvider(Provider):
             "disk_gb": definition["disk_gb"],
             "storage": definition["storage"],
             "uuid": uuid,
-            "state": "running" if self._runs(guest) else "stopped",
+            "state": "running" if runs else "stopped",
+            "condition": None if runs else {"state": "stopped", "reason": "exited" if guest["group"] else "shutdown"},
             "defined": True,
             "arch": None,
             "cpu_features": [],
@@ -145,10 +146,13 @@ class ProcessProvider(Provider):
             raise QuorateError(f"the command of {order['name']} ended at once; it printed: {said}")
 
     def stop(self, order: Order) -> None:
-        group, seconds = self._get(order)["group"], 0 if order.get("force") else self.request.timeout
-        if group and Group(**group).end(seconds) and seconds:
+        guest, seconds = self._get(order), 0 if order.get("force") else self.request.timeout
+        if not (group := guest["group"]):
+            return
+        if Group(**group).end(seconds) and seconds:
             note = f"{order['name']} did not end within {seconds:g} s, and was killed on {self.request.name}."
             self.forced[order["uuid"]].append(note)
+        self._guests.write(order["uuid"], {**guest, "group": None})
 
     def send(self, order: Order) -> None:
         self.stop(order)

@@ -39,15 +39,25 @@ def evacuate(cluster: Cluster, hosts: Sequence[str]) -> Job[None]:
     yield from discover(cluster, overtake=OVERTAKES)
     _refuse_live_hosts(cluster, hosts)
     hosts = _without_degraded(cluster, hosts)
-    yield from fencing.fence(cluster, _worth_fencing(cluster, hosts))
+    yield from fencing.fence(cluster, worth_fencing(cluster, hosts))
     if cluster.writes and cluster.fenced:
         names = ",".join(sorted(cluster.fenced))
         cluster.progress.advice.append(f"Once it is fixed, run quorate.cluster.restore -e quorate_target={names}")
     yield from executor.recover(cluster)
-    goal = Goal(partial(_plan, cluster, hosts), partial(displaced, hosts))
-    yield from waves.execute(cluster, goal, in_part=True)
+    rescue = goal(cluster, hosts)
+    waves.make_plan(cluster, rescue)
+    yield from carry_out(cluster, rescue)
+
+
+def goal(cluster: Cluster, hosts: Sequence[str]) -> Goal:
+    return Goal(partial(_plan, cluster, hosts), partial(displaced, hosts))
+
+
+def carry_out(cluster: Cluster, rescue: Goal) -> Job[None]:
+    """The latest plan, as far as it goes."""
+    yield from waves.carry_out(cluster, rescue)
     while cluster.check and (yield from _restarts_would_fail(cluster)):
-        waves.make_plan(cluster, goal)
+        waves.make_plan(cluster, rescue)
 
 
 def _require_fences(cluster: Cluster, hosts: Sequence[str]) -> None:
@@ -88,7 +98,7 @@ def _without_degraded(cluster: Cluster, hosts: Sequence[str]) -> list[str]:
     return [host for host in hosts if host not in spared]
 
 
-def _worth_fencing(cluster: Cluster, hosts: Sequence[str]) -> set[str]:
+def worth_fencing(cluster: Cluster, hosts: Sequence[str]) -> set[str]:
     """A host on which nothing can be restarted is left alone: it may only be cut off, with its guests well."""
     snapshot, vouched = cluster.snapshot, cluster.options.confirm_fenced
     dead = [host for host in hosts if host not in cluster.seen or host in vouched]

@@ -8,7 +8,7 @@ from ....module_utils.errors import QuorateError
 from ...engine.job import Context, Job, Round
 from ...engine.result import Result
 from ...master import job as master_jobs
-from ...master.guests import Outcome, Victim
+from ...master.guests import GuestFence, Outcome, Victim
 from .. import voters
 from ..cluster import Cluster
 from ..discovery import begin, discover, load
@@ -21,9 +21,9 @@ def run(context: Context) -> Job[Result]:
     return master_jobs.run(context, _Fence(context))
 
 
-def fail_over(cluster: Cluster) -> Job[Result]:
+def guest_fence_of(cluster: Cluster) -> GuestFence:
     """For a job on instances. The hosts that it has fenced are not fenced again."""
-    return master_jobs.perform(cluster.context, "failover", _Fence(cluster.context, cluster))
+    return _Fence(cluster.context, cluster)
 
 
 class _Fence:

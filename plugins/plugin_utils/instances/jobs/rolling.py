@@ -23,7 +23,7 @@ from ..execute import hooks, waves
 from ..execute.waves import Goal
 from ..masters import Masters
 from ..observe import host_records, view
-from ..progress import plan_of
+from ..progress import joined, plan_of
 from ..runner import run_job
 from .drain import close_hosts, plan_drain
 from .targets import known, note_unmanaged
@@ -175,10 +175,7 @@ def _plan_parts(cluster: Cluster, fleet: PlainFleet, parts: list[list[str]], max
 
 
 def _flattened(rest: RollingPlan) -> Plan:
-    plans = [batch["plan"] for batch in rest["batches"]]
-    return plan_of(
-        [wave for one in plans for wave in one["waves"]], [left for one in plans for left in one["unplaced"]]
-    )
+    return joined([batch["plan"] for batch in rest["batches"]])
 
 
 def _waiting(state: RollingRecord) -> list[str]:

@@ -11,11 +11,12 @@ from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...master import status_votes
 from ...master.status_votes import Votes
+from ...state.heal.stores import LedgerStore, VoterStore
 from ...state.records import PlainFleet
 from ...status import metrics, own
 from ...status.details import Observed
 from ...status.findings import Finding, ShownFinding, finding, of_masters, with_fixes
-from ...status.reporting import output, page, recorder
+from ...status.reporting import healing, output, page, recorder
 from ...status.reporting.failing import fatal_kinds
 from ...status.table import status_text
 from ...words import counted, listed
@@ -35,14 +36,19 @@ def status(cluster: Cluster) -> Job[None]:
     fatal, metrics_file = fatal_kinds(cluster.variables), table.METRICS.read(cluster.variables)
     of_instances = yield from _faults_of_instances(cluster)
     votes = yield from status_votes.collect(cluster.context)
+    stores = [
+        LedgerStore(cluster.ledger),
+        *([VoterStore(cluster.context.play, votes.absent)] if votes.verdicts else []),
+    ]
+    heal = yield from healing.collect(cluster.variables, stores)
     fleet, progress = view.as_it_is(cluster), cluster.progress
     audit, obstacles = outlook.assess(cluster, fleet)
     observed = report.observed(cluster, obstacles)
     of_hosts = [*findings.of_hosts(cluster), *findings.of_records(cluster)]
     unchecked = [finding("master_unchecked", name, f"{name}: {why}") for name, why in votes.unchecked.items()]
     of_voters = [*of_masters(votes.verdicts), *unchecked, *votes.findings]
-    found = with_fixes([*audit, *of_instances, *of_hosts, *of_voters])
-    for note in votes.notes:
+    found = with_fixes([*audit, *of_instances, *of_hosts, *of_voters, *heal.findings])
+    for note in (*votes.notes, *heal.notes):
         progress.note(note)
     progress.problems += votes.errors
     _take_notes(cluster, observed)
@@ -50,7 +56,7 @@ def status(cluster: Cluster) -> Job[None]:
         progress.problem(
             f"{counted(len(kinds), 'finding')} ({listed(set(kinds))}), and quorate_fail_on_findings is set"
         )
-    _publish(cluster, fleet, observed, found, votes, metrics_file)
+    _publish(cluster, fleet, observed, found, votes, heal, metrics_file)
 
 
 def _take_notes(cluster: Cluster, observed: Mapping[str, Observed]) -> None:
@@ -89,6 +95,7 @@ def _publish(
     observed: Mapping[str, Observed],
     found: list[ShownFinding],
     votes: Votes,
+    heal: healing.HealStatus,
     metrics_file: str | None,
 ) -> None:
     recorded, name, masters = recorder.read_recorded(cluster.ledger), cluster.ledger.cluster, votes.verdicts
@@ -99,11 +106,11 @@ def _publish(
     model, refused = fleets.read(fleet), own.last_refusals(own_status)
     cluster.progress.shown = ["", *status_text(model, found, masters, refused, observed).split("\n"), ""]
     cluster.progress.details.update(
-        findings=found, status=own_status, instances=_states(cluster, observed), **votes.artifact()
+        findings=found, status=own_status, instances=_states(cluster, observed), heal=heal.facts(), **votes.artifact()
     )
     if metrics_file:
         flags = own_status["memberStateRollup"]
-        text = metrics.metrics_text(name, model, found, flags, masters, int(time.time()), observed)
+        text = metrics.metrics_text(name, model, found, flags, masters, int(time.time()), observed, heal.families())
         output.publish(metrics_file, text, table.METRICS.name)
     if path := cluster.options.report:
         page.write_page(

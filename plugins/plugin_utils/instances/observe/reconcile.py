@@ -74,6 +74,10 @@ def observed(cluster: Cluster, record: InstanceRecord, host: str, guest: Guest) 
     }
     if not now["waits"]:
         now.pop("rebooted", None)
+    if running:
+        now.pop("stopped_by", None)
+    elif (condition := guest.get("condition")) and condition["reason"] != "unknown":
+        now["stopped_by"] = condition["reason"]
     now.pop("immovable", None)
     now.pop("host_hardware", None)
     if reason := guest["immovable"]:

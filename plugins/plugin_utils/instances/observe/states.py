@@ -12,6 +12,7 @@ from . import host_records, view
 _WORDS = {
     ("stopped", "crashed"): "has crashed",
     ("stopped", "failed"): "has failed to start, or lost its QEMU",
+    ("stopped", "exited"): "has ended, and no job stopped it",
     ("stopped", "daemon"): "was ended by libvirt's daemon",
     ("stopped", "shutdown"): "was shut down, from inside or by a person",
     ("stopped", "destroyed"): "was forced off by a person",
@@ -66,8 +67,10 @@ def state_of(cluster: Cluster, record: InstanceRecord) -> GuestState:
 def _why_stopped(record: InstanceRecord, reason: str) -> str:
     """libvirt forgets its reason at a reboot, and cannot tell a drain from a person."""
     if record.get("rebooted"):
-        return "reboot" if reason in ("unknown", "saved") else reason
-    return "drain" if record["waits"] else reason
+        return "reboot" if reason in ("unknown", "saved", "exited") else reason
+    if record["waits"]:
+        return "drain"
+    return record.get("stopped_by", reason) if reason == "unknown" else reason
 
 
 def fault_of(cluster: Cluster, record: InstanceRecord, now: GuestState) -> str | None:

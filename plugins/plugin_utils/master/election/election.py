@@ -148,6 +148,7 @@ def fence(run: Run, term: Term, victims: Collection[str]) -> Steps[None]:
         run.changed = True
         run.notes += outcome.attempts.notes(victim)
         run.actions.append(f"Fenced {victim} {outcome.how}.")
+        run.fenced.append(victim)
         run.silent[victim] = "it was fenced"
         run.degraded.discard(victim)
 

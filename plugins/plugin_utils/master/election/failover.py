@@ -5,7 +5,7 @@ from __future__ import annotations
 from ....module_utils.errors import Refusal
 from . import choice, commits, election, loss, quorum
 from .election import Term
-from .request import Steps
+from .request import Consent, Orders, Steps
 from .run import Run, listed
 
 _ATTEMPTS = 3
@@ -16,13 +16,15 @@ def failover(run: Run) -> Steps[None]:
     _give_up_unseen(run)
     yield from quorum.require_unreached(run)
     candidate, why = choice.choose(run)
-    if candidate == master and not _has_work(run, master):
+    if candidate == master and not has_work(run, master):
+        quorum.require_alone(run, master)
         run.headline = f"{master} is the master and serves; there is nothing to do."
         return
     absent = quorum.require_writers(run, candidate)
     rivals = sorted({*election.rivals(run, run.standing, candidate), *absent})
     victims = [host for host in rivals if host in run.silent or _is_fenced_if_need_be(run, host)]
     fences = yield from election.validate_fences(run, candidate, victims)
+    yield from _require_consent(run, candidate, victims)
     for host in run.standing.claimants:
         if host != master and host in run.silent and not run.holder():
             run.notes.append(f"An unfinished run may have promoted {host}; any write that only it took is lost")
@@ -111,11 +113,23 @@ def followers_of(run: Run, master: str) -> list[str]:
     ]
 
 
-def _has_work(run: Run, master: str) -> bool:
-    if run.has_open_promise() or run.standing.claimants != [master] or master not in run.serving():
+def is_unfinished(run: Run, master: str) -> bool:
+    """Another run has begun to change the master."""
+    return run.has_open_promise() or run.standing.claimants != [master]
+
+
+def has_work(run: Run, master: str) -> bool:
+    if is_unfinished(run, master) or master not in run.serving():
         return True
-    quorum.require_alone(run, master)
-    return bool(run.request.address) and run.address_holders() != [master]
+    return run.serving() == [master] and bool(run.request.address) and run.address_holders() != [master]
+
+
+def _require_consent(run: Run, candidate: str, victims: list[str]) -> Steps[None]:
+    if run.request.is_unattended and (run.consented is None or not run.consented.issuperset(victims)):
+        replies = yield Orders("Weighing the budgets", {candidate: Consent(op="consent", victims=victims)})
+        if cause := replies[candidate].get("refused"):
+            raise Refusal(cause)
+        run.consented = {*(run.consented or ()), *victims}
 
 
 def _depose(run: Run, term: Term) -> Steps[None]:
@@ -123,7 +137,9 @@ def _depose(run: Run, term: Term) -> Steps[None]:
     candidate = term.promise.candidate
     rivals = sorted({*election.rivals(run, term.standing, candidate), *term.absent})
     present = [host for host in rivals if host in run.answering()]
-    yield from election.fence(run, term, [host for host in rivals if host not in present])
+    absent = [host for host in rivals if host not in present]
+    yield from _require_consent(run, candidate, absent)  # the promises may have named another
+    yield from election.fence(run, term, absent)
     stopped = yield from election.stop(run, term, present)
     yield from election.fence(run, term, [host for host in present if host not in stopped])
     yield from election.enrol(run, term, [candidate])

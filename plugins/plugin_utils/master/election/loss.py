@@ -32,7 +32,7 @@ def risks(run: Run, candidate: str) -> list[str]:
         return []
     found = [_only_elsewhere(run, candidate, master) for master in lost]
     if not is_proven(run, candidate):
-        found += [_too_far_behind(run, candidate), _never_streamed(run, candidate)]
+        found += [_too_far_behind(run, candidate), _never_streamed(run, candidate), _too_old(run, candidate, lost)]
     return [risk for risk in found if risk]
 
 
@@ -157,6 +157,18 @@ def _too_far_behind(run: Run, candidate: str) -> str | None:
         f"{candidate} is behind {kept['seen']['master']} by {gap(position, known, run.request.unit)}, as that was seen "
         f"{_ago(kept['age'])}, and max_lag is {max_lag:,}"
     )
+
+
+def _too_old(run: Run, candidate: str, lost: list[str]) -> str | None:
+    """A person may know that the master was idle since; `heal` cannot."""
+    kept, status, max_age = last_seen.newest(run), run.statuses[candidate], run.request.max_age
+    if max_age is None or not (status.measured or status.replicates):
+        return None
+    if not kept or kept["seen"]["master"] not in lost:
+        return f"no position of {listed(lost)} is known, so nobody can tell what {candidate} lacks"
+    if kept["age"] <= max_age:
+        return None
+    return f"the last known position of {listed(lost)} is from {_ago(kept['age'])}, and max_age is {max_age:g} s"
 
 
 def _never_streamed(run: Run, candidate: str) -> str | None:

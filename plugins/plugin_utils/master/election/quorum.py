@@ -115,6 +115,8 @@ def require_unreached(run: Run) -> Steps[None]:
             f"The master {listed(lost)} is silent to the controller, but its peers still reach it ({evidence}). "
             "Fix the controller's way to it; or, if it must go, switch it off and run again"
         )
+    if request.is_unattended and all("failed" in reply or reply.get("unknown") for reply in replies.values()):
+        raise Refusal(f"No voter can tell whether it reaches {listed(lost)}; set quorate_voter.address to an address")
     for host, reply in sorted(replies.items()):
         if reply.get("unknown"):
             run.notes.append(f"{host} cannot look up {reply['unknown'][0]}; set quorate_voter.address")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypedDict, TypeVar
 
 from ....module_utils.voter.protocol import FenceChoice, Order, Reply
 from ...engine.attempts import Way
@@ -24,11 +24,18 @@ class Switch(FenceChoice):
     victims: list[str]
 
 
+class Consent(TypedDict):
+    """For an unattended failover, before it changes anything. `heal` answers it, and no host."""
+
+    op: Literal["consent"]
+    victims: list[str]  # that would be fenced
+
+
 class Orders(NamedTuple):
     """They may be carried out in any order or at once. `master.voters` makes a round of the engine of them."""
 
     title: str
-    by_host: Mapping[str, Order | Switch]
+    by_host: Mapping[str, Order | Switch | Consent]
     observe_timeout: float | None = None
 
 
@@ -70,9 +77,14 @@ class MasterRequest:
     confirmed: tuple[str, ...] = ()
     fatal_findings: tuple[str, ...] = ()  # the kinds that fail a check
     observe_timeout: float | None = None
+    max_age: float | None = None  # of the master's last known position. It is set if no person attends
     check_mode: bool = False
     unit: str = ""  # of the service's position
     rtt_ms: Mapping[tuple[str, str], float] = field(default_factory=dict)
+
+    @property
+    def is_unattended(self) -> bool:
+        return self.max_age is not None
 
     def member(self, host: str) -> Member:
         """A recorded voter may have dropped out of the inventory."""

@@ -25,7 +25,9 @@ class Run:
         self.seen = 0
         self.changed = False
         self.has_ordered_change = False  # whatever came of it
+        self.fenced: list[str] = []
         self.unconfirmed: list[str] = []  # the hosts whose fence was called, and did not confirm
+        self.consented: set[str] | None = None  # those that an unattended failover may fence
         self.headline = ""
         self.chosen: str | None = None
         self.actions: list[str] = []

@@ -1,0 +1,3 @@
+---
+- name: Run the job pause
+  import_playbook: quorate.cluster.pause  # noqa: fqcn (AWX finds playbooks by this word)

@@ -1,0 +1,1 @@
+"""Recovery with nobody awake: the jobs `heal`, `pause` and `resume`."""

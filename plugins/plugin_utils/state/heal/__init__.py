@@ -1,0 +1,1 @@
+"""What `heal` keeps between runs, and shares between controllers."""
