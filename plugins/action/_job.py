@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from ..module_utils.watch.launch import leave_result
 from ..plugin_utils import jobs
 from ..plugin_utils.compat import output
 from ..plugin_utils.compat.action import Action
@@ -26,6 +27,7 @@ class ActionModule(Action):
         last = self.variables.raw["__quorate"]
         if self.arguments["phase"] == "report":
             output.say("\n".join(["", *last["result"]["summary"], ""]))
+            leave_result(plain(last["result"]))
             return {"changed": bool(last["result"]["changed"])}
         if last["ended"]:
             return plain(last)

@@ -33,6 +33,14 @@ def locked(path: str, timeout: float) -> Iterator[int]:
         yield file.fileno()
 
 
+def replace(path: str, content: bytes, mode: int) -> None:
+    with open(os.open(f"{path}.new", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(f"{path}.new", path)
+
+
 def write_json(path: str, record: Any) -> None:
     """Replace the file whole or not at all. The caller holds the lock that guards it."""
     draft = f"{path}.new"

@@ -23,6 +23,7 @@ JOBS = {
     "verify": ".verify.job",
     "heal": ".heal.job",
     **dict.fromkeys(("pause", "resume"), ".heal.pause"),
+    "watch": ".watch.job",
 }
 
 

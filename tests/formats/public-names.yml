@@ -152,11 +152,12 @@ role:
      quorate_step_timeout, quorate_target]
   status: [quorate_fail_on_findings, quorate_metrics, quorate_observe_timeout, quorate_report, quorate_spare_for]
   verify: [quorate_observe_timeout, quorate_probe_peers]
+  watch: [quorate_cluster, quorate_watch, quorate_watch_ports]
 playbook:
   [adopt, coordinates, drain, evacuate, forget, heal, ledger_copy, master_check, master_failover, master_init,
    master_rejoin, master_switchover, migrate, pause, place, rebalance, restore, resume, rolling, start, status,
-   verify]
-inventory groups: [quorate_hosts, quorate_voters]
+   verify, watch]
+inventory groups: [quorate_hosts, quorate_voters, quorate_watchers]
 variables:
   [quorate_accept_loss, quorate_address_pools, quorate_all_inventories, quorate_allow_partial, quorate_avoid,
    quorate_bandwidth, quorate_batch, quorate_by, quorate_candidate, quorate_cluster, quorate_confirm,
@@ -169,8 +170,10 @@ variables:
    quorate_probe_deadline, quorate_probe_peers, quorate_promotion, quorate_provider, quorate_quotas, quorate_reason,
    quorate_repair_only, quorate_report, quorate_rest, quorate_result, quorate_source, quorate_spare_for,
    quorate_state_dir, quorate_step_timeout, quorate_strategy, quorate_target, quorate_until, quorate_voter,
-   quorate_waive]
+   quorate_waive, quorate_watch, quorate_watch_ports]
 input keys:
+  quorate_watch:
+    [ansible_playbook, arguments, check, environment, folder, force, interval, inventory, name, run_timeout, state, user]
   host:
     [arch, cell, cpu_features, cpu_ratio, disk, disk_gb, hugepages_mb, labels, memory, memory_mb, memory_ratio, name,
      networks, offers, rack, reserved_memory, reserved_memory_mb, resources, state, storage, unmanaged,

@@ -40,6 +40,14 @@ fetch_consul() {
   fi
 }
 
+# In an environment of its own, as it brings another ansible-runner. Its ansible-playbook is the one on PATH.
+install_rulebook() {
+  [[ -x $TOOLS/rulebook/bin/ansible-rulebook ]] && return
+  echo "Installing ansible-rulebook"
+  python3 -m venv --clear "$TOOLS/rulebook"
+  "$TOOLS/rulebook/bin/pip" --quiet --disable-pip-version-check install ansible-rulebook
+}
+
 ((EUID == 0)) || { echo "The lab needs root: it installs packages and makes namespaces" >&2; exit 1; }
 mkdir -p "$TOOLS"
 TOOLS=$(readlink -f "$TOOLS")
@@ -47,3 +55,4 @@ TOOLS=$(readlink -f "$TOOLS")
 unpack_kernel
 build_cloud_image
 fetch_consul
+install_rulebook

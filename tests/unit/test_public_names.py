@@ -9,6 +9,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.providers.registry
 from ansible_collections.quorate.cluster.plugins.module_utils.services.registry import SERVICES
 from ansible_collections.quorate.cluster.plugins.plugin_utils.config.hooks import HOOKS
 from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet import schema
+from ansible_collections.quorate.cluster.plugins.plugin_utils.watch import request as watch
 from support import manual, reference
 from support.checkout import ROOT
 from support.public import plugin_names, result_keys
@@ -25,6 +26,7 @@ KEYS = {
     "quota": schema.QUOTA,
     "quorate_hooks": HOOKS,
     "quorate_provider": PROVIDERS,
+    "quorate_watch": watch.KEYS,
     **{f"service {name}": service.KEYS for name, service in SERVICES.items()},
 }
 
@@ -41,7 +43,7 @@ def test_plugins_with_their_options_and_returns(kind):
 
 def test_roles_with_their_variables_and_playbooks():
     assert {role: sorted(reference.role_variables(role)) for role in reference.ROLES} == LISTED["role"]
-    assert sorted(path.stem for path in (ROOT / "playbooks").glob("*.yml")) == LISTED["playbook"]
+    assert sorted(path.stem for path in (ROOT / "playbooks").glob("[!_]*.yml")) == LISTED["playbook"]
     assert undocumented(LISTED["playbook"]) == []
 
 

@@ -197,6 +197,15 @@ job_templates:
     related:
       credentials: *credentials
 
+  - <<: *template
+    name: Quorate watch
+    natural_key: {type: job_template, name: Quorate watch, organization: *organization}
+    description: Install the watcher's service on the group quorate_watchers
+    playbook: playbooks/watch.yml
+    allow_simultaneous: false  # it takes no lease
+    related:
+      credentials: *credentials
+
   - <<: *with_survey
     name: Quorate ledger_copy
     natural_key: {type: job_template, name: Quorate ledger_copy, organization: *organization}

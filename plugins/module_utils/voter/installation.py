@@ -9,6 +9,7 @@ import shlex
 import sys
 import tempfile
 
+from .. import files
 from ..errors import QuorateError
 from ..services import shell, units
 
@@ -65,14 +66,14 @@ def installed_digest(folder: str) -> str | None:
 def install_program(folder: str, archive: bytes) -> None:
     """Python runs a zip file whatever precedes it, and the shell reads no further than `exec`."""
     launcher = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -I "$0" "$@"\n'
-    _write(guard_path(folder), launcher.encode() + archive, 0o700)
+    files.replace(guard_path(folder), launcher.encode() + archive, 0o700)
 
 
 def try_through_systemd(folder: str, archive: bytes) -> dict[str, str]:
     """Runs a guard as systemd will at boot, with no login's keys or agent. Returns the peers that it cannot ask."""
     with tempfile.TemporaryDirectory(prefix="trial-", dir=folder) as trial:
         program, result = guard_path(trial), os.path.join(trial, "unheard.json")
-        _write(program, archive, 0o700)
+        files.replace(program, archive, 0o700)
         try:
             run_through_systemd([*_command(program), "trial", result], _TRIAL_SECONDS)
         except QuorateError as error:
@@ -95,13 +96,13 @@ def installed_command(name: str) -> list[str]:
 
 
 def install_units(folder: str, name: str, service_unit: str | None) -> None:
-    words = {"guard": " ".join(map(_quoted, _command(guard_path(folder)))), "name": name}
+    words = {"guard": units.command_line(_command(guard_path(folder))), "name": name}
     own = guard_unit(name)
-    _write(os.path.join(units.FOLDER, own), _GUARD_UNIT.format(**words).encode(), 0o644)
+    files.replace(os.path.join(units.FOLDER, own), _GUARD_UNIT.format(**words).encode(), 0o644)
     if service_unit:
         drop_in = os.path.join(units.FOLDER, f"{service_unit}.d", f"quorate-{name}.conf")
         os.makedirs(os.path.dirname(drop_in), exist_ok=True)
-        _write(drop_in, _DROP_IN.format(**words).encode(), 0o644)
+        files.replace(drop_in, _DROP_IN.format(**words).encode(), 0o644)
     units.systemctl("daemon-reload").check()
     units.systemctl("enable", own).check()
 
@@ -109,15 +110,3 @@ def install_units(folder: str, name: str, service_unit: str | None) -> None:
 def _command(program: str) -> list[str]:
     """SELinux lets systemd execute no file under /var/lib, and nor does noexec."""
     return [sys.executable, "-I", program]
-
-
-def _quoted(word: str) -> str:
-    return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%").replace("$", "$$") + '"'
-
-
-def _write(path: str, content: bytes, mode: int) -> None:
-    with open(os.open(f"{path}.new", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(f"{path}.new", path)

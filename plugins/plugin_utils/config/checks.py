@@ -14,7 +14,8 @@ from .variables import Variables
 
 _NAMES = sorted({variable.name for variable in table.VARIABLES})
 _NOT_TYPED_BY_USERS = frozenset(table.SET_BY_THE_COLLECTION)
-_GROUPS = table.GROUPS_OF_A_CLUSTER  # a variable that is named after one is likely a list of its members
+# A variable that is named after a group is likely a list of its members.
+_GROUPS = (*table.GROUPS_OF_A_CLUSTER, table.WATCHERS_GROUP)
 
 
 def check_names(variables: Variables | Mapping[str, Variables], job: str, warn: Callable[[str], None]) -> None:

@@ -18,6 +18,7 @@ Structure = Any  # a list or mapping as the user wrote it, or None; the feature 
 HOSTS_GROUP = "quorate_hosts"
 VOTERS_GROUP = "quorate_voters"
 GROUPS_OF_A_CLUSTER = (HOSTS_GROUP, VOTERS_GROUP)
+WATCHERS_GROUP = "quorate_watchers"
 
 _MOVING = ("drain", "migrate", "place", "rebalance", "restore", "rolling")
 _PLANNING = (*_MOVING, "evacuate")
@@ -26,7 +27,7 @@ _PROMOTING = ("master_failover", "master_init", "master_switchover")
 _PAUSING = ("pause", "resume")
 INSTANCE_JOBS = (*_WRITING, "status", "verify", "heal")
 MASTER_JOBS = (*_PROMOTING, "master_check", "master_rejoin")
-JOBS = (*INSTANCE_JOBS, *MASTER_JOBS, *_PAUSING, "coordinates", "ledger_copy")
+JOBS = (*INSTANCE_JOBS, *MASTER_JOBS, *_PAUSING, "coordinates", "ledger_copy", "watch")
 _WITH_LEDGER = (*INSTANCE_JOBS, *_PAUSING, "coordinates", "ledger_copy", "master_failover", "master_switchover")
 
 MASTER_STEP_TIMEOUT = 300
@@ -504,6 +505,22 @@ PROBE: Variable[Structure] = Variable(
     Scope.HOST,
     ("coordinates", "heal"),
     "The C(address) and TCP C(port) at which peers probe the host; those of Ansible's own connection by default.",
+)
+WATCH: Variable[Structure] = Variable(
+    "quorate_watch",
+    structure,
+    None,
+    Scope.HOST,
+    ("watch",),
+    "The watcher's service, as C({state, check, name, ...}). V({check: true}) only logs what C(heal) would do.",
+)
+WATCH_PORTS: Variable[list[int] | None] = Variable(
+    "quorate_watch_ports",
+    lambda given, place: [probe.read_port(port, place) for port in values.entries(given, place)],
+    None,
+    Scope.HOST,
+    ("watch",),
+    "The TCP ports that the watcher probes on the host; by default that of SSH, and 5432 on a voter of PostgreSQL.",
 )
 
 VARIABLES: tuple[Variable[object], ...] = tuple(one for one in list(globals().values()) if isinstance(one, Variable))

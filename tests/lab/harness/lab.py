@@ -135,6 +135,11 @@ class Lab:
     def powered(self, host):
         return (self.folder / host / "pid").exists()
 
+    def times_fenced(self, host):
+        """How often its BMC was told to switch it off."""
+        log = self.folder / host / "switched"
+        return len(log.read_text().split()) if log.exists() else 0
+
     def power_off(self, host):
         self.controller(self._machines("power_off", host))
 

@@ -142,7 +142,7 @@ power_off() (
 chassis() {
   case "${*:2}" in
     "get power") powered "$1" && echo power:1 || echo power:0 ;;
-    "set power 0") power_off "$1" ;;
+    "set power 0") echo off >>"$LAB/$1/switched" && power_off "$1" ;;
     "set power 1") power_on "$1" ;;
     *) return 1 ;;
   esac

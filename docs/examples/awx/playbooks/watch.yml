@@ -1,0 +1,3 @@
+---
+- name: Run the job watch
+  import_playbook: quorate.cluster.watch  # noqa: fqcn (AWX finds playbooks by this word)

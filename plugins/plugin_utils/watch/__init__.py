@@ -1,0 +1,1 @@
+"""The job `watch`, and what the watcher is told of the inventory."""
