@@ -14,6 +14,7 @@ from typing import NamedTuple, TypedDict
 
 from .errors import InputError, QuorateError, Unavailable
 
+AGENT = "fence_sbd"
 PROGRAM = "/usr/sbin/sbd"  # as in fence_sbd
 CANNOT_SWITCH_ON = "SBD cannot switch a host on"
 

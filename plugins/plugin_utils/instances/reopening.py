@@ -33,6 +33,7 @@ def wake(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
     elif asleep:
         yield from fencing.switch_on(cluster, asleep)
         yield from await_boot(cluster, asleep)
+    yield from fencing.require_sbd_daemons(cluster, hosts)
 
 
 def _await_repair(cluster: Cluster, hosts: Collection[str]) -> Job[None]:

@@ -37,9 +37,14 @@ def test_adopt_place_drain_evacuate_and_restore(lab):
     lab.play("evacuate", variables={"quorate_target": "h1"}).failed("h1", "fence")
     assert one.running_on() == one.defined_on() == ["h1"]
 
-    lab.host_vars["h1"]["quorate_fence"] = lab.fence("h1")
+    # Its BMC shares its cable, and has gone with it. The lab's BMC stands for a power strip.
+    dead = lab.fence("h1") | {"timeout": 3}
+    dead["options"]["ip"] = lab.address("h1")
+    lab.host_vars["h1"]["quorate_fence"] = [dead, lab.fence("h1", via="peer")]
     evacuated = lab.play("evacuate", variables={"quorate_target": "h1"}).succeeded()
     assert not lab.powered("h1") and lab.bmc_password not in evacuated.output
+    assert "entry 1, fence_ipmilan on the controller: fence_ipmilan did not finish" in evacuated.output
+    assert "h1 is fenced by entry 2, fence_ipmilan on h2: its power is off" in evacuated.output
     one.wait_counting("h2")
 
     lab.heal()

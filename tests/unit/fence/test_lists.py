@@ -188,6 +188,18 @@ def test_restore_refuses_a_host_that_only_sbd_could_switch_on(tmp_path, check):
     assert sim.table("hosts")["h1"]["state"] == "down"
 
 
+def test_restore_takes_no_host_back_whose_sbd_has_not_started(tmp_path):
+    sim = Devices(tmp_path).lose()
+    sim.give("bmc", "/usr/sbin/fence_sbd@peer")
+    rescue(sim, "evacuate").succeeded()
+    sim.daemon = DAEMON | {"slots": {}}
+    for check in (False, True):
+        sim.play("restore", target="h1", check=check).failed("No sbd is seen to run on h1")
+    assert sim.table("hosts")["h1"]["state"] != "up" and sim.where() == {"web": "h2"}
+    sim.daemon = DAEMON
+    sim.play("restore", target="h1").succeeded()
+
+
 def findings(sim):
     found = sim.play("verify").artifact["findings"]
     return [

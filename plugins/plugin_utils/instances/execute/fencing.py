@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from functools import partial
+from pathlib import PurePath
 
+from ....module_utils import sbd
+from ....module_utils.encoding import decoded, encoded
 from ....module_utils.errors import Refusal, present
 from ...engine import fencing
 from ...engine.attempts import by_watchdog, peers_of
-from ...engine.job import Job
+from ...engine.job import Call, Job, Silence, ask
 from ..cluster import Cluster
 from ..observe import host_records
 
@@ -76,6 +79,24 @@ def require_switches(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
         if error := outcome.error:
             raise Refusal(
                 f"{host} cannot be switched on: {error}. Fix the fence, or switch it on by hand, and run again"
+            )
+
+
+def require_sbd_daemons(cluster: Cluster, hosts: Collection[str]) -> Job[None]:
+    """A daemon may refuse to start on the message that fenced its host. The next fence would then confirm falsely."""
+    seconds = cluster.options.observe_timeout
+    calls = {
+        host: Call(host, "_verify", {"requests": [encoded({"name": "sbd", "seconds": seconds})]}, deadline=seconds)
+        for host in hosts
+        if host in cluster.seen
+        and any(PurePath(one.agent).name == sbd.AGENT for one in cluster.hosts[host].fence or ())
+    }
+    for host, reply in (yield from ask("look for SBD's daemon", calls)).items():
+        outcome = {} if isinstance(reply, Silence) or "replies" not in reply else decoded(reply["replies"][0])
+        if not outcome.get("sbd", {}).get("slots"):
+            raise Refusal(
+                f"No sbd is seen to run on {host}, so its fence would not stop it, and it takes nothing yet. Clear its"
+                " slot with `sbd -d DISK message NAME clear` if that still holds off, start sbd there, and run again"
             )
 
 
