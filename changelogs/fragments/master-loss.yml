@@ -13,6 +13,9 @@ minor_changes:
     quorate_voter - a voter with ``promotable: false`` is never chosen, and a delayed standby only if it is named.
 bugfixes:
   - >-
+    master_switchover - refuse a candidate whose ``max_connections``, or a limit like it, is higher than a follower's,
+    which would pause for good. A failover names such a follower, and never promotes one that has paused so.
+  - >-
     master_failover - leave alone a primary that refuses the login or has no free connection, and fence a host that
     answers only if ``quorate_confirm`` names it.
   - >-

@@ -119,6 +119,7 @@ class _Parts(Service):
             "streamed": host.streamed,
         }
         calm = {"delay": None, "paused": False, "last_transaction": "noon", "inactive_slots": [], "stalled": False}
+        calm |= {"limits": {}, "needed_limits": {}}
         return own | calm | {"standbys": [], "awaited": [], "quiet": False, "target": None} | more
 
     def promote(self):

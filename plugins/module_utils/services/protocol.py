@@ -57,6 +57,8 @@ class Replication(TypedDict):
     streamed: bool  # it has certainly received log since that start
     delay: str | None  # by which it holds replay back, as a standby
     target: str | None  # the setting at which its replay would end, short of what it has received
+    limits: dict[str, int]  # such as max_connections: those in force on a running standby, else at the next start
+    needed_limits: dict[str, int]  # the least with which a standby can replay the log that it has
     paused: bool
     last_transaction: str | None  # when the last one that it replayed was committed
     standbys: list[str]  # the names of those that stream from it

@@ -112,6 +112,22 @@ def test_a_standby_that_would_stop_at_a_recovery_target_says_so(pair):
     assert b.service.look().replication["target"] == "recovery_target_name"
 
 
+def test_the_limits_that_a_server_has_and_needs(pair):
+    def connections(node):
+        told = node.service.look().replication
+        return told["limits"]["max_connections"], told["needed_limits"].get("max_connections")
+
+    a, b = pair
+    for node in pair:
+        configure(node, "max_connections = 150")
+    assert (connections(a), connections(b)) == ((150, None), (100, 100))  # only a starts anew before it follows
+    a.service.stop()
+    a.service.promote()
+    wait_until(lambda: connections(b) == (100, 150), "b to meet the higher limit")
+    b.service.stop()
+    assert connections(b) == (150, 150)
+
+
 def test_a_standby_that_is_only_next_in_line_is_not_listened_for(pair):
     a, b = pair
     configure(b, "wal_receiver_status_interval = 1")

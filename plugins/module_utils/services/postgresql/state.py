@@ -10,7 +10,7 @@ from typing import NamedTuple, TypedDict
 from ...errors import QuorateError
 from ..base import Health, wait_for
 from ..protocol import CommitRule, Position, Replication, Slot
-from . import standby_names, wal
+from . import limits, standby_names, wal
 from .server import Server
 
 _STALL_SECONDS = 3
@@ -31,6 +31,8 @@ _STATE = f"""select jsonb_build_object(
     'last_transaction', to_char(pg_last_xact_replay_timestamp() at time zone 'UTC', 'YYYY-MM-DD HH24:MI:SS "UTC"'),
     'delay', current_setting('recovery_min_apply_delay'),
     'target', (select min(name) from unnest(array{_TARGETS}) as name where recovering and current_setting(name) <> ''),
+    'limits', (select jsonb_object_agg(name, current_setting(name)::int)
+        from unnest(array{list(limits.SETTINGS)}) as name),
     'cluster_name', current_setting('cluster_name'),
     'standby_names', current_setting('synchronous_standby_names'),
     'waived', exists (select from pg_db_role_setting, unnest(setconfig) as line
@@ -66,6 +68,7 @@ class _State(TypedDict):
     last_transaction: str | None
     delay: str
     target: str | None
+    limits: dict[str, int]
     cluster_name: str
     standby_names: str
     waived: bool
@@ -87,6 +90,8 @@ def at_rest(server: Server, health: Health, names: ApplicationNames) -> Health:
         "streamed": False,
         "delay": f"{delay}ms" if delay != "0" and server.is_standby() else None,
         "target": next(filter(server.setting, _TARGETS), None) if server.is_standby() else None,
+        "limits": limits.at_next_start(server),
+        "needed_limits": limits.needed(server),
         "paused": False,
         "last_transaction": None,
         "standbys": [],
@@ -108,6 +113,8 @@ def running(server: Server, health: Health, names: ApplicationNames) -> Health:
         "streamed": state["streamed"] or state["connected"],
         "delay": state["delay"] if state["delay"] != "0" and state["recovering"] else None,
         "target": state["target"],
+        "limits": state["limits"] if state["recovering"] else limits.at_next_start(server),
+        "needed_limits": limits.needed(server),
         "paused": state["paused"],
         "last_transaction": state["last_transaction"],
         "standbys": state["standbys"],

@@ -6,6 +6,7 @@ import math
 
 from ....module_utils.errors import Refusal
 from ...fleet.libraries import within
+from . import limits
 from . import loss as policy
 from .run import Run, listed
 from .voter_status import gap
@@ -37,6 +38,8 @@ def obstacle(run: Run, host: str) -> str | None:
         return f"{host} is delayed by {status.replication['delay']}, and not named in quorate_candidate"
     if status.replication and (target := status.replication["target"]):
         return f"{host} would drop all that comes after its {target}, until that is unset and the server restarted"
+    if cause := limits.cannot_replay(run, host):
+        return cause
     cause = status.unfit or status.unwritable
     return f"on {host}, {cause}" if cause else address_obstacle(run, host)
 

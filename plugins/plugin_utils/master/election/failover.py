@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ....module_utils.errors import Refusal
-from . import choice, commits, election, loss, quorum
+from . import choice, commits, election, limits, loss, quorum
 from .election import Term
 from .request import Consent, Orders, Steps
 from .run import Run, listed
@@ -46,6 +46,7 @@ def failover(run: Run) -> Steps[None]:
     run.actions.append(f"Chose {candidate}: {why}.")
     followers = followers_of(run, candidate)
     outlook = _outlook(run, candidate)
+    _tell_of_low_limits(run, candidate, followers)
     try:
         yield from election.promote(run, term)
     finally:  # one that fails may be half done, and the run that finishes it can no longer tell
@@ -96,6 +97,11 @@ def _tell(run: Run, candidate: str, outlook: loss.Outlook | None) -> None:
     if outlook.may_lose and (own := run.statuses[candidate].replication):
         when = f"is of {own['last_transaction']}" if own["last_transaction"] else "is from before its last start"
         run.notes.append(f"The last transaction that {candidate} replayed {when}")
+
+
+def _tell_of_low_limits(run: Run, candidate: str, followers: list[str]) -> None:
+    if cause := limits.could_not_replay(run, candidate, followers):
+        run.notes.append(cause)
 
 
 def followers_of(run: Run, master: str) -> list[str]:
@@ -162,6 +168,7 @@ def _describe_plan(run: Run, candidate: str, why: str, rivals: list[str], fences
             run.actions.append(f"Would fence {host}{fences[host]}; this check assumes that the fence succeeds.")
     followers = followers_of(run, candidate)
     describe_promotion(run, candidate, followers)
+    _tell_of_low_limits(run, candidate, followers)
     _tell(run, candidate, _outlook(run, candidate))
     if candidate not in run.serving() and (cause := commits.will_block(run, candidate, followers)):
         run.notes.append(f"Commits on {candidate} would not complete: {cause}")

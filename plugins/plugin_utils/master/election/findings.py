@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ....module_utils.voter.standing import Standing
 from ...planning.answers import Finding
-from . import commits
+from . import commits, limits
 from .run import Run
 from .voter_status import gap
 
@@ -82,6 +82,8 @@ def _of_voters(run: Run) -> Iterator[tuple[str, str, str]]:
             yield "voter_degraded" if host in run.degraded else "voter_unknown", host, run.absence(host)
         elif (status := run.statuses.get(host)) and (cause := status.fault or status.unfit or status.unwritable):
             yield "voter_degraded", host, f"{host} is degraded ({cause})"
+        elif status and (cause := limits.cannot_replay(run, host)):
+            yield "voter_degraded", host, cause
 
 
 def _of_master(run: Run, master: str) -> Iterator[tuple[str, str, str]]:
@@ -96,7 +98,7 @@ def _of_master(run: Run, master: str) -> Iterator[tuple[str, str, str]]:
 def _of_standbys(run: Run, master: str) -> Iterator[tuple[str, str, str]]:
     for host in _standbys(run, master):
         status = run.statuses[host]
-        if status.replication and status.replication["paused"]:
+        if status.replication and status.replication["paused"] and not limits.cannot_replay(run, host):
             yield "replay_paused", host, f"{host} has paused its replay"
         if status.replicates and not status.is_following(master):
             cause = "it is stopped" if not status.running else "it is cut off" if status.follows == master else None

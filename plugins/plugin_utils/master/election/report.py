@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple, TypedDict
 
 from ....module_utils.voter.standing import Standing
-from . import commits
+from . import commits, limits
 from .findings import MasterFinding, findings
 from .guard_install import outdated_guards
 from .membership import is_in_line
@@ -144,7 +144,10 @@ def _notes(run: Run, voters: list[str], master: str | None) -> list[str]:
             notes.append(f"{host} is not in line with {master}; {rejoin}")
         causes = (status.unfit, status.unwritable, status.warning, status.address_fault)
         notes += [f"On {host}, {cause}" for cause in causes if cause]
-        notes += [f"On {host}, replay is {status.held_back}"] * bool(status.held_back)
+        if cause := limits.cannot_replay(run, host):
+            notes.append(cause)
+        elif status.held_back:
+            notes.append(f"On {host}, replay is {status.held_back}")
     if run.request.kind == "check" and (outdated := outdated_guards(run, set(run.voting()) & set(run.request.members))):
         notes.append(f"The guard is missing or out of date on {listed(outdated)}; run master_init")
     return notes

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ....module_utils.errors import Refusal
 from ....module_utils.voter.protocol import TryLogin
-from . import choice, commits, election, quorum
+from . import choice, commits, election, limits, quorum
 from .election import Failure, Term
 from .failover import describe_promotion, followers_of, tell_of_earlier_promotion
 from .request import Steps
@@ -96,6 +96,8 @@ def _require_followers(run: Run, candidate: str, source: str) -> Steps[None]:
             f"{listed(causes)} could not follow {candidate}. On {min(causes)}: {causes[min(causes)]}. "
             f"Allow the login in pg_hba.conf on {candidate}, or give it in quorate_master.conninfo or ~/.pgpass"
         )
+    if cause := limits.could_not_replay(run, candidate, followers):
+        raise Refusal(f"{cause}. Change that, or name another in quorate_candidate")
     if cause := commits.will_block(run, candidate, followers):
         raise Refusal(
             f"Commits on {candidate} would not complete: {cause}. Bring a standby back with master_rejoin, "

@@ -271,6 +271,43 @@ class TestCommits:
         refused(world, "check", "connected, but does not answer")
 
 
+class TestLimits:
+    """PostgreSQL's manual has you raise max_connections on the standbys first."""
+
+    def raised_on(self, names):
+        world = World.founded(synchronous="")
+        for name in world.hosts:
+            world.tell(name, limits={"max_connections": 150 if name in names else 100})
+        return world
+
+    @pytest.mark.parametrize(
+        ("raised", "words"),
+        [("bc", "a needs max_connections = 150 (it has 100) in its settings"), ("ab", "c needs max_connections")],
+    )
+    def test_a_switchover_leaves_no_follower_unable_to_replay(self, raised, words):
+        foreseen_and_refused(self.raised_on(raised), "switchover", words, candidate="b")
+
+    @pytest.mark.parametrize("raised", ["abc", "ac", ""])
+    def test_but_a_follower_may_have_more_than_the_candidate(self, raised):
+        assert "replay" not in done(self.raised_on(raised), "switchover", candidate="b").summary
+
+    def test_a_failover_goes_ahead_and_names_it(self):
+        world = self.raised_on("b")
+        world.silent.add("a")
+        for check_mode in (True, False):
+            summary = done(world, "failover", candidate="b", check_mode=check_mode).summary
+            assert "c needs max_connections = 150 (it has 100) and a restart" in summary
+
+    def test_a_standby_that_has_too_little_is_neither_resumed_nor_promoted(self):
+        world = self.raised_on("ac")
+        world.tell("b", needed_limits={"max_connections": 150}, paused=True)
+        words = "b cannot replay its log until it is restarted with max_connections = 150"
+        (finding,) = done(world, "check").facts["findings"]
+        assert finding["kind"] == "voter_degraded" and words in finding["message"]
+        world.silent.add("a")
+        foreseen_and_refused(world, "failover", words, candidate="b")
+
+
 class TestFindings:
     @pytest.fixture
     def world(self):
