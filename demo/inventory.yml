@@ -9,6 +9,7 @@ quorate_hosts:
   vars:
     quorate_host: {vcpus: 8, memory: 32GiB, rack: "{{ rack }}", storage: [nfs]}
     quorate_provider: process
+    quorate_heal: {grace: 3s}
     quorate_flavors:
       small: {vcpus: 1, memory: 2GiB}
       large: {vcpus: 4, memory: 8GiB}

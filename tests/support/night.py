@@ -252,6 +252,8 @@ class Night(Simulation):
             return self._reach(order["endpoints"])
         if order["op"] == "fence" and order["victims"] and not self.fence_works:
             return {"failed": "Connection timed out"}
+        standbys = [one for one in self.voters if one != voter and self.is_on_the_network(one)]
+        self.master.tell(voter, standbys=standbys if self.master.hosts[voter].serving else [])
         were_on = {victim: self.is_on(victim) for victim in order.get("victims", ()) if order["op"] == "fence"}
         reply = self.master.deliver(voter, order)
         for victim in (victim for victim in were_on if not {"refused", "failed"} & reply.keys()):

@@ -6,6 +6,7 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from ...module_utils.voter.protocol import Settings
@@ -32,7 +33,12 @@ def guard_settings(settings: Settings, voters: Mapping[str, Voter]) -> Settings:
 
 def pack(settings: Settings) -> bytes:
     """The same input gives the same bytes, so that a digest tells whether a host is up to date."""
-    files = {"__main__.py": _MAIN.format(settings=json.dumps(settings, sort_keys=True)).encode()}
+    return _packed(json.dumps(settings, sort_keys=True))
+
+
+@lru_cache(maxsize=16)  # heal reads the masters several times
+def _packed(settings: str) -> bytes:
+    files = {"__main__.py": _MAIN.format(settings=settings).encode()}
     files["quorate/__init__.py"] = b""
     for path in sorted(path for pattern in _PATTERNS for path in _SOURCES.glob(pattern)):
         files[f"quorate/{path.relative_to(_SOURCES)}"] = path.read_bytes()

@@ -61,8 +61,12 @@ class HealRecord(TypedDict):
     last: LastRun | None
 
 
-class DamagedRecord(Refusal):
+class UnreadableRecord(Refusal):
     """Nothing tells whether there is a pause, or how much of the budgets is left."""
+
+
+class DamagedRecord(UnreadableRecord):
+    """Unlike a newer one, it may be written over."""
 
 
 def blank() -> HealRecord:
@@ -73,7 +77,7 @@ def parse(stored: Any, place: str) -> HealRecord:
     if stored is None:
         return blank()
     if isinstance(stored, dict) and isinstance(stored.get("format"), int) and stored["format"] > FORMAT:
-        raise Refusal(f"The record of heal in {place} is newer than this release reads; upgrade the collection")
+        raise UnreadableRecord(f"The record of heal in {place} is newer than this release; upgrade the collection")
     if fault := check_of(HealRecord)(stored):
         raise DamagedRecord(f"The record of heal in {place} {fault}; quorate.cluster.resume writes a new one")
     return cast(HealRecord, stored)

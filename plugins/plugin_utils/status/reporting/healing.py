@@ -11,7 +11,7 @@ from ...clock import written
 from ...config.heal import read_heal
 from ...config.variables import Variables
 from ...engine.job import Job
-from ...state.heal.record import DamagedRecord, LastRun, Pause, pause_of
+from ...state.heal.record import LastRun, Pause, UnreadableRecord, pause_of
 from ...state.heal.stores import Store
 from ...words import moment
 from ..findings import Finding, finding
@@ -56,7 +56,8 @@ def collect(variables: Variables, stores: Iterable[Store]) -> Job[HealStatus]:
             record = yield from store.read()
         except QuorateError as error:
             status.notes.append(f"Nobody can tell whether heal runs, or is paused. {error}.")
-            status.findings += [finding("heal_needs_person", _SUBJECT, str(error))] * isinstance(error, DamagedRecord)
+            if isinstance(error, UnreadableRecord):
+                status.findings.append(finding("heal_needs_person", _SUBJECT, str(error)))
             continue
         status.pause = status.pause or pause_of(record, time.time())
         status.last = max(filter(None, (status.last, record["last"])), key=lambda run: run["time"], default=None)
