@@ -220,8 +220,9 @@ result keys:
     [changed, complete, job, notes, plan, plan.assignments, plan.complete, plan.unplaced, plan.waived, plan.waves,
      plan.waves.action, plan.waves.instance, plan.waves.source, plan.waves.target, problems, reason, summary]
   job status:
-    [changed, complete, findings, findings.kind, findings.mend, findings.message, findings.subject, instances, job,
-     notes, problems, reason, status, status.generationUID, status.lastNodeID, status.memberStateRollup,
+    [changed, complete, findings, findings.kind, findings.mend, findings.message, findings.subject, heal,
+     heal.last_run, heal.outcome, heal.paused, instances, job, notes,
+     problems, reason, status, status.generationUID, status.lastNodeID, status.memberStateRollup,
      status.memberStateRollup.configErrors, status.memberStateRollup.membersDown,
      status.memberStateRollup.membersInitializing, status.memberStateRollup.membersNotScheduled,
      status.memberStateRollup.membersRestarting, status.memberStateRollup.membersWaiting,

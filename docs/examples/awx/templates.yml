@@ -174,11 +174,16 @@ job_templates:
 
   - <<: *template
     name: Quorate heal
-    natural_key: {type: job_template, name: Quorate heal, organization: *organization}
+    natural_key: &heal {type: job_template, name: Quorate heal, organization: *organization}
     description: Recover what can be recovered without a person
     playbook: playbooks/heal.yml
     related:
       credentials: *credentials
+      schedules:
+        - name: Every minute
+          natural_key: {type: schedule, name: Every minute, unified_job_template: *heal}
+          rrule: DTSTART:20260101T000000Z RRULE:FREQ=MINUTELY;INTERVAL=1
+          enabled: false  # it fences, so switch it on yourself
 
   - <<: *with_survey
     name: Quorate pause

@@ -17,6 +17,7 @@ NATURAL_KEYS = {
     "credential_type": {"name", "kind"},
     "credential": {"organization", "name", "credential_type"},
     "workflow_job_template_node": {"workflow_job_template", "identifier"},
+    "schedule": {"unified_job_template", "name"},
     **{kind: {"organization", "name"} for kind in ("project", "inventory", "job_template", "workflow_job_template")},
 }
 
@@ -67,6 +68,14 @@ def test_a_survey_asks_for_its_roles_variables(name):
         assert question["type"] in ("text", "textarea") or all(isinstance(one, str) for one in question["choices"])
     for variable, option in options.items():
         assert not option.get("required") or questions[variable]["required"]
+
+
+def test_an_import_brings_a_schedule_for_heal_and_does_not_switch_it_on():
+    template = TEMPLATES["Quorate heal"]
+    (schedule,) = template["related"]["schedules"]
+    assert schedule["natural_key"]["unified_job_template"] == template["natural_key"]
+    assert re.fullmatch(r"DTSTART:\d{8}T\d{6}Z RRULE:FREQ=MINUTELY;INTERVAL=1", schedule["rrule"])
+    assert schedule["enabled"] is False and "survey_spec" not in template["related"]
 
 
 def test_a_change_of_master_can_wait_for_an_approval():

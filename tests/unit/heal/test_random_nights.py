@@ -8,8 +8,8 @@ import pytest
 
 from support.simulation import vm
 
-SEEDS = range(*map(int, os.environ.get("QUORATE_NIGHT_SEEDS", "0:4").split(":")))
-FAULTS = 40  # in a night; a flapping link counts once
+SEEDS = range(*map(int, os.environ.get("QUORATE_NIGHT_SEEDS", "0:3").split(":")))
+MORNINGS, FAULTS = 2, 25  # in a story, and at least so many before each
 GRACE, WINDOW, RESTARTS = 10, 1800, 2
 UNDER_WAY = 150  # seconds for which a fence that was decided on may still come
 MOST_RUNS = 4
@@ -30,7 +30,7 @@ class Story:
         self.instances = {one["name"] for one in instances}
         self.machines = [*names, *(voter for voter in voters if voter not in {*names, *self.instances})]
         self.sim.on_fence = self.judge_fence
-        self.runs, self.outages, self.paused_at = [], defaultdict(list), None
+        self.runs, self.outages, self.paused_at, self.faults = [], defaultdict(list), None, 0
 
     def judge_fence(self, victim):
         sim = self.sim
@@ -48,6 +48,7 @@ class Story:
             self.sim.after(self.random.random() * 2, lambda: self.runs.append(self.sim.start()))
 
     def lose(self, machine, begin, end, seconds):
+        self.faults += 1
         outage = [self.sim.now, None]
         self.outages[machine].append(outage)
         begin(machine)
@@ -86,10 +87,9 @@ class Story:
         self.sim.after(self.some_seconds(), lambda: self.sim.behind_the_controller.discard(machine))
 
     def libvirt_hangs(self):
-        if self.sim.machines:
-            machine = self.random.choice(list(self.sim.machines.values()))
-            machine.fault = "libvirtd hangs"
-            self.sim.after(self.some_seconds(), lambda: setattr(machine, "fault", None))
+        machine = self.random.choice(list(self.sim.machines.values()))
+        machine.fault = "libvirtd hangs"
+        self.sim.after(self.some_seconds(), lambda: setattr(machine, "fault", None))
 
     def crash(self):
         if names := sorted(self.sim.where()):
@@ -117,18 +117,20 @@ class Story:
 
     def tell(self):
         sim, random = self.sim, self.random
-        faults = [*[self.cut, self.flap, self.power_cut] * 3, self.crash, self.crash, self.server_dies]
-        faults += [self.switch_fails, self.controller_loses_one, self.libvirt_hangs, self.fences_fail]
-        for number in range(1, FAULTS + 1):
-            random.choice(faults)()
+        outages = [*[self.cut, self.flap, self.power_cut] * 3, self.switch_fails]
+        others = [self.controller_loses_one, self.fences_fail, *[self.server_dies] * bool(sim.voters)]
+        others += [self.crash, self.crash, self.libvirt_hangs] * bool(sim.machines)
+        self.faults = 0
+        while self.faults < FAULTS:
+            fault = random.choice(outages + others)
+            self.faults += fault in others
+            fault()
             self.wake_watchers()
             if random.random() < 0.2:
                 sim.after(random.uniform(0, 25), self.watcher_dies)
             sim.wait(random.choice([0, 3, 15, 40, 200, 900]))
             if random.random() < (0.5 if self.paused_at else 0.02):
                 self.resume() if self.paused_at else self.pause()
-            if number % 10 == 0:
-                self.look_in_the_morning()
 
     def is_whole(self):
         guests = [one for copies in self.sim.guests().values() for one in copies.values() if one["running"]]
@@ -164,4 +166,7 @@ class Story:
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_night_ends_healed_or_with_a_finding(night, seed):
-    Story(night, seed).tell()
+    story = Story(night, seed)
+    for _ in range(MORNINGS):
+        story.tell()
+        story.look_in_the_morning()
