@@ -24,3 +24,7 @@ bugfixes:
   - >-
     master_failover - read the whole position of a standby that crashed soon after a change of master, apply the policy
     on loss to a master whose WAL is lost or damaged, and never promote a standby that has a ``recovery_target``.
+security_fixes:
+  - >-
+    postgresql - query with ``search_path=pg_catalog``, so that no function in the schema ``public`` of the database
+    ``postgres`` runs as the superuser. Before PostgreSQL 15 any user may create one.

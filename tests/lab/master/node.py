@@ -1,5 +1,6 @@
 """Real servers on loopback, driven without Ansible."""
 
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -42,7 +43,7 @@ class Node:
         return done.stdout.strip()
 
     def sql(self, statement):
-        return self.service.server.sql(statement)[0]
+        return self.shell(f"psql -XAtq -h {self.folder} -p {self.port} -c {shlex.quote(statement)}")
 
     def furnish(self):
         self.shell(f"""umask 077; cd data; rm -rf conf.d secrets log tls.* only-on-* base/pgsql_tmp

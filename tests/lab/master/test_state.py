@@ -128,6 +128,14 @@ def test_the_limits_that_a_server_has_and_needs(pair):
     assert connections(b) == (150, 150)
 
 
+def test_the_timeouts_and_functions_of_the_application_do_not_reach_our_sessions(pair):
+    a, __ = pair
+    a.sql("create function unnest(text[]) returns setof text language sql as 'select (1 / 0)::text'")
+    assert a.service.look().serving
+    a.sql("alter database postgres set statement_timeout = 20")
+    assert a.service.server.sql("select 1 from pg_sleep(0.1)") == ["1"]
+
+
 def test_a_standby_that_is_only_next_in_line_is_not_listened_for(pair):
     a, b = pair
     configure(b, "wal_receiver_status_interval = 1")

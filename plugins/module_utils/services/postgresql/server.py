@@ -22,6 +22,9 @@ _CONNECT_SECONDS = 10
 _PING_SECONDS = 3
 _OLDEST = 13  # the first to change primary_conninfo without a restart
 
+# A user's function must not stand in for a built-in one, nor an application's timeout end our checkpoint.
+_SESSION = "-c search_path=pg_catalog -c statement_timeout=0"
+
 
 class Server:
     def __init__(self, options: Options, context: Context) -> None:
@@ -110,7 +113,8 @@ class Server:
         """The fields of the first row, over the server's own socket."""
         port, sockets = [*self.read("postmaster.pid").splitlines(), *[""] * 5][3:5]
         login = ("-h", sockets or "localhost", "-p", port, "-U", self._options.get("user", self.owner.pw_name))
-        printed = self.run("psql", "-XAtwq", "-F", "\t", *login, "-d", "postgres", "-c", statement, timeout=timeout)
+        query = ("-XAtwq", "-F", "\t", *login, "-d", "postgres", "-c", statement)
+        printed = self.run("psql", *query, timeout=timeout, PGOPTIONS=_SESSION)
         return printed.check().partition("\n")[0].split("\t")
 
     def takes_connections(self) -> bool:
