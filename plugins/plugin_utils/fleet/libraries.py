@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 from ...module_utils.errors import InputError, MissingLibrary
 from ...module_utils.values import shown
 from .model import Keys
+from .where_syntax import fix_for
 
 
 class Node(TypedDict):
@@ -75,8 +76,7 @@ def matches(expression: str, document: Keys, path: str) -> bool:
         return False
     except (ValueError, RecursionError) as error:
         problem = str(error).partition("\n")[0].removesuffix(", for expression:").rstrip(":")[:120]
-        example = "labels.disk == 'ssd' && vcpus > `16`"
         raise InputError(
-            path, f"{shown(expression)} is not a JMESPath test ({problem}); write one like {example}"
+            path, f"{shown(expression)} is not a JMESPath test ({problem}); {fix_for(expression)}"
         ) from None
     return found is not False and found not in (None, "", [], {})

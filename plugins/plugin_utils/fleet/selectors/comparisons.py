@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..model import TOPOLOGY
-from .host_values import HostValues, Path, written
+from .host_values import ENTRY, HostValues, Path, written
 from .spelling import as_literal, folded, unquoted
 from .terms import FLAG, LIST, MAPPING, NUMBER, TEXT, Fault, Term, entry_of, kind_of, values_of
 
@@ -40,6 +40,7 @@ def _check_spelling(hosts: HostValues, key: Term, path: Path, given: Term) -> No
         raise Fault(f"compares {key} with {given}, but {twin.host} has {as_literal(twin.value)}; write that")
     if given.value in values_of(hosts, entry_of(key)):
         raise Fault(f"compares {key}, which is a list, with one entry; write contains({key}, {given})")
+    _check_not_a_list(hosts, key, given)
     if given.value == "" and (path[0] in TOPOLOGY or path[:-1] == ("labels",)):
         raise Fault(f"compares {key} with '', but a key that is left empty is null; write `null`")
     # For a group's scope a label stands in for the key of its name, but not here.
@@ -47,6 +48,14 @@ def _check_spelling(hosts: HostValues, key: Term, path: Path, given: Term) -> No
     if path[-1] in TOPOLOGY and path[:-1] in ((), ("labels",)) and given.value not in values_of(hosts, key):
         for seen in (seen for seen in hosts.at(twin_path) if seen.value == given.value):
             raise Fault(f"asks for {key}, but {seen.host} has {given} as its {written(twin_path)}; write that")
+
+
+def _check_not_a_list(hosts: HostValues, key: Term, given: Term) -> None:
+    """Everywhere else, text with commas may stand for a list."""
+    parts, had = [part.strip() for part in str(given.value).split(",")], values_of(hosts, key)
+    if len(parts) > 1 and given.value not in had and any(part in had for part in parts):
+        fix = f"write contains([{', '.join(map(as_literal, parts))}], {key})"
+        raise Fault(f"takes {given} for one value; {'test each by itself' if key.path and ENTRY in key.path else fix}")
 
 
 def _retyped(key: Term, kind: str, given: Term) -> str:

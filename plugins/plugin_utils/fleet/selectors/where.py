@@ -108,9 +108,19 @@ class _Check:
         if node["type"] == "subexpression" and node["children"][0]["type"] == "not_expression":
             keys = ".".join(one["value"] for one in _nodes(node) if one["type"] == "field")
             raise Fault(f"applies ! to the part before the dot only; write !({keys})")
+        if at.path == () and (word := _word(node)):
+            self._refuse_dotted(*word.partition(".")[::2], len(node["children"]))
         for child in node["children"]:
             at = self.term(child, at)
         return at
+
+    def _refuse_dotted(self, mapping: str, key: str, parts: int) -> None:
+        """A dot in the name of a label or a resource is read as a step into it."""
+        for seen in self._hosts.at((mapping, KEY)) if parts > 2 and mapping in HOST_KEYS else ():
+            if folded(seen.value) == folded(key):
+                raise Fault(
+                    f'parts {key} at its dots, but {seen.host} has it as one key; write {mapping}."{seen.value}"'
+                )
 
     def _projection(self, children: list[Node], at: Term) -> Term:
         entry = entry_of(self.term(children[0], at))
@@ -134,6 +144,9 @@ class _Check:
                 "write || for or, or put parentheses" if at.kind == FLAG else f"for the text, write {as_literal(name)}"
             )
             raise Fault(f"asks for the key {shown(name)} of {at}, which is {at.kind}; {fix}")
+        if at.path and not self._hosts.at((*at.path, KEY)) and (plain := self._hosts.at(at.path)):
+            had = f"{plain[0].host} has {as_literal(plain[0].value)} there"
+            raise Fault(f"asks for the key {shown(name)} of {at}, but {had}; compare {at} itself")
         if at.path and (twin := self._hosts.like(name, (*at.path, KEY))):
             raise Fault(f"asks for {at}.{name}, but {twin.host} has {at}.{twin.value}; write that")
         return Term(path=at.path and (*at.path, name))
