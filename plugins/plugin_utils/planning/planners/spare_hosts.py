@@ -8,10 +8,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..effort import Effort
-from ..rules.guest import NOWHERE, Guest
+from ..rules.guest import NOWHERE, Guest, ties
 from ..rules.mobility import reach
 from .keep_spare import SpareCheck
-from .spare import FailureDomain
+from .spare import FailureDomain, needs_room
 
 _EFFORT = 150_000  # in instances, for each look
 _LOOKS_AT_LEAST = 16
@@ -52,6 +52,9 @@ def _can_move_on(check: SpareCheck, guest: Guest, host: int, kept: set[int]) -> 
     """Whether, whatever is lost, the guest could first move from there to a host that is known to do."""
     instance = guest.instance
     if instance.sticky or instance.held or instance.move != "live":
+        return False
+    # On a lost host it would still hold its affinity group there, and count as not running until it restarts.
+    if any(ties(usage) or (usage.max_unavailable is not None and not needs_room(guest)) for usage in guest.usages):
         return False
     refuges = reach(check.allocation, instance, host) & kept
     return not any(len(refuges) <= len(lost.hosts) and refuges.issubset(lost.hosts) for lost in check.domains)
