@@ -2,14 +2,16 @@
 
 import itertools
 import os
+from functools import partial
 
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError
 from ansible_collections.quorate.cluster.plugins.plugin_utils.planning import api
+from ansible_collections.quorate.cluster.plugins.plugin_utils.planning.planners.keep_spare import SpareCheck
 from support.random_fleets import instance, random_fleet, shuffled
 from support.referee import Referee, domain, restartable
-from support.sketch import fleet, group, host, new, on, planned, reasons
+from support.sketch import fleet, group, host, hosts, new, on, planned, reasons
 
 SEEDS = range(int(os.environ.get("QUORATE_SEEDS", "20")))
 RACKS = [host("a", rack="r1"), host("b", rack="r1"), host("c", rack="r2"), host("d", rack="r2")]
@@ -79,6 +81,27 @@ def test_keep_spare_keeps_room_for_a_rack():
     assert api.spare_capacity(fleet(RACKS), new("n", 4), spare_for="rack") == 8
 
 
+def offered(given, request):
+    return {one["name"] for one in api.select_hosts(given, request, keep_spare=True)["hosts"]}
+
+
+def test_among_many_hosts_none_is_offered_whose_loss_would_pin_the_affinity_group():
+    machines = [*hosts(42, gib=2, rack="r1"), host("a", rack="r1"), host("far", 16, rack="r2")]
+    given = fleet(machines, group("app", "affinity", scope="rack"), on("a", "big", 6, "app"))
+    request = new("n", 1, "app", on_failure="ignore")
+    assert list(short({**given, "instances": [*given["instances"], {**request, "host": "a"}]}, "host")) == ["a"]
+    assert offered(given, request) == {f"h{number}" for number in range(1, 43)}
+
+
+def test_among_many_hosts_none_is_offered_whose_loss_would_bar_a_cold_move():
+    machines = [*hosts(42, gib=2), host("a"), host("b", 7)]
+    cold = on("b", "cold", 2, "app", move="cold")
+    given = fleet(machines, group("app", "soft-anti-affinity", max_unavailable=1), on("a", "big", 6), cold)
+    request = new("n", 1, "app", on_failure="ignore")
+    assert list(short({**given, "instances": [*given["instances"], {**request, "host": "a"}]}, "host")) == ["a"]
+    assert offered(given, request) == {"b", *(f"h{number}" for number in range(1, 43))}
+
+
 def draw(seed, **shape):
     rng, given = random_fleet(seed, **({"hosts": (10, 14)} if seed % 10 == 9 else {}) | shape)
     keys = ("host", "rack", "zone", "disk", "cell")
@@ -139,3 +162,22 @@ def test_as_many_as_spare_capacity_counts_are_placed_with_no_new_finding(seed):
     plan = api.plan_placement(given, requests, **options)
     assert plan["complete"]
     assert set(short(Referee(given).play(plan, requests).fleet(), key)) <= set(short(given, key))
+
+
+@pytest.mark.parametrize("seed", sorted({*SEEDS, 467, 492}))  # in these two, a bystander's move frees the room
+def test_sums_refuse_no_drain_that_the_search_alone_completes(seed, monkeypatch):
+    rng, given, key = draw(seed, hosts=(3, 5), crowding=(1, 3))
+    drain = partial(api.plan_evacuation, given, [rng.choice(given["hosts"])["name"]], keep_spare=True, spare_for=key)
+    with_sums = drain()["complete"]
+    monkeypatch.setattr(SpareCheck, "has_room_for", lambda *__: True)
+    assert with_sums or not drain()["complete"]
+
+
+def test_a_drain_that_sums_rule_out_takes_few_looks(monkeypatch):
+    """Each of four hosts holds six and has two free, so one can be lost, but not a second."""
+    given = fleet(hosts(4), *(on(f"h{h}", f"i{h}-{n}") for h in range(1, 5) for n in range(6)))
+    looks, holds = [], SpareCheck.holds
+    monkeypatch.setattr(SpareCheck, "holds", lambda *args: looks.append(1) or holds(*args))
+    plan = planned(api.plan_evacuation, given, ["h1"], keep_spare=True)
+    assert [one["rejected"] for one in plan["unplaced"]] == [{"keep_spare": 3, "source": 1}] * 6
+    assert len(looks) == 1

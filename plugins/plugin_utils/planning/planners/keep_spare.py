@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from ...fleet.resources import Size, holds, minus
+from ...fleet.resources import Size, holds, minus, plus
 from ..effort import Effort
 from ..rules.allocation import Allocation
 from ..rules.guest import Guest
+from ..rules.mobility import may_give_way
 from ..search.bounds import copies
 from .spare import FailureDomain, Losses, failure_domains, is_small, needs_room
 from .summed_room import SummedRoom
@@ -62,8 +63,27 @@ class SpareCheck:
         for domain in self.domains:
             own = room.of(up.intersection(domain.hosts))
             lost_with_it = 0 if needs_room(guest) else copies(own, guest.size)
-            bounds.append((copies(minus(minus(whole, own), self._lost(domain)), guest.size) + lost_with_it, domain))
+            bounds.append(
+                (copies(minus(minus(whole, own), self._lost(domain.hosts)), guest.size) + lost_with_it, domain)
+            )
         return next((bound for bound, domain in sorted(bounds) if bound < most and not self._was_short(domain)), most)
+
+    def has_room_for(self, leaving: list[Guest]) -> bool:
+        """Whether, in sum, each loss could leave room for these guests of drained hosts as well as for its own."""
+        allocation, room, up = self.allocation, SummedRoom(self.allocation), self._up
+        self.effort.spend(len(allocation.guests))
+        left = minus(room.of(up), allocation.total(filter(needs_room, leaving)))
+        # A bystander that needs no restart may move into one domain, and so free room for the loss of that one.
+        residents = (guest for host in up for guest in allocation.residents[host])
+        relief = allocation.total(g for g in residents if not needs_room(g) and may_give_way(allocation, g))
+        for domain in self.domains:
+            hosts = up.intersection(domain.hosts)
+            lack = tuple(max(0, amount) for amount in minus(plus(room.of(hosts), self._lost(hosts)), left))
+            if any(lack) and not self._was_short(domain):
+                if not holds(relief, lack):
+                    return False
+                relief = minus(relief, lack)
+        return True
 
     def _was_short(self, domain: FailureDomain) -> bool:
         if domain not in self._short_before:
@@ -89,8 +109,8 @@ class SpareCheck:
         """Where the room would only just do in sum, a search is nearly always in vain."""
         allocation = self.allocation
         room = SummedRoom(allocation).of(self._up.difference(domain.hosts))
-        return holds(room, tuple(math.ceil(amount * _SLACK) for amount in self._lost(domain)))
+        return holds(room, tuple(math.ceil(amount * _SLACK) for amount in self._lost(domain.hosts)))
 
-    def _lost(self, domain: FailureDomain) -> Size:
+    def _lost(self, hosts: Iterable[int]) -> Size:
         allocation = self.allocation
-        return allocation.total(g for host in domain.hosts for g in allocation.residents[host] if needs_room(g))
+        return allocation.total(g for host in hosts for g in allocation.residents[host] if needs_room(g))

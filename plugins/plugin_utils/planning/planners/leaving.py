@@ -65,7 +65,7 @@ def is_emptied(limits: PlanLimits, hosts: list[int], patience: float, bystanders
     """Like `empty`, but it gives up at the first guest that stays, and gives no reasons."""
     draft, allocation = limits.draft, limits.allocation
     moving, stopping, unplaced = sort_out(draft, [guest for host in hosts for guest in allocation.on(host)])
-    if unplaced or (moving and beyond_help(allocation, moving)):
+    if unplaced or (moving and beyond_help(allocation, moving)) or not limits.has_room_for(moving):
         return False
     bystander = partial(may_give_way, allocation) if bystanders else None
     relocation = Relocation(draft, bystander, salvage=False, patience=patience)

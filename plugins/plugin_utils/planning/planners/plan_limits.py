@@ -33,6 +33,11 @@ class PlanLimits:
     def holds(self, thorough: bool = True) -> bool:
         return self.moves_left() >= 0 and (not self.spare or self.spare.holds(thorough))
 
+    def has_room_for(self, guests: list[Guest]) -> bool:
+        """False if sums alone show that keep_spare keeps some of them on their drained hosts."""
+        leaving = [guest for guest in guests if guest.host in self.allocation.drained]
+        return not (self.spare and leaving) or self.spare.has_room_for(leaving)
+
     def run(self, act: Act, guests: list[Guest]) -> list[Guest]:
         """`act` takes steps for some guests, and returns those that it left out. So does this."""
         if not self.spare and self.max_moves is None:
@@ -56,6 +61,9 @@ class PlanLimits:
                 self._veto(guests)
                 left += guests
                 continue
+            if not self.has_room_for(guests):
+                left += self._in_parts(act, half)
+                continue
             mark = self.draft.mark()
             out = act(guests)
             if self.draft.mark() != mark and not self.holds():
@@ -68,6 +76,9 @@ class PlanLimits:
         """Try one unit on one host after another."""
         mark, allowed, left = self.draft.mark(), {guest: guest.allowed for guest in unit}, unit
         self._veto(unit)
+        if not any(self.has_room_for([guest]) for guest in unit):
+            self.vetoes |= {guest: set(guest.allowed) for guest in unit}
+            return unit
         for __ in range(_OTHER_HOSTS if self.spare else 0):
             out = act(unit)
             if self.draft.mark() == mark or self.holds():
