@@ -113,7 +113,7 @@ class Story:
 
     def resume(self):
         self.paused_at = None
-        self.sim.play("resume")
+        return self.sim.play("resume")
 
     def tell(self):
         sim, random = self.sim, self.random
@@ -143,11 +143,10 @@ class Story:
         sim.wait(800)
         sim.finish(*self.runs or [sim.start()])
         healed = sim.heal()
-        assert self.is_whole() or not healed.ok or self.paused_at, healed.text
+        assert self.is_whole() or healed.artifact["outcome"] in ("needs_person", "paused"), healed.text
         found = sim.play("status" if sim.machines else "master_check").artifact["findings"]
         assert self.is_whole() or found, healed.text
 
-        self.resume()
         sim.wait(WINDOW)
         for machine in self.machines:
             sim.power_on(machine)
@@ -160,8 +159,8 @@ class Story:
             sim.play("master_failover", accept_loss=True).succeeded()
             for voter in set(sim.voters) - set(sim.serving()):
                 sim.play("master_rejoin", target=voter).succeeded()
-        sim.heal().succeeded(changed=False)
-        assert self.is_whole()
+        self.resume().succeeded()
+        assert sim.heal().artifact["outcome"] == "well" and self.is_whole()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
