@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError
+from ansible_collections.quorate.cluster.plugins.module_utils.errors import InputError, QuorateError
 from ansible_collections.quorate.cluster.plugins.module_utils.fence import power, validate
 from support.cluster import Cluster, instance
 from support.voters import Voters
@@ -56,10 +56,16 @@ def test_a_fabric_agent_is_refused(agent):
         validate(agent, {})
 
 
-@pytest.mark.parametrize("agent", ["fence_sbd", "fence_ipmilan", "fence_redfish", "fence_apc", "fence_virsh"])
+@pytest.mark.parametrize("agent", ["fence_ipmilan", "fence_redfish", "fence_apc", "fence_virsh"])
 def test_a_power_agent_is_accepted(agent):
     """Each only prints its metadata."""
     assert validate(agent, {}) is None
+
+
+def test_the_real_fence_sbd_is_known_by_its_metadata_and_needs_its_disks():
+    """With none named, sbd itself is not run."""
+    with pytest.raises(InputError, match="devices: is missing; name SBD's disks"):
+        validate("fence_sbd", {})
 
 
 def test_a_wrapper_does_not_hide_a_fabric_agent(tmp_path):

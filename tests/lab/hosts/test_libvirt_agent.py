@@ -77,7 +77,8 @@ def test_a_create_keeps_text_as_text_and_a_delete_takes_only_what_was_made(lab, 
     assert "never shrinks" in h1.attempt("resize", guest, instance=instance | {"disk_gb": 2})["error"]
     assert "give memory back" in h1.attempt("resize", guest, instance=instance | {"memory_mb": 48}, timeout=1)["error"]
 
-    assert h1.do("delete", guest) == {"kept_disks": [theirs]}
+    forced = f"{guest['name']} did not shut down within 0 s, and was forced off on h1."
+    assert h1.do("delete", guest) == {"kept_disks": [theirs], "notes": [forced]}
     assert (h1.seen(guest), lab.files("h1", IMAGES), leftovers(lab, "h1")) == (None, ["their, <disk>.img"], [])
 
 
