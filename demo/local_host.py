@@ -29,7 +29,7 @@ class LocalHost:
             shlex.quote(os.path.abspath(__file__)),
             shlex.quote(str(self.folder / "cut")),
         )
-        self._script("python", f'[ -e {flag} ] && echo "No route to host" >&2 && exit 1\nexec {python} -S "$@"')
+        self._script("python", f'[ -e {flag} ] && echo "No route to host" >&2 && exit 1\nexec {python} "$@"')
         self._script("fence", f"exec {python} -S {here}")
         return {
             "ansible_connection": "local",

@@ -8,9 +8,10 @@ import pytest
 from ansible.plugins.loader import init_plugin_loader
 from hypothesis import settings
 
-from support.checkout import COLLECTIONS
+from support.checkout import BYTECODE_CACHE, COLLECTIONS
 
 os.environ["ANSIBLE_COLLECTIONS_PATH"] = str(COLLECTIONS)
+os.environ["PYTHONPATH"] = str(BYTECODE_CACHE)
 init_plugin_loader([str(COLLECTIONS)])
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

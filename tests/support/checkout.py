@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+BYTECODE_CACHE = ROOT / "tests/support/bytecode"
 COLLECTIONS = ROOT / ".cache" / "collections"
 
 _link = COLLECTIONS / "ansible_collections" / "quorate" / "cluster"

@@ -63,8 +63,9 @@ class Run:
         scratch = Path(tempfile.mkdtemp(prefix="run-", dir=folder))
         self._log, self._artifact = scratch / "output", scratch / "artifact.json"
         (scratch / "variables.json").write_text(json.dumps(variables or {}))
+        extra = ["-e", f"@{scratch}/variables.json"] if variables else []
         name = str(playbook) if str(playbook).endswith(".yml") else f"quorate.cluster.{playbook}"
-        command = [BIN / "ansible-playbook", "-i", inventory, name, "-e", f"@{scratch}/variables.json", *arguments]
+        command = [BIN / "ansible-playbook", "-i", inventory, name, *extra, *arguments]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [*prefix, *map(str, command)],

@@ -1,8 +1,11 @@
 """The lab's addresses, and the files that its machines start from."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
+
+from support.checkout import BYTECODE_CACHE
 
 # A range kept for documentation. It exists only inside each lab.
 NETWORK = "192.0.2.0/24"
@@ -40,6 +43,9 @@ def write(folder, hosts, libvirt):
     _write_lines(folder / "etc/hosts", "127.0.0.1 localhost", f"{CONTROLLER} controller", *names)
     _write_lines(folder / "etc/nsswitch.conf", "passwd: files", "group: files", "shadow: files", "hosts: files")
     _write_ssh(folder)
+    if os.environ.get("PYTHONPATH") == str(BYTECODE_CACHE):
+        (folder / "etc/python3.11").mkdir()
+        (folder / "etc/python3.11/sitecustomize.py").symlink_to(BYTECODE_CACHE / "sitecustomize.py")
     for host in hosts:
         _write_bmc(folder, host)
 

@@ -26,7 +26,7 @@ def test_a_night_of_a_master(make_lab):
     # All that a copy of the inventory would lose: group_vars, relative paths, and the name that owns the instance.
     beside = {"quorate_master": lab.vars.pop("quorate_master"), "quorate_heal": {"grace": 3}}
     beside |= {"quorate_ledger": "ledger.db", "quorate_hooks": {"notify": notices.hook.name}}
-    beside |= {"quorate_provider": "process", "quorate_instances": [instance("worker", home="h1", storage=[])]}
+    beside |= {"quorate_provider": "process", "quorate_instances": [instance("worker", home="h1", storage="local")]}
     (lab.folder / "group_vars").mkdir()
     (lab.folder / "group_vars/all.json").write_text(json.dumps(beside))
     lab.play("master_init").succeeded()

@@ -69,14 +69,14 @@ def a_guest_keeps_crashing(night):
         wait_until(lambda: night.notices.all(), "the notice of the restart")
         guest.wait_counting("h4")
         night.kill_qemu("h4")
-        wait_until(lambda: night.notices.of_problem(guest.name, "restarted 1 time"), "the notice of the budget")
+        wait_until(lambda: night.notices.of_problem(guest.name, "restarted it 1 time"), "the notice of the budget")
     assert guest.running_on() == [] and night.starts_of(guest) == 2
 
 
 def a_host_reboots_and_a_link_drops(night):
     lab = night.lab
     with Watcher(lab) as watcher:
-        assert "restarted 1 time" in watcher.log and len(night.notices.all()) == 2  # it is told once
+        assert "restarted it 1 time" in watcher.log and len(night.notices.all()) == 2  # it is told once
         lab.power_off("h3")
         watcher.await_log("h3 port 22 is silent")
         lab.power_on("h3")

@@ -4,10 +4,12 @@ import copy
 import json
 import subprocess
 
+import pytest
 import yaml
 
 from support.checkout import ROOT
-from support.simulation import Simulation, vm
+from support.night import Night
+from support.simulation import vm
 from support.voting_cluster import VotingCluster
 
 RULES = ROOT / "docs/examples/prometheus/alerts.yml"
@@ -37,11 +39,15 @@ def firing(folder, metrics, expected, at=MINUTES, is_fresh=True):
     return set(expected)
 
 
-def test_each_alert_fires_on_its_fault_and_none_on_a_sound_cluster(tmp_path):
+@pytest.fixture
+def sim(memory_path):
+    with Night(memory_path, hosts=2, instances=[vm("web", home="h1")]).running() as night:
+        yield night
+
+
+def test_each_alert_fires_on_its_fault_and_none_on_a_sound_cluster(sim, tmp_path):
     subprocess.run(["promtool", "check", "rules", RULES], check=True, capture_output=True)
-    for name in ("hosts", "voters"):
-        (tmp_path / name).mkdir()
-    sim, seen = Simulation(tmp_path / "hosts", hosts=2, instances=[vm("web", home="h1")]), set()
+    seen = set()
 
     def expect(*alerts, of=sim, at=MINUTES, is_fresh=True, **variables):
         of.play("status", metrics=str(tmp_path / "metrics"), **variables)
@@ -73,7 +79,7 @@ def test_each_alert_fires_on_its_fault_and_none_on_a_sound_cluster(tmp_path):
     sim.check = lambda: None  # the simulation itself would stop at two copies
     expect("HealNeedsPerson", "RunningTwice", at=1)
 
-    voters = VotingCluster(tmp_path / "voters", ["h1", "h2", "h3"])
+    voters = VotingCluster(tmp_path, ["h1", "h2", "h3"])
     voters.masters["db"].edit("h1", serving=False)
     expect("MasterDown", of=voters, at=10)
     assert {f"Quorate{name}" for name in seen} == {
