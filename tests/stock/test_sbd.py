@@ -48,9 +48,9 @@ def test_a_host_with_no_bmc_is_fenced_and_its_guest_restarts(lab):
 
     # Cut off, it runs on with its guest, and reads the message.
     lab.controller("ip link set h1 nomaster")
-    evacuated = lab.play("evacuate", variables=H1).succeeded()
-    assert f"h1 is fenced by fence_sbd on h2: its watchdog has had {MSGWAIT} s" in evacuated.output
-    assert "power is off" not in evacuated.output and not lab.powered("h1")
+    healed = lab.play("heal").succeeded()
+    assert f"h1 is fenced by fence_sbd on h2: its watchdog has had {MSGWAIT} s" in healed.output
+    assert "power is off" not in healed.output and not lab.powered("h1")
     checks.runs_only_on(guest, "h2")
 
     lab.controller("ip link set h1 master br0")
