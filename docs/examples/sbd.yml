@@ -46,8 +46,8 @@
           WantedBy=multi-user.target
       register: sbd_unit
 
-    # The unit refuses to be started by hand, so its target starts it.
-    - name: Start it, now and at every boot  # noqa: no-handler
+    # The unit refuses to be started by hand, so its target starts it. The module systemd has no `reenable`.
+    - name: Start it, now and at every boot  # noqa: no-handler command-instead-of-module
       ansible.builtin.shell: systemctl daemon-reload && systemctl reenable sbd && systemctl start multi-user.target
       when: sbd_unit is changed
       changed_when: true

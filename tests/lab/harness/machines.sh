@@ -57,7 +57,7 @@ mount_devices() {
 prepare_etc() {
   mkdir -p "$1/home"
   cp -a /etc/. "$1/etc"
-  cp -r --remove-destination "$LAB/etc/." "$1/etc"
+  cp -R --remove-destination "$LAB/etc/." "$1/etc"
   sed -i -E "s|^(root:([^:]*:){4})[^:]*|\1$1/home|" "$1/etc/passwd"
   # QEMU's user comes with libvirt-daemon-system, which the lab does not install.
   grep -q ^libvirt-qemu: "$1/etc/passwd" || echo 'libvirt-qemu:x:64055:64055::/:/bin/false' >>"$1/etc/passwd"
