@@ -122,7 +122,7 @@ def nothing_is_fenced_in_doubt(night):
     lab.vars["quorate_hooks"]["maintain"] = str(lab.folder / "maintain.yml")
     rolling = lab.start("rolling", variables={"quorate_target": "h4"})
     wait_until(lambda: away.exists() or rolling.process.poll() is not None, "the reboot")
-    heal_says("the lease is held by")
+    heal_says("is left alone, since it is in maintenance")
     back.touch()
     rolling.wait().succeeded()
 

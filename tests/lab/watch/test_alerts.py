@@ -41,7 +41,7 @@ def firing(folder, metrics, expected, at=MINUTES, is_fresh=True):
 
 @pytest.fixture
 def sim(memory_path):
-    with Night(memory_path, hosts=2, instances=[vm("web", home="h1")]).running() as night:
+    with Night(memory_path, hosts=2, instances=[vm("web", home="h2")]).running() as night:
         yield night
 
 
@@ -75,7 +75,7 @@ def test_each_alert_fires_on_its_fault_and_none_on_a_sound_cluster(sim, tmp_path
     expect("HealNeedsPerson", at=1)
     expect("HealNeedsPerson", "InstanceDown")
     sim.play("start").succeeded()
-    sim.machines["h2"].guests.update(copy.deepcopy(sim.machines["h1"].guests))
+    sim.machines["h1"].guests.update(copy.deepcopy(sim.machines["h2"].guests))
     sim.check = lambda: None  # the simulation itself would stop at two copies
     expect("HealNeedsPerson", "RunningTwice", at=1)
 

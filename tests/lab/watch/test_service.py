@@ -13,12 +13,13 @@ from support.playbook import Outcome
 
 UNIT = "quorate-watch-default.service"
 SECRET = "hush-hush"
+KEY = "/var/lib/ops/key"  # outside the project, whose name ssh would expand
 # Users other than root may be unable to reach the tests' own Python.
 ANSIBLE = '#!/bin/sh\nPYTHONPATH=/run/packages exec /usr/bin/python3 -m ansible playbook "$@"\n'
 
 
 class Project:
-    """A folder with a name that systemd would take apart, with the collection, a vault and a key in it."""
+    """A folder with a name that systemd would take apart, with the collection and a vault in it."""
 
     def __init__(self, lab):
         self.lab = lab
@@ -32,16 +33,15 @@ class Project:
         vaulted = VaultLib().encrypt("vaulted_name: prod", VaultSecret(b"sesame")).decode()
         settings = "[defaults]\ncollections_path = collections\ninternal_poll_interval = 0.01\npipelining = true\n"
         files = {"group_vars/all.yml": vaulted, "password": "sesame", "ansible.cfg": settings}
-        files |= {"key": (lab.folder / "key").read_text(), "bin/ansible-playbook": ANSIBLE}
+        files["bin/ansible-playbook"] = ANSIBLE
         files |= dict.fromkeys(("prod.json", "other.json"), lab.write_inventory().read_text())
         for name, text in files.items():
             (self.folder / name).parent.mkdir(exist_ok=True)
             (self.folder / name).write_text(text)
         (self.folder / "bin/ansible-playbook").chmod(0o755)
-        (self.folder / "key").chmod(0o600)
         lab.on("h2", ["mount", "--mkdir", "--bind", sysconfig.get_path("purelib"), "/run/packages"])
         lab.on("h2", "useradd --create-home --home-dir /var/lib/ops ops")
-        lab.on("h2", ["chown", "ops", self.folder / "key"])
+        lab.on("h2", ["install", "--owner=ops", "--mode=600", lab.folder / "key", KEY])
 
     def watch(self, *arguments, user="root", inventory="prod.json", **keys):
         keys = {"environment": {"BMC_PASSWORD": SECRET}, **keys}
@@ -84,7 +84,7 @@ def test_the_life_of_the_service(make_lab):
         there |= {"ansible_playbook": project.folder / "bin/ansible-playbook", "arguments": "--vault-id password"}
         lab.vars |= {"vaulted_name": "prod", "quorate_watch": there}
         lab.play("watch").failed("could log in to no host", "Permission denied")
-        there["arguments"] += " --private-key key"
+        there["arguments"] += f" --private-key {KEY}"
         assert lab.play("watch").succeeded().artifact["watchers"]["h2"]["change"] == "updated"
         assert list(project.watchers().values()) == ["ops"]
         project.watch(user="ops", state="absent").failed("run this job with become")
@@ -93,9 +93,9 @@ def test_the_life_of_the_service(make_lab):
 
         # As a user's unit. The lab has no logind, which would let the user linger.
         managers.log_in("h2", "ops")
-        project.watch("--private-key=key", user="ops").failed("would end at logout", "loginctl enable-linger ops")
+        project.watch(f"--private-key={KEY}", user="ops").failed("would end at logout", "loginctl enable-linger ops")
         lab.on("h2", "mkdir -p /var/lib/systemd/linger; touch /var/lib/systemd/linger/ops")
-        assert "journalctl --user" in project.watch("--private-key=key", user="ops").succeeded().output
+        assert "journalctl --user" in project.watch(f"--private-key={KEY}", user="ops").succeeded().output
         assert list(project.watchers().values()) == ["ops"]
         assert lab.path("h2", f"/var/lib/ops/.config/systemd/user/default.target.wants/{UNIT}").is_symlink()
         project.watch(user="ops", state="absent").succeeded()
