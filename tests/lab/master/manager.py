@@ -60,6 +60,7 @@ class Managers:
         with (self._lab.folder / f"{host}-systemd.log").open("a") as log:
             self._lab.spawn(_BOOT.format(group=f"{self._group}/{host}"), host, stdout=log, stderr=log)
         wait_until(lambda: self.state(host, "basic.target"), f"systemd on {host}")
+        self._lab.on(host, "chmod 777 /run/systemd/notify")  # as pid 1 has it, for services that run as a user
 
     def log_in(self, host, user):
         """Start a user's own manager, as logind would."""

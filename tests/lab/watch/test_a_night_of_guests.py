@@ -64,12 +64,13 @@ def test_a_night_of_guests(make_lab):
 
 def a_guest_keeps_crashing(night):
     guest = night.guests["h4"]
-    with Watcher(night.lab, "--interval=2"):
+    with Watcher(night.lab, "--interval=2") as watcher:
         night.kill_qemu("h4")
         wait_until(lambda: night.notices.all(), "the notice of the restart")
         guest.wait_counting("h4")
         night.kill_qemu("h4")
-        wait_until(lambda: night.notices.of_problem(guest.name, "restarted it 1 time"), "the notice of the budget")
+        watcher.await_log("heal exited 2")
+    assert night.notices.of_problem(guest.name, "restarted it 1 time")
     assert guest.running_on() == [] and night.starts_of(guest) == 2
 
 
