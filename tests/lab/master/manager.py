@@ -75,7 +75,7 @@ class Managers:
         return self._lab.on(host, ["systemctl", "is-active", unit], check=False).stdout.strip()
 
     def __exit__(self, *error):
-        for host in self._lab.hosts:
+        for host in self._hosts:
             self._lab.power_off(host)
         remove = f"mount -t cgroup2 cgroup2 /sys/fs/cgroup; find /sys/fs/cgroup/{self._group} -depth -type d -delete"
         self._lab.controller(remove, check=False)
