@@ -19,7 +19,7 @@ WHEELS = Path(sys.prefix) / "wheels"
 INSTALL, EXAMPLE, _ON_REAL_HOSTS = manual.blocks(manual.README, "sh")
 PREPARE, FROM_GIT = INSTALL.splitlines()
 FROM_PACKAGE = re.search(r"the second line is `(.*?)`", manual.README.read_text())[1]
-SHIPPED = {"changelogs", "docs", "meta", "playbooks", "plugins", "roles"}
+SHIPPED = {"changelogs", "docs", "extensions", "meta", "playbooks", "plugins", "roles"}
 SHIPPED |= {"CHANGELOG.rst", "LICENSE", "README.md", "bindep.txt", "requirements.txt"}
 LEFTOVERS = (".cache/x", "plugins/filter/__pycache__/x.pyc", "plugins/.x.swp", "tests/output/x", "old.tar.gz", "x.db")
 

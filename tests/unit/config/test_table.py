@@ -104,7 +104,7 @@ def test_a_near_miss_is_found_on_any_host():
         check_names(hosts(h1={}, h2={"quorate_fense": {}}), "drain", print)
 
 
-@pytest.mark.parametrize("own", ["targets_by_rack", "instances_a", "ledger2", "mode", "result", "hosts", "voters"])
+@pytest.mark.parametrize("own", ["targets_by_rack", "instances_a", "ledger2", "mode", "outcome", "hosts", "voters"])
 def test_a_variable_of_the_users_own_gets_a_warning(own):
     (warning,) = warnings_of({f"quorate_{own}": 1})
     assert f"No job reads quorate_{own}" in warning

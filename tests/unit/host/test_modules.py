@@ -37,7 +37,7 @@ def look(archive, provider, state_dir):
     request = {"name": "h1", "state_dir": str(state_dir), "provider": provider}
     request["settings"] = {"uri": f"qemu+unix:///system?socket={state_dir}/no-socket"}
     arguments = json.dumps({"ANSIBLE_MODULE_ARGS": {"request": json.dumps(request)}})
-    command = [sys.executable, "-c", PROGRAM, archive, provider_class(provider).MODULE]
+    command = [sys.executable, "-E", "-c", PROGRAM, archive, provider_class(provider).MODULE]
     done = subprocess.run(command, input=arguments, capture_output=True, text=True, check=True)
     compiled = [name.partition("/module_utils/")[2] for name in done.stderr.splitlines() if name.startswith(archive)]
     return json.loads(base64.b64decode(json.loads(done.stdout)["reply"])), compiled

@@ -84,9 +84,9 @@ def test_a_stop_ends_the_whole_group(hosts, tmp_path, script):
 
 def test_a_stranger_that_got_the_same_pid_is_left_alone(hosts, tmp_path):
     guest = create(hosts[0])
-    hosts[0].do("stop", guest)
     path = tmp_path / "h1" / "guests" / f"{guest['uuid']}.json"
     record = json.loads(path.read_text())
+    hosts[0].do("stop", guest)
     with subprocess.Popen(["sleep", "60"], start_new_session=True) as stranger:
         try:
             record["group"]["pid"] = stranger.pid
