@@ -121,7 +121,8 @@ def running(server: Server, health: Health, names: ApplicationNames) -> Health:
         "awaited": state["awaited"],
         "quiet": state["quiet"],
         "inactive_slots": state["inactive_slots"],
-        "stalled": _is_stalled(server, set(state["waiting"])),
+        # With no standby, as right after a promotion, the cause is plain, and a wait would only lengthen the outage.
+        "stalled": bool(state["standbys"]) and _is_stalled(server, set(state["waiting"])),
     }
     position = _position(server, state)
     unread = None if position else "it has yet to replay its log, whose end could not be found"
