@@ -4,7 +4,7 @@ import pytest
 from lab.master.node import replicating
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError
-from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql import wal
+from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql import state, wal
 from ansible_collections.quorate.cluster.plugins.module_utils.services.postgresql.service import PostgreSQL
 from support.servers import wait_until
 
@@ -149,6 +149,18 @@ def test_a_standby_that_is_only_next_in_line_is_not_listened_for(pair):
         wait_until(lambda: a.service.listen(2) == [], "its last reply")
     finally:
         a.shell(f"kill -KILL {first}")
+
+
+def test_a_look_does_not_wait_on_commits_that_have_no_standby(pair, monkeypatch):
+    """As between a promotion and the repointing of the followers, where each second adds to the outage."""
+    a, b = pair
+    b.service.stop()
+    configure(a, "synchronous_standby_names = '*'")
+    waiting = "select count(*) from pg_stat_activity where wait_event = 'SyncRep'"
+    insert = f"psql -h {a.folder} -p {a.port} -c 'insert into rows values (2)' &>/dev/null &"
+    wait_until(lambda: a.shell(insert) or a.sql(waiting) != "0", "a commit to wait")
+    monkeypatch.setattr(state, "wait_for", lambda *arguments: pytest.fail("it waited"))
+    assert a.service.look().replication["standbys"] == []
 
 
 def test_the_name_that_a_standby_will_have_is_that_of_conninfo(pair):
