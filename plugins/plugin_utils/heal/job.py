@@ -10,7 +10,7 @@ from typing import cast
 from ...module_utils.errors import QuorateError
 from ..config import hooks
 from ..config.heal import HealSettings, read_heal
-from ..engine.job import Context, Job
+from ..engine.job import Context, Job, side_by_side
 from ..engine.result import Result, describe
 from ..engine.silence import without
 from ..instances import lease, summary
@@ -128,7 +128,10 @@ def _wait_out_the_grace(healing: Healing, masters: Masters, began: float) -> Job
         healing.context.say(f"Waiting out the grace of {span(healing.settings.grace)} for {listed(names)}")
     while (healing.suspects or masters.ailing) and (tries < silence.TRIES or time.monotonic() < ends):
         next_try = min(time.monotonic() + silence.try_seconds(healing), ends)
-        yield from _try_again(healing, masters, max(1, next_try - time.monotonic()))
+        jobs = {"controller": _try_again(healing, masters, max(1, next_try - time.monotonic()))}
+        if next_try == ends and tries + 1 >= silence.TRIES:
+            jobs["voters"] = masters.ask_peers()
+        yield from side_by_side(jobs)
         tries += 1
         if (healing.suspects or masters.ailing) and time.monotonic() < next_try:
             yield from sleep(next_try - time.monotonic())

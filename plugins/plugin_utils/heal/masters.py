@@ -57,6 +57,7 @@ class Masters:
         self._tried: set[str] = set()
         self._changed: set[str] = set()
         self._refusals: dict[str, str] = {}
+        self._unreached: dict[str, list[str]] = {}
         self._paused: Paused | None = None
 
     def _read(self, kind: Kind) -> dict[str, Master]:
@@ -88,6 +89,11 @@ class Masters:
             if run.faults and earlier and name not in self._tried and Picture.of(earlier) != Picture.of(run):
                 self._put_off(name)
 
+    def ask_peers(self) -> Job[None]:
+        """It takes seconds, so it is done beside the last try of the grace."""
+        masters = [self._checks[name] for name in self.due() if not self.needs_the_lease(name)]
+        self._unreached = yield from master_jobs.unreached(self._healing.context, masters, self.runs)
+
     def _put_off(self, name: str, until: float = 0) -> None:
         self._unsettled.add(name)
         self._healing.look_again(until)
@@ -111,7 +117,7 @@ class Masters:
         if not (names := [name for name in names if self._is_left_to_us(name)]):
             return
         self._tried.update(names)
-        masters = [self._failovers[name] for name in names]
+        masters = [self._failover(name) for name in names]
         guest_fence = guest_fence_of(cluster) if cluster else None
         runs = yield from master_jobs.runs_of(healing.context, masters, guest_fence, self._consent)
         for name, run in runs.items():
@@ -129,6 +135,10 @@ class Masters:
             healing.record = yield from healing.store.change(self._released)
         if self._paused:
             raise self._paused
+
+    def _failover(self, name: str) -> Master:
+        master = self._failovers[name]
+        return master._replace(request=replace(master.request, unreached=tuple(self._unreached.pop(name, ()))))
 
     def _is_left_to_us(self, name: str) -> bool:
         """An open promise that no run of `heal` has made may be a switchover that is still at work."""

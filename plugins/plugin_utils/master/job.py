@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from typing import cast
 
@@ -13,7 +14,7 @@ from ..config import checks, table
 from ..engine.batching import one_call_per_host
 from ..engine.job import Context, Job, side_by_side
 from ..engine.result import Result, describe, refused
-from .election import election, machine
+from .election import election, machine, quorum
 from .election.check import confirm_lag
 from .election.report import Report, report
 from .election.request import Kind, Steps
@@ -69,6 +70,19 @@ def _look(run: Run) -> Steps[None]:
     yield from run.gather()
     if master := run.serving_master():
         yield from confirm_lag(run, master)
+
+
+def unreached(context: Context, masters: Sequence[Master], runs: Mapping[str, Run]) -> Job[dict[str, list[str]]]:
+    """For each master, the silent claimants of its run that no voter reaches. A failover then need not ask again."""
+
+    def ask(master: Master) -> Job[list[str]]:
+        run = deepcopy(runs[master.request.name])
+        voters = Voters(context.play, master.settings, lambda title: None, Hooks({}, run))
+        with suppress(Refusal):
+            return (yield from voters.carry(quorum.require_unreached(run)))
+        return []
+
+    return one_call_per_host(side_by_side({master.request.name: ask(master) for master in masters}))
 
 
 def carry_out(context: Context, masters: Sequence[Master], guest_fence: GuestFence | None = None) -> Job[Result]:

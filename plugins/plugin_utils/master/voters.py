@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from ...module_utils.errors import present
 from ...module_utils.voter.protocol import TIMED, FenceChoice, Order, Reply, Request, Settings
@@ -21,6 +21,8 @@ from .hooks import Hooks
 from .reader import read_fence
 from .settings import read_voter
 
+_Value = TypeVar("_Value")
+
 AskConsent = Callable[[Run, list[str]], Job[str | None]]  # is given the victims, and returns why not
 
 
@@ -35,13 +37,13 @@ class Voters:
     guests: Guests | None = None
     consent: AskConsent | None = None
 
-    def carry(self, steps: Steps[None]) -> Job[None]:
+    def carry(self, steps: Steps[_Value]) -> Job[_Value]:
         replies: Any = None
         while True:
             try:
                 orders = steps.send(replies)
-            except StopIteration:
-                return
+            except StopIteration as end:
+                return end.value
             promoted = next((host for host, order in orders.by_host.items() if order["op"] == "promote"), None)
             if promoted:
                 replies = yield from self._promote(promoted, orders)

@@ -55,6 +55,17 @@ def test_a_master_that_its_peers_reach_is_left_alone_and_costs_no_budget(sim):
     sim.heal().succeeded(changed=True)
 
 
+def test_the_voters_are_asked_within_the_grace_and_not_again(night):
+    sim = night(**KINDS["voters alone"])
+    sim.cut("a")
+    began, run = sim.now, sim.start()
+    sim.until_round(run, "still reaches")
+    assert sim.now - began < 10
+    sim.until_round(run, "Checking the fence")
+    assert 10 < sim.now - began < 12
+    sim.finish(run).succeeded(changed=True)
+
+
 def test_a_master_that_no_peer_can_look_up_is_left_alone(sim):
     sim.cut(sim.machine)
     sim.nameless |= {sim.machine, sim.voters[0]}

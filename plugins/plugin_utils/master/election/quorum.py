@@ -91,12 +91,12 @@ def require_alone(run: Run, master: str) -> None:
         )
 
 
-def require_unreached(run: Run) -> Steps[None]:
-    """A silent master that a peer reaches is alive, and its clients may be well served."""
+def require_unreached(run: Run) -> Steps[list[str]]:
+    """A silent master that a peer reaches is alive, and may serve its clients. Returns those that all tried in vain."""
     request = run.request
     lost = [host for host in run.standing.claimants if host in run.silent and not run.has_answered(host)]
-    if not lost or run.holder():
-        return
+    if set(lost) <= set(request.unreached) or run.holder():
+        return []
     endpoints = [(request.member(host).address, port) for host in lost for port in request.member(host).ports]
     if request.address and not any(status.has_address for status in run.statuses.values()):
         endpoints += [(request.address.partition("/")[0], port) for port in {port for _host, port in endpoints}]
@@ -120,3 +120,4 @@ def require_unreached(run: Run) -> Steps[None]:
     for host, reply in sorted(replies.items()):
         if reply.get("unknown"):
             run.notes.append(f"{host} cannot look up {reply['unknown'][0]}; set quorate_voter.address")
+    return [] if any("failed" in reply or reply.get("unknown") for reply in replies.values()) else lost

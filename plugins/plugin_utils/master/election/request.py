@@ -78,6 +78,7 @@ class MasterRequest:
     fatal_findings: tuple[str, ...] = ()  # the kinds that fail a check
     observe_timeout: float | None = None
     max_age: float | None = None  # of the master's last known position. It is set if no person attends
+    unreached: tuple[str, ...] = ()  # silent hosts about which the voters have just been asked
     check_mode: bool = False
     unit: str = ""  # of the service's position
     rtt_ms: Mapping[tuple[str, str], float] = field(default_factory=dict)
