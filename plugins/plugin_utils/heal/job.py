@@ -127,7 +127,9 @@ def _wait_out_the_grace(healing: Healing, masters: Masters, began: float) -> Job
     if names := [*healing.suspects, *(f"master {name}" for name in masters.ailing)]:
         healing.context.say(f"Waiting out the grace of {span(healing.settings.grace)} for {listed(names)}")
     while (healing.suspects or masters.ailing) and (tries < silence.TRIES or time.monotonic() < ends):
-        next_try = min(time.monotonic() + silence.try_seconds(healing), ends)
+        # Counted back from the end, so that the last try is a whole one.
+        later_tries = max(0, (ends - time.monotonic() - 1) // silence.try_seconds(healing))
+        next_try = ends - later_tries * silence.try_seconds(healing)
         jobs = {"controller": _try_again(healing, masters, max(1, next_try - time.monotonic()))}
         if next_try == ends and tries + 1 >= silence.TRIES:
             jobs["voters"] = masters.ask_peers()
