@@ -1,7 +1,7 @@
 ---
 # ansible-rulebook -i inventory.yml -r quorate.cluster.heal
 - name: Heal the cluster
-  hosts: [all, localhost] # this becomes --limit, and Ansible refuses one that has no host of the inventory
+  hosts: all,localhost # this becomes --limit, and Ansible refuses one that has no host of the inventory
   execution_strategy: parallel # a change must not wait for the run before it
   sources:
     - quorate.cluster.watch:
