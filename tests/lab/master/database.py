@@ -8,6 +8,7 @@ from lab.harness import wait_until
 
 BIN = os.environ.get("POSTGRESQL_BIN") or "/usr/lib/postgresql/15/bin"
 DATA = "/var/lib/postgresql/data"
+SOCKETS = "/run/postgresql"  # a build from source has them in /tmp, which the lab's hosts share
 FOLDER = "/var/lib/quorate/masters/db"
 ADDRESS = "192.0.2.100"
 PASSWORD = "it's a secret"
@@ -37,7 +38,9 @@ class Database:
         lab.vars["quorate_master"] = {**master, "bin_dir": BIN, "conninfo": login}
 
     def as_postgres(self, host, line, **options):
-        return self.lab.on(host, f"cd /; runuser -u postgres -- env PATH={BIN}:/usr/bin {line}", **options)
+        return self.lab.on(
+            host, f"cd /; runuser -u postgres -- env PATH={BIN}:/usr/bin PGHOST={SOCKETS} {line}", **options
+        )
 
     def sql(self, host, statement):
         return self.as_postgres(host, f"psql -XAtq -c {shlex.quote(statement)}").stdout.strip()
@@ -82,7 +85,7 @@ class Database:
     def _create_primary(self, host):
         self.as_postgres(host, f"initdb -N -A trust -D {DATA}")
         settings = "listen_addresses = '*'\nwal_log_hints = on\nwal_keep_size = 256MB\nshared_buffers = 16MB\n"
-        settings += "synchronous_standby_names = 'ANY 1 (*)'\n"
+        settings += f"synchronous_standby_names = 'ANY 1 (*)'\nunix_socket_directories = '{SOCKETS}'\n"
         rules = f"host all,replication replicator {self.lab.network} scram-sha-256\n"
         rules += f"host all postgres {self.lab.controller_address}/32 trust\n"
         self.lab.on(host, f"cat >>{DATA}/postgresql.conf", stdin=settings)

@@ -11,7 +11,7 @@ RECIPE = ROOT / "docs/examples/haproxy"
 MAINTAIN = """
 - shell: |
     cd /
-    follows=$(runuser -u postgres -- {bin}/psql -XAtqc 'select pg_is_in_recovery()')
+    follows=$(runuser -u postgres -- {bin}/psql -h /run/postgresql -XAtqc 'select pg_is_in_recovery()')
     echo {{{{ quorate_batch | join(',') }}}} $follows >>{log}
     runuser -u postgres -- {bin}/pg_ctl -D {data} -w stop
     {folder}/guard </dev/null >/dev/null 2>&1

@@ -1,7 +1,7 @@
 """A primary with disks, files and readers of its own is lost with commits that nobody has, and taken back."""
 
 from lab.harness import wait_until
-from lab.master.database import BIN, DATA, Database
+from lab.master.database import BIN, DATA, SOCKETS, Database
 
 HOME = "/var/lib/postgresql"
 OWN = ("conf.d/host.conf", "tls.crt", "tls.key")
@@ -41,7 +41,7 @@ def gain_readers(lab, database):
     database.sql("h1", "create table slow_rows tablespace slow as select 1 as id")
     database.sql("h1", "select pg_create_logical_replication_slot('billing', 'pgoutput')")
     reader = f"mkdir /var/tmp/wal; exec {BIN}/pg_receivewal -n -D /var/tmp/wal --synchronous -U postgres -d"
-    lab.spawn(f"{reader} 'application_name=archive'", "h1")
+    lab.spawn(f"{reader} 'host={SOCKETS} application_name=archive'", "h1")
     streaming = "select count(*) from pg_stat_replication where flush_lsn is not null"
     wait_until(lambda: database.sql("h1", streaming) == "3", "all to stream")
     for host in ("h2", "h3"):
