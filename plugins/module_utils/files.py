@@ -43,12 +43,7 @@ def replace(path: str, content: bytes, mode: int) -> None:
 
 def write_json(path: str, record: Any) -> None:
     """Replace the file whole or not at all. The caller holds the lock that guards it."""
-    draft = f"{path}.new"
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as file:
-        json.dump(record, file, sort_keys=True)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(draft, path)
+    replace(path, json.dumps(record, sort_keys=True).encode(), 0o600)
     folder = os.open(os.path.dirname(path) or ".", os.O_RDONLY)
     try:
         os.fsync(folder)
