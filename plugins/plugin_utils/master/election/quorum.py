@@ -115,9 +115,10 @@ def require_unreached(run: Run) -> Steps[list[str]]:
             f"The master {listed(lost)} is silent to the controller, but its peers still reach it ({evidence}). "
             "Fix the controller's way to it; or, if it must go, switch it off and run again"
         )
-    if request.is_unattended and all("failed" in reply or reply.get("unknown") for reply in replies.values()):
+    could_not_try = ["failed" in reply or bool(reply.get("unknown")) for reply in replies.values()]
+    if request.is_unattended and all(could_not_try):
         raise Refusal(f"No voter can tell whether it reaches {listed(lost)}; set quorate_voter.address to an address")
     for host, reply in sorted(replies.items()):
         if reply.get("unknown"):
             run.notes.append(f"{host} cannot look up {reply['unknown'][0]}; set quorate_voter.address")
-    return [] if any("failed" in reply or reply.get("unknown") for reply in replies.values()) else lost
+    return [] if any(could_not_try) else lost
