@@ -4,30 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
-from .job import Call, Hook, Job, Reply, Silence
+from .job import Call, Hook, Job, Reply, Round, Silence, relayed
 
 _Value = TypeVar("_Value")
 
 
 def one_call_per_host(job: Job[_Value]) -> Job[_Value]:
     """Join each round's requests to one host, so that a dead host costs one timeout, and not one for each."""
-    replies: Any = None
-    while True:
-        try:
-            round_ = job.send(replies)
-        except StopIteration as end:
-            return end.value
-        batches: dict[tuple[str, str] | int, list[int]] = {}
-        for index, call in enumerate(round_.calls):
-            key = (call.host, call.module) if isinstance(call, Call) and "requests" in call.arguments else index
-            batches.setdefault(key, []).append(index)
-        calls = [_joined([round_.calls[index] for index in batch]) for batch in batches.values()]
-        by_index: dict[int, Reply] = {}
-        for batch, reply in zip(batches.values(), (yield replace(round_, calls=calls)), strict=True):
-            by_index |= zip(batch, _split(reply, len(batch)), strict=True)
-        replies = [by_index[index] for index in sorted(by_index)]
+    return relayed(job, _in_batches)
+
+
+def _in_batches(round_: Round) -> Job[list[Reply]]:
+    batches: dict[tuple[str, str] | int, list[int]] = {}
+    for index, call in enumerate(round_.calls):
+        key = (call.host, call.module) if isinstance(call, Call) and "requests" in call.arguments else index
+        batches.setdefault(key, []).append(index)
+    calls = [_joined([round_.calls[index] for index in batch]) for batch in batches.values()]
+    by_index: dict[int, Reply] = {}
+    for batch, reply in zip(batches.values(), (yield replace(round_, calls=calls)), strict=True):
+        by_index |= zip(batch, _split(reply, len(batch)), strict=True)
+    return [by_index[index] for index in sorted(by_index)]
 
 
 def _joined(calls: Sequence[Call | Hook]) -> Call | Hook:

@@ -13,6 +13,8 @@ from ..config.variables import Variables
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
+_Request = TypeVar("_Request")
+_Answer = TypeVar("_Answer")
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,17 @@ def ask(title: str, calls: Mapping[_Key, Call | Hook], hosts_ahead: Collection[s
     """One round. Each reply has the key of its call."""
     replies = (yield Round(title, list(calls.values()), hosts_ahead)) if calls else ()
     return dict(zip(calls, replies, strict=True))
+
+
+def relayed(source: Generator[_Request, _Answer, _Value], carry: Callable[[_Request], Job[_Answer]]) -> Job[_Value]:
+    """Runs `source`, and sends it what `carry` returns for each request that it yields."""
+    answer: Any = None
+    while True:
+        try:
+            request = source.send(answer)
+        except StopIteration as end:
+            return end.value
+        answer = yield from carry(request)
 
 
 def side_by_side(jobs: Mapping[_Key, Job[_Value]]) -> Job[dict[_Key, _Value]]:

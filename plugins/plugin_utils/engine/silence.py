@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from .job import Call, Hook, Job, Silence
+from .job import Call, Hook, Job, Reply, Round, Silence, relayed
 
 _Value = TypeVar("_Value")
 
@@ -17,13 +17,10 @@ def without(silent: Mapping[str, str], job: Job[_Value]) -> Job[_Value]:
     def own_reply(call: Call | Hook) -> Silence | None:
         return Silence(silent[call.host]) if isinstance(call, Call) and call.host in silent and not call.knock else None
 
-    replies: Any = None
-    while True:
-        try:
-            round_ = job.send(replies)
-        except StopIteration as end:
-            return end.value
+    def carry(round_: Round) -> Job[list[Reply]]:
         own = [own_reply(call) for call in round_.calls]
         calls = [call for call, reply in zip(round_.calls, own, strict=True) if not reply]
         answers = iter((yield replace(round_, calls=calls)))
-        replies = [reply or next(answers) for reply in own]
+        return [reply or next(answers) for reply in own]
+
+    return relayed(job, carry)

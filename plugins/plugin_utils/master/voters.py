@@ -5,13 +5,13 @@ from __future__ import annotations
 import base64
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ...module_utils.errors import present
 from ...module_utils.voter.protocol import TIMED, FenceChoice, Order, Reply, Request, Settings
 from ..config.fences import Entry
 from ..engine.fencing import run_agent
-from ..engine.job import Job, Play, side_by_side
+from ..engine.job import Job, Play, relayed, side_by_side
 from .archive import pack
 from .calls import ask_voters
 from .election.request import Orders, Steps, Switch
@@ -38,17 +38,12 @@ class Voters:
     consent: AskConsent | None = None
 
     def carry(self, steps: Steps[_Value]) -> Job[_Value]:
-        replies: Any = None
-        while True:
-            try:
-                orders = steps.send(replies)
-            except StopIteration as end:
-                return end.value
-            promoted = next((host for host, order in orders.by_host.items() if order["op"] == "promote"), None)
-            if promoted:
-                replies = yield from self._promote(promoted, orders)
-            else:
-                replies = yield from (self.guests.send(orders, self._send) if self.guests else self._send(orders))
+        return relayed(steps, self._carry_orders)
+
+    def _carry_orders(self, orders: Orders) -> Job[dict[str, Reply]]:
+        if promoted := next((host for host, order in orders.by_host.items() if order["op"] == "promote"), None):
+            return self._promote(promoted, orders)
+        return self.guests.send(orders, self._send) if self.guests else self._send(orders)
 
     def _promote(self, host: str, orders: Orders) -> Job[dict[str, Reply]]:
         if cause := (yield from self.hooks.before_promote(host)):
