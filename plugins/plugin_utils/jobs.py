@@ -9,7 +9,8 @@ from .engine.job import Context, Job
 from .engine.result import Result
 
 _ON_INSTANCES = (
-    *("adopt", "drain", "evacuate", "forget", "migrate", "place", "rebalance", "restore", "rolling", "start", "status"),
+    *("adopt", "drain", "evacuate", "export", "forget", "migrate", "place", "rebalance", "reboot", "restore"),
+    *("rolling", "start", "status", "stop"),
 )
 _ON_MASTERS = ("master_init", "master_rejoin", "master_switchover")
 
@@ -20,6 +21,7 @@ JOBS = {
     "master_failover": ".instances.jobs.failover",
     "coordinates": ".coordinates.measuring.job",
     "ledger_copy": ".ledger_copy",
+    "prepare": ".prepare.job",
     "verify": ".verify.job",
     "heal": ".heal.job",
     **dict.fromkeys(("pause", "resume"), ".heal.pause"),

@@ -31,7 +31,7 @@ questions:
   - &some_hosts {<<: *names, variable: quorate_target, question_name: Hosts (all if empty)}
   - &instances {<<: *lines, variable: quorate_target, question_name: Instances, required: true}
   - &retired {<<: *lines, variable: quorate_target, question_name: Retired hosts or instances, required: true}
-  - &confirm {<<: *names, variable: quorate_confirm, question_name: "Instances that may be deleted, rebuilt or restarted"}
+  - &confirm {<<: *names, variable: quorate_confirm, question_name: "Instances that may be deleted, rebuilt or changed"}
   - &fenced {<<: *names, variable: quorate_confirm_fenced, question_name: Hosts that you have switched off by hand}
   - &waive {<<: *names, variable: quorate_waive, question_name: Hard groups that may be broken for this run}
   - &partial {<<: *switch, variable: quorate_allow_partial, question_name: Do the safe part of an incomplete plan}
@@ -45,6 +45,7 @@ questions:
   - &recopy {<<: *names, variable: quorate_confirm, question_name: Hosts to copy afresh from the master}
   - &accept_loss {<<: *switch, variable: quorate_accept_loss, question_name: Accept the loss of recent writes}
   - &reason {<<: *line, variable: quorate_reason, question_name: Reason, required: true}
+  - &to_file {type: text, variable: quorate_destination, question_name: File to write, required: true}
   - &until {<<: *line, variable: quorate_until, question_name: "End, such as 2h (none if empty)"}
 
 common:
@@ -67,6 +68,15 @@ common:
 
 job_templates:
   - <<: *with_survey
+    name: Quorate prepare
+    natural_key: {type: job_template, name: Quorate prepare, organization: *organization}
+    description: Make a bare host ready
+    playbook: playbooks/prepare.yml
+    related:
+      credentials: *credentials
+      survey_spec: {name: "", description: "", spec: [*some_hosts]}
+
+  - <<: *with_survey
     name: Quorate adopt
     natural_key: {type: job_template, name: Quorate adopt, organization: *organization}
     description: Take existing hosts and guests into the ledger
@@ -74,6 +84,15 @@ job_templates:
     related:
       credentials: *credentials
       survey_spec: {name: "", description: "", spec: [*fenced]}
+
+  - <<: *with_survey
+    name: Quorate export
+    natural_key: {type: job_template, name: Quorate export, organization: *organization}
+    description: Write the adopted guests as a variables file
+    playbook: playbooks/export.yml
+    related:
+      credentials: *credentials
+      survey_spec: {name: "", description: "", spec: [*to_file]}
 
   - <<: *with_survey
     name: Quorate place
@@ -145,6 +164,24 @@ job_templates:
     playbook: playbooks/start.yml
     related:
       credentials: *credentials
+
+  - <<: *with_survey
+    name: Quorate stop
+    natural_key: {type: job_template, name: Quorate stop, organization: *organization}
+    description: Shut the named instances down
+    playbook: playbooks/stop.yml
+    related:
+      credentials: *credentials
+      survey_spec: {name: "", description: "", spec: [*instances]}
+
+  - <<: *with_survey
+    name: Quorate reboot
+    natural_key: {type: job_template, name: Quorate reboot, organization: *organization}
+    description: Reboot the named instances
+    playbook: playbooks/reboot.yml
+    related:
+      credentials: *credentials
+      survey_spec: {name: "", description: "", spec: [*instances]}
 
   - <<: *with_survey
     name: Quorate forget

@@ -22,10 +22,10 @@ WATCHERS_GROUP = "quorate_watchers"
 
 _MOVING = ("drain", "migrate", "place", "rebalance", "restore", "rolling")
 _PLANNING = (*_MOVING, "evacuate")
-_WRITING = (*_PLANNING, "adopt", "forget", "start")
+_WRITING = (*_PLANNING, "adopt", "forget", "reboot", "start", "stop")
 _PROMOTING = ("master_failover", "master_init", "master_switchover")
 _PAUSING = ("pause", "resume")
-INSTANCE_JOBS = (*_WRITING, "status", "verify", "heal")
+INSTANCE_JOBS = (*_WRITING, "export", "prepare", "status", "verify", "heal")
 MASTER_JOBS = (*_PROMOTING, "master_check", "master_rejoin")
 JOBS = (*INSTANCE_JOBS, *MASTER_JOBS, *_PAUSING, "coordinates", "ledger_copy", "watch")
 _WITH_LEDGER = (*INSTANCE_JOBS, *_PAUSING, "coordinates", "ledger_copy", "master_failover", "master_switchover")
@@ -52,18 +52,22 @@ TARGET: Variable[list[str]] = Variable(
     names,
     [],
     Scope.RUN,
-    ("adopt", "drain", "evacuate", "forget", "migrate", "place", "restore", "rolling", "start", "master_rejoin"),
+    (*(job for job in _WRITING if job != "rebalance"), "export", "prepare", "master_rejoin"),
     "The hosts or instances to act on.",
     {
         "adopt": "Hosts or guests to adopt; all by default.",
         "drain": "The hosts to empty. Required.",
         "evacuate": "The dead hosts. Required.",
+        "export": "Hosts or instances to write; all by default.",
         "forget": "The hosts or instances to forget. Required.",
         "migrate": "The instances to move. Required.",
         "place": "Instances to act on; all of the inventory by default.",
+        "prepare": "The hosts to make ready; all by default.",
+        "reboot": "The instances to reboot. Required.",
         "restore": "The hosts to take back. Required.",
         "rolling": "The hosts to maintain; all that answer by default.",
         "start": "Hosts or instances; all by default.",
+        "stop": "The instances to shut down. Required.",
         "master_rejoin": "The voters that should rejoin. Required.",
     },
 )
@@ -75,19 +79,24 @@ DESTINATION: Variable[list[str]] = Variable(
     ("migrate",),
     "The host, or the hosts, to move to. Without it the planner chooses.",
 )
+EXPORT_DESTINATION: Variable[str | None] = Variable(
+    "quorate_destination", values.text, None, Scope.RUN, ("export",), "The file to write, on the controller. Required."
+)
 CONFIRM: Variable[list[str]] = Variable(
     "quorate_confirm",
     names,
     [],
     Scope.RUN,
-    ("adopt", "drain", "evacuate", "forget", "place", "rolling", "master_failover", "master_rejoin"),
+    ("adopt", "drain", "evacuate", "forget", "place", "reboot", "rolling", "stop", "master_failover", "master_rejoin"),
     "The names for which a step that cannot be undone is allowed.",
     {
         "adopt": "Another inventory's instances that this one takes over.",
-        **dict.fromkeys(("drain", "rolling"), "Masters that may lose their majority or their commits, or go down."),
+        **dict.fromkeys(
+            ("drain", "reboot", "rolling", "stop"), "Masters that may lose their majority or their commits, or go down."
+        ),
         "evacuate": "Degraded hosts that may be fenced, and instances that may restart though a refusal has warned.",
         "forget": "Instances to give up, though their host is silent or is being forgotten.",
-        "place": "Instances that may be deleted, rebuilt, or restarted for a resize.",
+        "place": "Instances that may be deleted, rebuilt, restarted, moved to other storage, or lose a disk or a NIC.",
         "master_failover": "Voters that answer, and may be replaced though they cannot be looked at, or be fenced."
         " Also the silent host of a voter that is a guest, though it shows a sign of life.",
         "master_rejoin": "Voters whose PostgreSQL data folder may be set aside and copied afresh.",
@@ -106,7 +115,7 @@ ALLOW_PARTIAL: Variable[bool] = Variable(
     values.flag,
     False,
     Scope.RUN,
-    (*_PLANNING, "adopt", "start"),
+    (*_PLANNING, "adopt", "reboot", "start", "stop"),
     "Do the safe part of a plan that cannot be complete, and exit 0.",
 )
 ALL_INVENTORIES: Variable[bool] = Variable(
@@ -114,7 +123,7 @@ ALL_INVENTORIES: Variable[bool] = Variable(
     values.flag,
     False,
     Scope.RUN,
-    ("drain", "forget", "migrate", "rebalance", "restore", "rolling", "start", "heal"),
+    ("drain", "export", "forget", "migrate", "rebalance", "reboot", "restore", "rolling", "start", "stop", "heal"),
     "Act on other inventories' instances too.",
 )
 STRATEGY: Variable[str] = Variable(
@@ -487,7 +496,7 @@ MASTER: Variable[Structure] = Variable(
     structure,
     None,
     Scope.HOST,
-    (*MASTER_JOBS, "drain", "rolling", "status", "verify", "heal"),
+    (*MASTER_JOBS, "drain", "reboot", "rolling", "stop", "status", "verify", "heal"),
     "The master, as C({name, service, address, ...}), or a list of them.",
 )
 VOTER: Variable[Structure] = Variable(
@@ -495,7 +504,7 @@ VOTER: Variable[Structure] = Variable(
     structure,
     None,
     Scope.HOST,
-    (*MASTER_JOBS, "drain", "rolling", "status", "verify", "heal"),
+    (*MASTER_JOBS, "drain", "reboot", "rolling", "stop", "status", "verify", "heal"),
     "The voter's C(priority), C(witness), C(promotable), C(address) and C(ask).",
 )
 PROBE: Variable[Structure] = Variable(

@@ -14,7 +14,8 @@ argument_specs:
         type: list
         elements: str
       quorate_confirm:
-        description: Instances that may be deleted, rebuilt, or restarted for a resize.
+        description: Instances that may be deleted, rebuilt, restarted, moved to other storage, or lose a disk
+          or a NIC.
         type: list
         elements: str
       quorate_allow_partial:

@@ -1,0 +1,3 @@
+---
+- name: Run the job stop
+  import_playbook: quorate.cluster.stop  # noqa: fqcn (AWX finds playbooks by this word)

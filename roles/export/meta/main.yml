@@ -1,0 +1,11 @@
+---
+galaxy_info:
+  author: Quorate maintainers
+  description: Write the adopted guests as a variables file
+  license: GPL-3.0-or-later
+  min_ansible_version: "2.16"
+  platforms:
+    - name: GenericLinux
+      versions: [all]
+allow_duplicates: true
+dependencies: []

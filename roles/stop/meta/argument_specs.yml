@@ -1,0 +1,40 @@
+---
+argument_specs:
+  main:
+    short_description: Shut the named instances down
+    description:
+      - They stay stopped, also under heal, until start names them.
+      - Run it on C(quorate_hosts:localhost), as the playbook C(quorate.cluster.stop) does.
+      - The inventory's variables are described with the role C(quorate.cluster.quorate).
+      - Names are a list, or text with commas or line breaks. Any value may be given as text, or left empty.
+    author: Quorate maintainers
+    options:  # from here on written by `make specs`
+      quorate_target:
+        description: The instances to shut down. Required.
+        type: list
+        elements: str
+      quorate_confirm:
+        description: Masters that may lose their majority or their commits, or go down.
+        type: list
+        elements: str
+      quorate_allow_partial:
+        description: Do the safe part of a plan that cannot be complete, and exit 0.
+        type: raw
+        default: false
+      quorate_all_inventories:
+        description: Act on other inventories' instances too.
+        type: raw
+        default: false
+      quorate_step_timeout:
+        description: Seconds that one step may take.
+        type: raw
+        default: 600
+      quorate_observe_timeout:
+        description: Seconds that a look at a host or a voter may take. One that answers and takes longer is
+          degraded.
+        type: raw
+        default: 30
+      quorate_lease_wait:
+        description: Seconds to wait for the cluster's lease.
+        type: raw
+        default: 600
