@@ -20,6 +20,7 @@ build_ignore:
   - "*.tar.gz"
   - "*~"
   - venv
+  - CONTRIBUTING.md
   - Makefile
   - demo
   - pyproject.toml

@@ -30,7 +30,9 @@ EXAMPLES = {
         for name in reference.names(kind)
     },
 }
-each_page = pytest.mark.parametrize("page", manual.ALL_PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+each_page = pytest.mark.parametrize(
+    "page", [*manual.ALL_PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: str(page.relative_to(ROOT))
+)
 
 
 def prose(page):
@@ -74,10 +76,18 @@ def test_the_architecture_names_real_files_and_every_package():
     ] == []
 
 
-def test_the_two_indexes_are_whole():
+def test_the_readme_lists_every_page():
     assert {f"docs/{page.name}" for page in manual.PAGES} <= {path for path, _ in links(manual.README)}
-    with_refusals = {page.name for page in manual.PAGES if "\n## Refusals\n" in page.read_text()}
-    assert with_refusals <= {path for path, _ in links(ROOT / "docs/refusals.md")}
+
+
+def test_the_page_of_jobs_lists_every_playbook():
+    first_cells = re.findall(r"^\| \[(.*?)\]", (ROOT / "docs/jobs.md").read_text(), re.MULTILINE)
+    playbooks = {path.stem for path in (ROOT / "playbooks").glob("[a-z]*.yml")}
+    assert set(re.findall(r"`(\w+)`", " ".join(first_cells))) == playbooks
+
+
+def test_refusals_are_on_one_page():
+    assert [page.name for page in manual.PAGES if "refusals" in anchors(page)] == ["refusals.md"]
 
 
 def check_variables(given, folder):
