@@ -135,7 +135,7 @@ STRATEGY: Variable[str] = Variable(
     "V(spread) or V(pack).",
 )
 WAIVE: Variable[list[str]] = Variable(
-    "quorate_waive", names, [], Scope.RUN, _PLANNING, "Hard groups to treat as soft for this run."
+    "quorate_waive", names, [], Scope.RUN, (*_PLANNING, "reboot"), "Hard groups to treat as soft for this run."
 )
 AVOID: Variable[list[str]] = Variable(
     "quorate_avoid", names, [], Scope.RUN, _PLANNING, "Hosts that take nothing in this run."
@@ -216,7 +216,7 @@ HOOKS: Variable[Structure] = Variable(
     structure,
     None,
     Scope.RUN,
-    ("drain", "place", "restore", "rolling", "heal", *_PROMOTING),
+    ("drain", "place", "reboot", "restore", "rolling", "heal", *_PROMOTING),
     "Your task files, by the name of the hook.",
 )
 REPORT: Variable[str | None] = Variable(
@@ -362,8 +362,9 @@ OVERWRITE: Variable[bool] = Variable(
     values.flag,
     False,
     Scope.RUN,
-    ("ledger_copy",),
+    ("export", "ledger_copy"),
     "Allow writing over a ledger that has been used, another ledger, or a newer copy.",
+    {"export": "Allow writing over a file that has other content."},
 )
 
 # For the whole cluster

@@ -25,3 +25,7 @@ argument_specs:
           degraded.
         type: raw
         default: 30
+      quorate_overwrite:
+        description: Allow writing over a file that has other content.
+        type: raw
+        default: false

@@ -25,6 +25,13 @@ argument_specs:
         description: Act on other inventories' instances too.
         type: raw
         default: false
+      quorate_waive:
+        description: Hard groups to treat as soft for this run.
+        type: list
+        elements: str
+      quorate_hooks:
+        description: Your task files, by the name of the hook.
+        type: raw
       quorate_step_timeout:
         description: Seconds that one step may take.
         type: raw
