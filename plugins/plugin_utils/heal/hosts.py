@@ -85,7 +85,7 @@ def heal(healing: Healing, cluster: Cluster, masters: Masters) -> Job[bool]:
     yield from _confirm_losses(healing, cluster)
     lost = sorted(healing.lost.intersection(healing.hosts))
     fallen = starting.own(cluster, guests.fallen(cluster))
-    _hold_exhausted(healing, cluster, lost, fallen)
+    _hold_exhausted(healing, cluster, lost, set(fallen) - guests.left_by_a_job(cluster))
     yield from _fence(healing, cluster, lost)
     yield from masters.fail_over(masters.due(), cluster)
     yield from _restart(healing, cluster, [host for host in lost if host in cluster.fenced], fallen)
@@ -179,6 +179,7 @@ def _restart(healing: Healing, cluster: Cluster, fenced: list[str], fallen: list
     goal = Goal(plan, rescue.record_after)
     steps = steps_of(waves.make_plan(cluster, goal))
     if names := {step["instance"] for step in steps if step["action"] in ("start", "restart")}:
+        names -= guests.left_by_a_job(cluster)
         yield from budgets.spend(healing, lambda record: budgets.with_restarts(healing, record, names))
         yield from evacuate.carry_out(cluster, goal)
 

@@ -1,9 +1,9 @@
-"""Keeps every master serving, with a majority and its synchronous standbys, while hosts are maintained."""
+"""Keeps every master serving, with a majority and its synchronous standbys, while hosts or guests go down."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NoReturn
 
@@ -53,46 +53,76 @@ class Masters:
         leading = [seats[voter].host for voter in self._leading if voter in taken]
         return sorted({seats[voter].host for voter in taken}, key=lambda host: (leading.count(host), host))
 
+    def voters_among(self, instances: Collection[str]) -> dict[str, str]:
+        """The instance of each voter that is one of these."""
+        return {
+            voter: seat.instance
+            for voter, seat in self._seats().items()
+            if seat.instance and seat.instance in instances
+        }
+
+    def leads(self, voter: str) -> int:
+        """How many masters it was at the last look."""
+        return self._leading.count(voter)
+
     def look(self, hosts: Collection[str]) -> Job[Survey]:
         """At the masters, if maintaining these hosts concerns any."""
-        return (yield from self._survey()) if voters.interrupted(self._seats(), hosts) else []
+        return (yield from self.look_for(voters.interrupted(self._seats(), hosts)))
+
+    def look_for(self, taken: Collection[str]) -> Job[Survey]:
+        """At the masters, if any voter is to go down."""
+        return (yield from self._survey()) if taken else []
 
     def foresee(self, survey: Survey, batches: Sequence[Batch]) -> Job[None]:
         """Refuses unless each batch in turn can be done without. It changes nothing."""
+        if not survey:
+            return
+        seats, turns = self._seats(), []
+        for batch in batches:
+            turns.append(voters.interrupted(seats, batch["hosts"], batch["plan"]))
+            moves = batch["plan"]["assignments"]
+            seats = {name: at._replace(host=moves.get(at.instance or "", at.host)) for name, at in seats.items()}
+        yield from self.foresee_turns(survey, turns)
+
+    def foresee_turns(self, survey: Survey, turns: Sequence[Collection[str]]) -> Job[None]:
+        """Likewise, given the voters that each turn takes."""
         for master, run in survey:
-            seats, leader = self._seats(), run.serving_master()
-            for number, batch in enumerate(batches):
-                later = {host for one in batches[number + 1 :] for host in one["hosts"]}
-                taken = voters.interrupted(seats, batch["hosts"], batch["plan"])
+            leader = run.serving_master()
+            for number, taken in enumerate(turns):
+                later = {voter for turn in turns[number + 1 :] for voter in turn}
                 if taken and (successor := self._weigh(master, run, taken, later, leader)):
                     if leader == run.serving_master():
                         yield from self._switch_over(master, run, successor, check=True)
                     leader = successor
-                moves = batch["plan"]["assignments"]
-                seats = {name: at._replace(host=moves.get(at.instance or "", at.host)) for name, at in seats.items()}
 
     def make_way(self, hosts: Collection[str], plan: Plan | None = None, later: Collection[str] = ()) -> Job[None]:
-        """Moves each master off the voters that are about to go down, or refuses before it moves any.
+        """With the `plan` that empties the hosts, it also notes which voters `await_return` is to wait for."""
+        seats = self._seats()
+        taken = voters.interrupted(seats, hosts, plan)
+        yield from self.do_without(taken, voters.interrupted(seats, later), are_due_back=bool(plan))
 
-        With the `plan` that empties the hosts, it also notes which voters `await_return` is to wait for.
-        """
-        taken = voters.interrupted(self._seats(), hosts, plan)
-        survey = (yield from self._survey()) if taken else []
+    def do_without(self, taken: Collection[str], later: Collection[str] = (), are_due_back: bool = False) -> Job[None]:
+        """Moves each master off the voters that are about to go down, or refuses before it moves any."""
+        survey = yield from self.look_for(taken)
         successors = [self._weigh(master, run, taken, later) for master, run in survey]
         moves = [(master, run, to) for (master, run), to in zip(survey, successors, strict=True) if to]
         for move in moves if len(moves) > 1 and not self._cluster.check else ():
             yield from self._switch_over(*move, check=True)
         for move in moves:
             yield from self._switch_over(*move, check=self._cluster.check)
-        for master, run in survey if plan else ():
-            self._due_back.setdefault(master.request.name, set()).update(taken.intersection(outage.in_service(run)))
+        for master, run in survey if are_due_back else ():
+            self._due_back.setdefault(master.request.name, set()).update(set(taken) & set(outage.in_service(run)))
 
     def await_return(self, hosts: Collection[str]) -> Job[None]:
-        """Until the voters that the batch took are in service again. It gives the lease back, as that takes a while."""
-        cluster, seats = self._cluster, self._seats()
-        stopped = {voter for voter, seat in seats.items() if not seat.running}
+        """Until the voters that the batch took are in service again."""
+        yield from self.await_voters(voters.interrupted(self._seats(), hosts))
+
+    def await_voters(self, taken: Iterable[str]) -> Job[None]:
+        """It gives the lease back, as that takes a while."""
+        cluster = self._cluster
+        stopped = {voter for voter, seat in self._seats().items() if not seat.running}
         # A run that goes on from an earlier one does not know how they were before.
-        here = voters.interrupted(seats, hosts)
+        here = set(taken)
         due, self._due_back = self._due_back, {}
         if not (any(due.values()) if due else here):
             return
@@ -139,7 +169,7 @@ class Masters:
             seat.host for seat in seats.values() if host_records.record_of(cluster, seat.host)["state"] == "maintenance"
         }
         closed = voters.interrupted(seats, in_maintenance).difference(taken)
-        successor, objections = outage.judge(run, Outage(taken, closed, voters.interrupted(seats, later)), leader)
+        successor, objections = outage.judge(run, Outage(taken, closed, later), leader)
         if objections and name not in cluster.options.confirm:
             self._refuse(
                 f"The master {name} cannot do without {listed(taken)}. {'. '.join(objections)}."

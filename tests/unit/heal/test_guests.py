@@ -76,3 +76,40 @@ def test_a_changed_definition_is_kept_for_the_restart(night):
     sim.power_off("h1")
     sim.heal().succeeded()
     assert sim.guests()["web1"][sim.where()["web1"]]["definition"]["memory_mb"] == 2048
+
+
+def test_a_guest_that_the_job_stop_has_stopped_is_left_alone_without_a_word(night):
+    sim = night()
+    sim.fall("web2")
+    sim.play("stop", target="web1,web2").succeeded()
+    assert "web" not in str(sim.heal().succeeded(changed=False).artifact["notes"])
+    sim.power_off("h1")
+    sim.after(5, lambda: sim.power_on("h1"))
+    sim.heal().succeeded()
+    assert set(sim.where()) == {"web3", "web4"}
+
+
+def test_it_does_not_race_a_reboot(night):
+    sim = night()
+    reboot = sim.start("reboot", target="web1")
+    sim.until_round(reboot, "stop web1")
+    heal = sim.start()
+    assert sim.finish(reboot, heal).succeeded().steps == [("stop", "web1"), ("start", "web1")]
+    heal.result.succeeded(changed=False)
+
+
+def test_it_starts_what_a_killed_reboot_left_down_and_spends_no_budget_on_that(night):
+    sim = night(heal={"restarts": 1})
+
+    def kill_a_reboot():
+        reboot = sim.start("reboot", target="web1")
+        sim.until_round(reboot, "stop web1")
+        reboot.is_killed = True
+        sim.guest("web1")["condition"] = {"state": "stopped", "reason": "shutdown"}
+
+    for trouble in (kill_a_reboot, lambda: sim.fall("web1"), kill_a_reboot):
+        trouble()
+        assert sim.heal().succeeded().steps == [("start", "web1")]
+    kill_a_reboot()
+    sim.guest("web1")["condition"]["reason"] = "failed"
+    sim.heal().failed("restarted it 1 time")

@@ -102,6 +102,7 @@ class Story:
             *[("evacuate", {"target": self.random.sample(self.silent(), k + 1)}) for k in range(len(self.silent()))]
             * 4,
             ("migrate", {"target": pick(sorted(self.asked)), "destination": pick(self.hosts)}),
+            *((job, {"target": self.random.sample(sorted(self.asked), 2)}) for job in ("stop", "reboot", "reboot")),
             ("rolling", {"target": self.hosts[:2]}),
             *((job, {}) for job in ("place", "place", "start", "rebalance", "adopt", "status")),
         ]

@@ -17,6 +17,12 @@ def is_idle(cluster: Cluster, record: InstanceRecord) -> bool:
     return record["seen"] == "stopped" or states.state_of(cluster, record).is_frozen
 
 
+def runs(cluster: Cluster, name: str) -> bool:
+    """Its host has shown it at work."""
+    record = cluster.snapshot.instances.get(name)
+    return record is not None and record["seen"] == "running" and states.state_of(cluster, record).state == "running"
+
+
 def own(cluster: Cluster, names: Iterable[str]) -> list[str]:
     """Those that this run may start. It says which others stay stopped."""
     records = {name: cluster.snapshot.instances[name] for name in names}
@@ -33,8 +39,8 @@ def plan(cluster: Cluster, names: Iterable[str], assume_awake: Collection[str] =
     for name in sorted(names):
         record = cluster.snapshot.instances[name]
         host = record["host"]
-        runs = host in cluster.seen and record["seen"] == "running"
-        if name in cluster.progress.failures or (runs and not (revive and states.state_of(cluster, record).is_frozen)):
+        is_up = host in cluster.seen and record["seen"] == "running"
+        if name in cluster.progress.failures or (is_up and not (revive and states.state_of(cluster, record).is_frozen)):
             continue
         if name in cluster.blockers:
             unstarted.append(unplaced(name, cluster.blockers[name].message))

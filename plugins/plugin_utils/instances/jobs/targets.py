@@ -29,6 +29,27 @@ def target_hosts(cluster: Cluster, what: str) -> list[str]:
     return cluster.options.target
 
 
+def check_instances(cluster: Cluster, names: Collection[str]) -> None:
+    instances = cluster.snapshot.instances
+    known(names, "quorate_target", "instance", {*instances, *instances.damaged})
+
+
+def why_untouchable(cluster: Cluster, name: str) -> str | None:
+    """Why this run may take no step on an instance where it is."""
+    if name in cluster.blockers:
+        return cluster.blockers[name].message
+    if not (record := cluster.snapshot.instances.get(name)):
+        return "another run has deleted or forgotten it meanwhile"
+    if record["host"] not in cluster.seen:
+        return view.why_out_of_reach(cluster, record["host"])
+    if not cluster.owns(record):
+        return (
+            f"it belongs to the inventory {record['inventory']}; run the job from that one,"
+            " or set quorate_all_inventories=true"
+        )
+    return None
+
+
 def displaced(hosts: Collection[str], step: PlannedStep, record: InstanceRecord) -> InstanceRecord:
     """Remember the way back to these hosts, for restore."""
     if step["action"] in ("migrate", "restart") and step["source"] and step["source"] in hosts:
