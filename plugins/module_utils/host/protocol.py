@@ -12,7 +12,7 @@ from ..tokens import Token
 Keys = dict[str, Any]  # as a user wrote them, in their plain spelling
 
 Operation = Literal[
-    "create", "restart", "start", "stop", "mark", "resize", "rebuild", "delete",
+    "create", "restart", "start", "stop", "mark", "resize", "rebuild", "delete", "import_image",
     "receive", "send", "arrive", "release", "discard",
 ]  # fmt: skip
 
@@ -155,6 +155,7 @@ class Observation(_Observation, total=False):
     pools: dict[str, PoolReport]
     addresses: list[str]
     free: dict[str, int]  # bytes, by local folder
+    image_folder: str  # to which an image is fetched
     unreadable: dict[str, str]  # the needs of which the host cannot tell, with why
 
 
@@ -209,6 +210,7 @@ class Order(_Order, total=False):
     disks: bool
     abandoned: bool
     lost: list[str]
+    file: str
 
 
 class Details(TypedDict, total=False):

@@ -39,6 +39,7 @@ OPERATIONS = {
     "resize": ("resize",),
     "rebuild": ("rebuild",),
     "delete": ("delete",),
+    "import_image": ("create", "rebuild"),
     "receive": ("migrate",),
     "send": ("migrate",),
     "arrive": ("migrate",),
@@ -157,6 +158,10 @@ class Provider(ABC):
 
     def delete(self, order: Order) -> Details:
         """Remove it and the disks that were made for it. The others are listed as `kept_disks`."""
+        raise NotImplementedError
+
+    def import_image(self, order: Order) -> None:
+        """Make a fetched `file` the `image` of `instance`: in the shared pool `storage`, or without one, where it is."""
         raise NotImplementedError
 
     def receive(self, order: Order) -> None:  # noqa: B027

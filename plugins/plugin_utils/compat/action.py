@@ -91,13 +91,14 @@ class Action(ActionBase):
 
     def run_module(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """As a plain task would, so a silent host is unreachable."""
+        full_name = name if "." in name else f"quorate.cluster.{name}"
         with collecting_seldom():  # the collector would take over a third of the time in which Ansible packs the module
-            return self._execute_module(f"quorate.cluster.{name}", arguments, task_vars=self.variables.raw)
+            return self._execute_module(full_name, arguments, task_vars=self.variables.raw)
 
     def call_module(
         self, name: str, arguments: dict[str, Any], deadline: float | None = None
     ) -> dict[str, Any] | Silence:
-        """Run a module of this collection on the task's host. Its own failure is a result with `failed`."""
+        """Run a module on the task's host. Its own failure is a result with `failed`."""
         self._ask_for_keepalive()
         self._aim_at_delegate()
         limit = deadline and deadline + START_SECONDS

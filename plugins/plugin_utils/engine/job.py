@@ -19,7 +19,7 @@ _Answer = TypeVar("_Answer")
 
 @dataclass(frozen=True)
 class Call:
-    """Run a module of this collection on a host, which need not be in the play."""
+    """Run a module on a host, which need not be in the play. One of Ansible's own goes by its full name."""
 
     host: str
     module: str

@@ -117,6 +117,7 @@ class Instance:
     priority: int = 0
     project: str = "default"
     image: str | None = None
+    image_checksum: str | None = None
     spec: Keys | None = None
 
     @property

@@ -318,6 +318,7 @@ REQUEST: Schema = {
     **{key: read for key, read in INSTANCE.items() if key not in ("held", "immovable", "move_needs", "resting")},
     "host": _host_in_request,
     "count": _count,
+    "image_checksum": _line,
     "state": _one_of("running", "stopped", "absent"),
 }
 

@@ -36,6 +36,7 @@ class HostObservation:
     addresses: list[str]
     free: dict[str, int]
     unreadable: dict[str, str]
+    image_folder: str | None = None
 
 
 class Blocker(NamedTuple):

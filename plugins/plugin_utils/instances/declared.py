@@ -15,6 +15,7 @@ from ..config.fences import Fence
 from ..config.table import Structure
 from ..config.variables import Variables
 from ..fleet import canonical
+from . import downloads
 from .addresses import Pool, read_pools
 
 
@@ -27,6 +28,7 @@ class Declared:
     flavors: Structure
     enabled_policies: Structure
     address_pools: list[Pool]
+    downloads: dict[str, downloads.Download]  # by the name that the requests give as their image
 
     @property
     def provider(self) -> type[Provider]:
@@ -61,6 +63,7 @@ def read_cluster(variables: Variables, guests: Iterable[Variables] = ()) -> Decl
         flavors=flavors,
         enabled_policies=enabled,
         address_pools=read_pools(table.ADDRESS_POOLS.read(variables)),
+        downloads=downloads.take_from(requests),
     )
 
 

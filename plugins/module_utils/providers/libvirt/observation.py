@@ -71,6 +71,7 @@ class Observer:
             "pools": pools,
             "addresses": list(self._addresses),
             "free": free,
+            "image_folder": self._context.storage.image_folder,
         }
 
     def _guest(self, domain: Domain) -> Guest:

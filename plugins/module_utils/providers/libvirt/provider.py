@@ -98,6 +98,11 @@ class LibvirtProvider(Provider):
 
         return lifecycle.delete(self._context, order)
 
+    def import_image(self, order: Order) -> None:
+        from . import image_import
+
+        image_import.import_image(self._context, order)
+
     def settle(self, uuid: str) -> None:
         from . import migrate_cleanup
 

@@ -45,6 +45,8 @@ def check(instance: Mapping[str, Any], path: str, creating: bool = False) -> Key
 
 def _check_complete(instance: Mapping[str, Any], spec: Mapping[str, Any], path: str) -> None:
     image, total = instance.get("image") or "", instance.get("disk_gb")
+    if "://" in image:
+        raise InputError(f"{path}.image", "a URL needs its checksum; add image_checksum: sha256:DIGITS")
     if "/" in image and not image.startswith("/"):
         raise InputError(
             f"{path}.image",

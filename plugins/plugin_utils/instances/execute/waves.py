@@ -13,7 +13,7 @@ from ...words import listed
 from ..cluster import Cluster
 from ..observe import damage, reconcile
 from ..progress import Failure, steps_of, unplaced, with_unplaced
-from . import executor, hooks, journal, regrouping, wording
+from . import executor, hooks, images, journal, regrouping, wording
 from .recovery import Attempt
 
 
@@ -88,6 +88,7 @@ def carry_out(cluster: Cluster, goal: Goal) -> Job[None]:
     """The latest plan. A check run stops here."""
     if cluster.check:
         _foresee_autostarts(cluster, goal)
+        yield from images.fetch(cluster)
     while cluster.writes and not (yield from _take_waves(cluster, goal, present(cluster.progress.plan))):
         make_plan(cluster, goal)
 
@@ -107,6 +108,8 @@ def _autostarts(cluster: Cluster, host: str | None, uuid: str) -> bool:
 
 def _take_waves(cluster: Cluster, goal: Goal, plan: Plan) -> Job[bool]:
     """False if it ends early: later waves count on each step, and on every host that answered at planning."""
+    if not (yield from images.fetch(cluster)):
+        return False
     progress, waves = cluster.progress, [wave for wave in plan["waves"] if wave]
     hosts = cluster.seen.keys() & {host or "" for step in steps_of(plan) for host in (step["source"], step["target"])}
     progress.waived.update(plan["waived"] if waves else ())

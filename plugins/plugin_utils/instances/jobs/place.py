@@ -15,7 +15,7 @@ from ...words import listed
 from .. import shared_rules
 from ..cluster import Cluster
 from ..discovery import discover
-from ..execute import marks, waves
+from ..execute import images, marks, waves
 from ..execute.waves import Goal
 from ..observe import reconcile, view
 from ..progress import step_in_place, steps_of, unplaced, with_unplaced
@@ -40,6 +40,8 @@ def place(cluster: Cluster, requests: dict[str, Keys]) -> Job[None]:
     goal = Goal(placement.plan, placement.record_after)
     yield from discover(cluster)
     plan = waves.plan_or_refuse(cluster, goal)
+    while not (yield from images.fetch(cluster)):
+        plan = waves.plan_or_refuse(cluster, goal)
     # A batch of which nothing can be done leaves no record, even if a partial result is allowed.
     if plan["complete"] or plan["waves"]:
         shared_rules.record(cluster)

@@ -27,6 +27,7 @@ def host(cluster: Cluster, name: str) -> Entry:
     entry = host_entry(name, host_records.record_of(cluster, name))
     if name not in cluster.seen and entry["state"] != "down":
         entry["state"] = "unknown"
+    entry["offers"] += [f"path:{image}" for image in cluster.declared.downloads]  # it fetches those that it lacks
     return entry
 
 

@@ -44,6 +44,10 @@ class HostStorage:
     def local_folder(self) -> str:
         return self.pools.local_folder(self._settings.get("local_pool"))
 
+    @property
+    def image_folder(self) -> str:
+        return DEFAULT_FOLDER if is_device(self.local_folder) else self.local_folder
+
     def fault(self, pool: Pool) -> str | None:
         """Why this host does not have a shared pool, as far as it can tell by itself."""
         if pool.name not in self._faults:
@@ -140,7 +144,7 @@ class HostStorage:
         """What a path, or a name in any pool, stands for. Raises if it may be there but cannot be read."""
         shared, denial = self.available, None
         local = [pool for pool in self.pools.known.values() if pool.active and not pool.shared]
-        folders = [*(pool.folder for pool in (*shared, *local) if pool.folder), DEFAULT_FOLDER]
+        folders = [*(pool.folder for pool in (*shared, *local) if pool.folder), self.image_folder, DEFAULT_FOLDER]
         for path in dict.fromkeys(os.path.join(folder, image) for folder in folders):
             try:
                 if access.exists(path):

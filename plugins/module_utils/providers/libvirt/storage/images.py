@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import struct
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -96,6 +97,11 @@ def copy(source: Location, source_kind: str, target: Location, kind: str, timeou
     """Into a new disk, which reads as zeros and is at least as large. The copy needs no backing file."""
     options = ["-n", "--target-is-zero", "-t", "writeback", "-f", source_kind, "-O", kind]
     _qemu_img(["convert", *options, source.name, target.name], timeout, read=source, write=target)
+
+
+def copy_bytes(source: str, target: str) -> None:
+    with open(source, "rb") as read, open(access.attempt(os.open, target, os.O_WRONLY), "wb") as written:
+        shutil.copyfileobj(read, written)
 
 
 def grow(path: str, kind: str, capacity: int, timeout: float) -> None:

@@ -57,6 +57,8 @@ def _report(storage: HostStorage, pool: Pool) -> PoolReport:
         report["identity"], report["empty"] = group.uuid, not group.volumes
     elif not is_device(pool.folder):
         usage = access.attempt(os.statvfs, pool.folder)  # no cache answers this, so a server that hangs shows
+        with suppress(PermissionError):  # an NFS client now forgets which files it has found missing there
+            access.attempt(access.open_and_close, pool.folder, os.O_RDONLY)
         found = access.attempt(os.stat, pool.folder)
         report["inode"], report["clock"] = found.st_ino, found.st_ctime_ns
         if storage.pools.mount_of(pool.folder).is_local:
