@@ -23,3 +23,4 @@ exec 9>"$CACHE/lock" && flock 9
 umask 022
 build root
 build image "$CACHE/root/built"
+build bare "$CACHE/root/built" "$HERE/recipe/host.sh"

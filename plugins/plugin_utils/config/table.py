@@ -249,7 +249,7 @@ STEP_TIMEOUT: Variable[float] = Variable(
     timeout,
     600,
     Scope.RUN,
-    (*_WRITING, *_PROMOTING, "master_rejoin", "heal"),
+    (*_WRITING, *_PROMOTING, "master_rejoin", "heal", "prepare"),
     "Seconds that one step may take.",
     dict.fromkeys(MASTER_JOBS, "Seconds for one command that starts, stops or promotes the service."),
 )
@@ -474,6 +474,15 @@ LIBVIRT: Variable[Structure] = Variable(
     Scope.HOST,
     INSTANCE_JOBS,
     "The host's C(uri), C(migration_uri), C(migration_flags) and C(pools).",
+)
+POOLS: Variable[Structure] = Variable(
+    "quorate_pools",
+    structure,
+    None,
+    Scope.HOST,
+    ("prepare",),
+    "The shared pools to set up, by name. Each is C({type, server, export, path, options}) for V(nfs), or"
+    " C({type, pool, monitors, user, key, secret_uuid}) for V(rbd).",
 )
 FENCE: Variable[fences.Fence | None] = Variable(
     "quorate_fence",

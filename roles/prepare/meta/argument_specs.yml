@@ -14,6 +14,10 @@ argument_specs:
         description: The hosts to make ready; all by default.
         type: list
         elements: str
+      quorate_step_timeout:
+        description: Seconds that one step may take.
+        type: raw
+        default: 600
       quorate_observe_timeout:
         description: Seconds that a look at a host or a voter may take. One that answers and takes longer is
           degraded.

@@ -87,10 +87,15 @@ def _flags(value: Any, path: str) -> list[str]:
     return sorted({values.choice(word.lstrip("-"), path, MIGRATION_FLAGS) for word in typed})
 
 
-def _pools(value: Any, path: str) -> dict[str, str]:
-    pools = {values.name(name, path): folder for name, folder in values.mapping(value, path).items()}
-    if "local" in pools:
+def pool_name(value: Any, path: str) -> str:
+    name = values.name(value, path)
+    if name == "local":
         raise InputError(path, '"local" stands for the disks that no other host reaches; give the pool another name')
+    return name
+
+
+def _pools(value: Any, path: str) -> dict[str, str]:
+    pools = {pool_name(name, path): folder for name, folder in values.mapping(value, path).items()}
     return {name: absolute_path(folder, f"{path}.{name}") for name, folder in pools.items()}
 
 

@@ -1,0 +1,1 @@
+"""The job `prepare`, which makes bare hosts ready."""

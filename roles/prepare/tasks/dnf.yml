@@ -1,0 +1,4 @@
+---
+- name: Install the missing packages
+  ansible.builtin.dnf:
+    name: "{{ quorate_batch }}"
