@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the stock lab lacks on Debian 12, and builds its hosts' image unless the cached one is current. Needs root.
+# Installs what the stock lab lacks on Debian 12, and builds its hosts' images unless the cached ones are current. Needs root.
 set -euo pipefail
 HERE=$(dirname "$(readlink -f "$0")")
 CACHE=$HERE/../../.cache/stock
@@ -22,5 +22,5 @@ CACHE=$(readlink -f "$CACHE")
 exec 9>"$CACHE/lock" && flock 9
 umask 022
 build root
-build image "$CACHE/root/built"
+build image "$CACHE/root/built" "$HERE/recipe/host.sh"
 build bare "$CACHE/root/built" "$HERE/recipe/host.sh"

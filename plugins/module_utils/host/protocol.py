@@ -13,7 +13,7 @@ Keys = dict[str, Any]  # as a user wrote them, in their plain spelling
 
 Operation = Literal[
     "create", "restart", "start", "stop", "mark", "resize", "rebuild", "delete", "import_image",
-    "receive", "send", "arrive", "release", "discard",
+    "receive", "send", "arrive", "release", "discard", "copy_disks", "switch_disks",
 ]  # fmt: skip
 
 
@@ -75,6 +75,47 @@ class Condition(_Condition, total=False):
     detail: str
 
 
+class DiskReport(TypedDict):
+    target: str
+    names: list[str]  # its own, if it has one, and then its real path, its backing files and its names before a move
+    format: str | None  # none where its storage decides that
+    capacity: int
+    space: int  # the bytes that a copy of it takes
+    storage: str
+    counted: bool  # in its guest's disk_gb
+    made: bool  # by this collection
+    shareable: bool
+    no_growth: str | None
+    no_copy: str | None
+
+
+class Hardware(TypedDict):
+    """The devices of a running guest and of its definition, to compare with its `spec`."""
+
+    disks: list[DiskReport]  # those that it writes, the root disk first
+    seed: DiskReport | None
+    targets: list[str]  # of all its drives
+    nics: list[Keys]  # as in a spec. One that a spec cannot describe has neither `bridge` nor `network`
+    firmware: str
+    variables: str | None  # the file of its UEFI variables
+    limits: dict[str, int]  # max_vcpus and, with a balloon, max_memory_mb, at its next start
+    free_ports: int | None  # for devices that are added while it runs, where those are scarce
+    address: str | None  # in its seed
+    cloud_init: str | None  # the digest of its seed's data
+    no_disk_move: str | None
+
+
+class _DeviceChange(TypedDict):
+    op: Literal["attach_disk", "grow_disk", "detach_disk", "attach_nic", "reconnect_nic", "detach_nic", "set_limits"]
+    device: str  # a disk's target, or a NIC's MAC
+    words: str
+
+
+class DeviceChange(_DeviceChange, total=False):
+    spec: Keys  # the device's entry
+    capacity: int
+
+
 class _Guest(HugePages):
     uuid: str
     name: str
@@ -104,7 +145,7 @@ class Guest(_Guest, total=False):
     media: list[str]  # the images in its CD and floppy drives
     host_hardware: str | None  # why no other host can run it
     not_live: str | None  # what a person must clear away before a live move
-    no_growth: str | None
+    hardware: Hardware
     no_rebuild: str | None
     live_needs: list[str]
     space: dict[str, dict[str, int]]  # for a `live` and a `cold` move, the bytes that it takes in each folder
@@ -132,9 +173,7 @@ class HostFacts(HugePages, total=False):
     unmanaged: Unmanaged  # the controller adds it
 
 
-class PoolReport(TypedDict):
-    """A pool as one host sees it."""
-
+class _PoolReport(TypedDict):
     folder: str | None
     fault: str | None
     declared: bool  # in the inventory
@@ -143,6 +182,12 @@ class PoolReport(TypedDict):
     empty: bool
     clock: int  # a time, in ns by the clock of the pool's server, that is not later than the look
     offers: list[str]
+
+
+class PoolReport(_PoolReport, total=False):
+    """A pool as one host sees it."""
+
+    free: int  # bytes
 
 
 class _Observation(TypedDict):
@@ -155,6 +200,7 @@ class Observation(_Observation, total=False):
     pools: dict[str, PoolReport]
     addresses: list[str]
     free: dict[str, int]  # bytes, by local folder
+    local_folder: str  # in which new local disks are made
     image_folder: str  # to which an image is fetched
     unreadable: dict[str, str]  # the needs of which the host cannot tell, with why
 
@@ -211,6 +257,9 @@ class Order(_Order, total=False):
     abandoned: bool
     lost: list[str]
     file: str
+    devices: list[DeviceChange]
+    storage: str
+    targets: list[str]
 
 
 class Details(TypedDict, total=False):

@@ -87,7 +87,7 @@ class HostPools:
                 yield from self._revive(name, pool, check)
 
     def _create(self, name: str, pool: Pool) -> None:
-        """It is defined only once it has started, so that a slip in the inventory leaves nothing to be refused later."""
+        """It is defined only once it has started, so that a slip in the inventory leaves nothing behind."""
         secret = self._store_key(name, pool) if pool["type"] == "rbd" and self._needs_key(name, pool) else None
         folders = [Path(pool["path"]), *Path(pool["path"]).parents] if pool["type"] == "nfs" else []
         missing = [folder for folder in folders if not folder.exists()]

@@ -89,14 +89,14 @@ def wait_for_network_at_boot(found: Mapping[str, Unit], check: bool) -> Iterator
 
 def start_no_guests_at_boot(settings: str, check: bool, seconds: float) -> Iterator[str]:
     """The service itself is left alone: to stop or restart it would shut the running guests down."""
-    if not boot.boot({"seconds": seconds}):  # type: ignore[typeddict-item]
+    if not boot.why_it_starts_guests(seconds):
         return
     if not check:
         with open(settings, "a", encoding="utf-8") as file:
             file.write(
                 "\n# From quorate.cluster.prepare. By the next boot, a guest may run elsewhere.\nON_BOOT=ignore\n"
             )
-        if fault := boot.boot({"seconds": seconds}).get("fault"):  # type: ignore[typeddict-item]
+        if fault := boot.why_it_starts_guests(seconds):
             raise QuorateError(f"libvirt-guests does not heed {settings}: {fault}; disable that service")
     yield f"set ON_BOOT=ignore in {settings}"
 

@@ -14,7 +14,8 @@ from ..errors import QuorateError
 from ..host.request import Request
 
 if TYPE_CHECKING:
-    from ..host.protocol import CpuTime, Details, Keys, Observation, Order
+    from ..host.protocol import CpuTime, Details, Guest, Keys, Observation, Order
+    from .comparison import Comparison
 
 # Each action of a plan, and what a provider that lacks it cannot do.
 ACTIONS = {
@@ -22,6 +23,7 @@ ACTIONS = {
     "migrate": "move instances to another host",
     "restart": "restart a dead host's instances on another host",
     "resize": "resize instances",
+    "move_disks": "move disks to another pool",
     "rebuild": "rebuild instances",
     "delete": "delete instances",
     "start": "start instances",
@@ -37,6 +39,8 @@ OPERATIONS = {
     "stop": ("stop", "migrate", "restart"),
     "mark": tuple(ACTIONS),
     "resize": ("resize",),
+    "copy_disks": ("move_disks",),
+    "switch_disks": ("move_disks",),
     "rebuild": ("rebuild",),
     "delete": ("delete",),
     "import_image": ("create", "rebuild"),
@@ -50,7 +54,7 @@ OPERATIONS = {
 # A host has too many of these to list, so it is asked about each.
 PROBED_KINDS = ("path:", "cpu:", "numa_node:", "filter:")
 
-# By UUID, notes on a guest that was forced off or booted anew. They reach the summary even if its order then fails.
+# By UUID, notes that reach the summary even if the order then fails, such as that a guest was forced off.
 Forced = defaultdict[str, list[str]]
 
 
@@ -97,6 +101,21 @@ class Provider(ABC):
     def needs(instance: Mapping[str, Any]) -> list[str]:
         """What a host must offer to create the instance, each as `kind:value`."""
         return []
+
+    @staticmethod
+    def needs_for_disks(storage: str, copies: bool) -> list[str]:
+        """What a host must offer to make disks in a pool; with `copies`, also to fill them while no guest runs."""
+        return []
+
+    @staticmethod
+    def compare(instance: Mapping[str, Any], earlier: Keys, guest: Guest, may_restart: bool) -> Comparison | None:
+        """What would bring the guest to the instance's `spec` and `disk_gb`. `earlier` is the recorded spec."""
+        return None
+
+    @staticmethod
+    def spec_of(guest: Guest) -> Keys:
+        """A short spec with which `compare` finds no difference."""
+        return {}
 
     @staticmethod
     def find_stall(request: Request) -> str | None:
@@ -149,7 +168,15 @@ class Provider(ABC):
         """Write `mark` and `autostart`, with no restart. With `definition`, it ends a restart that was cut short."""
 
     def resize(self, order: Order) -> Details | None:
-        """Bring it to the sizes of `instance`, with a restart only if `may_restart`; then mark it."""
+        """Bring it to the sizes of `instance` and change `devices`, with a restart only if `may_restart`; mark it."""
+        raise NotImplementedError
+
+    def copy_disks(self, order: Order) -> Details | None:
+        """A move of disks, 1 of 2: copy the `targets` to `storage` within `bandwidth`. The guest uses the old ones."""
+        raise NotImplementedError
+
+    def switch_disks(self, order: Order) -> Details | None:
+        """A move of disks, 2 of 2: have the guest use the copies, remove the old disks, and mark it."""
         raise NotImplementedError
 
     def rebuild(self, order: Order) -> Details | None:
@@ -161,7 +188,7 @@ class Provider(ABC):
         raise NotImplementedError
 
     def import_image(self, order: Order) -> None:
-        """Make a fetched `file` the `image` of `instance`: in the shared pool `storage`, or without one, where it is."""
+        """Make a fetched `file` the `image` of `instance`, in its shared pool `storage` or else where it lies."""
         raise NotImplementedError
 
     def receive(self, order: Order) -> None:  # noqa: B027
@@ -185,7 +212,7 @@ class Provider(ABC):
         raise NotImplementedError
 
     def discard(self, order: Order) -> None:  # noqa: B027
-        """Remove what an unfinished create, rebuild or receive left, but no disk that a guest uses."""
+        """Remove what an unfinished step left, but no disk that a guest uses. It ends a move of disks either way."""
 
 
 Providers = Mapping[str, Callable[[], type[Provider]]]  # by name, a function that imports the class

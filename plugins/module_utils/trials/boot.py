@@ -22,16 +22,20 @@ _PRINT_ON_BOOT = 'ON_BOOT=$1; if [ -f "$2" ]; then . "$2" >/dev/null; fi; printf
 
 
 def boot(trial: Trial) -> Outcome:
+    cause = why_it_starts_guests(trial["seconds"])
+    return {"fault": cause, "part": "on_boot"} if cause else {}
+
+
+def why_it_starts_guests(seconds: float) -> str | None:
     script = next(filter(os.path.exists, SCRIPTS), None)
     if not script or _is_switched_off():
-        return {}
+        return None
     text = Path(script).read_text("utf-8", "replace")
     settings = UPSTREAM_SETTINGS if "sysconfig" in text else DEBIAN_SETTINGS
     default = re.search(r"(?m)^ON_BOOT=\W?(\w+)", text)  # libvirt's is start, and Debian's is ignore
     command = ["sh", "-c", _PRINT_ON_BOOT, "sh", default[1] if default else "start", settings]
-    if shell.run(command, trial["seconds"], f"reading {settings}").check() != "start":
-        return {}
-    return {"fault": f"ON_BOOT is start, by {settings} or its default", "part": "on_boot"}
+    starts = shell.run(command, seconds, f"reading {settings}").check() == "start"
+    return f"ON_BOOT is start, by {settings} or its default" if starts else None
 
 
 def _is_switched_off() -> bool:

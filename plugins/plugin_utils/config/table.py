@@ -115,7 +115,7 @@ ALLOW_PARTIAL: Variable[bool] = Variable(
     values.flag,
     False,
     Scope.RUN,
-    (*_PLANNING, "adopt", "reboot", "start", "stop"),
+    (*_PLANNING, "adopt", "export", "reboot", "start", "stop"),
     "Do the safe part of a plan that cannot be complete, and exit 0.",
 )
 ALL_INVENTORIES: Variable[bool] = Variable(
@@ -169,7 +169,8 @@ BANDWIDTH: Variable[int | None] = Variable(
     None,
     Scope.RUN,
     _MOVING,
-    "The most MiB/s that each migration may use, as a whole number or a size such as V(100MiB). No limit by default.",
+    "The most MiB/s that each migration or move of disks may use, as a whole number or a size such as V(100MiB)."
+    " No limit by default.",
 )
 MAX_MOVES: Variable[int | None] = Variable(
     "quorate_max_moves",

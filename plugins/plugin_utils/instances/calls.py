@@ -135,6 +135,7 @@ def absorb(cluster: Cluster, replies: Replies) -> None:
             addresses=observation.get("addresses", []),
             free=observation.get("free", {}),
             unreadable=observation.get("unreadable", {}),
+            local_folder=observation.get("local_folder"),
             image_folder=observation.get("image_folder"),
         )
     refuse([refusal["message"] for reply in answers(replies).values() if (refusal := reply["refused"])])

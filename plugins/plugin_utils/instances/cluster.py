@@ -36,6 +36,7 @@ class HostObservation:
     addresses: list[str]
     free: dict[str, int]
     unreadable: dict[str, str]
+    local_folder: str | None = None
     image_folder: str | None = None
 
 

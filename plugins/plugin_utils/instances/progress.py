@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ...module_utils.host.protocol import Keys
+from ...module_utils.host.protocol import DeviceChange, Keys
 from ..planning.plan import Plan, PlannedStep, RollingPlan, UnplacedEntry
 
 
@@ -76,6 +76,7 @@ class Progress:
     details: dict[str, object] = field(default_factory=dict)  # keys of the result, bar or in place of `plan`
     asked: dict[str, Keys] = field(default_factory=dict)  # the requests that the job is to meet
     changes: dict[str, Keys] = field(default_factory=dict)  # the parts of them that differ from what is
+    devices: dict[str, list[DeviceChange]] = field(default_factory=dict)  # what the resize of each instance changes
 
     @property
     def done(self) -> list[PlannedStep]:

@@ -113,7 +113,7 @@ class _Hosts:
         choose_uuids({host: self.requests[host]["pools"] for host in surveys}, found)
 
     def install(self, surveys: Mapping[str, Survey]) -> Job[None]:
-        """By tasks, as a call reaches only this collection's modules. There is no deadline: dpkg must not be killed."""
+        """By tasks, so that the action plugin of dnf can choose its back end. No deadline may kill dpkg."""
         hooks = {
             host: Hook(host, str(_TASKS / f"{survey['package_manager']}.yml"), batch=survey["missing_packages"])
             for host, survey in surveys.items()

@@ -109,7 +109,7 @@ class _StepRecord(TypedDict):
     local: bool
     cargo: list[FileToCopy]
     recreate: bool
-    arriving: bool  # the target has been told to take the guest
+    arriving: bool  # the target has been told to take the guest, or the guest to use the copies of its disks
     hooked: bool  # the user's tasks create it
 
 

@@ -21,7 +21,7 @@ _SHOWN_KEYS: tuple[str, ...] = (
 )
 _SHOWN_KEYS += ("address", "move", "on_failure")
 _STATE_AFTER = {"stop": "stopped", "start": "running"}
-_KEEP_STATE = ("migrate", "update", "resize")
+_KEEP_STATE = ("migrate", "update", "resize", "move_disks")
 
 
 @dataclass

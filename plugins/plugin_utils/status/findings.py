@@ -91,6 +91,11 @@ KINDS = {
         "instance",
         "Run quorate.cluster.adopt; it keeps the present definition, as does any job that acts.",
     ),
+    "drift": Kind(
+        "Instances that differ from their spec",
+        "instance",
+        "Run quorate.cluster.place; or, if the guest is right, correct its spec. quorate.cluster.export writes one.",
+    ),
     "heal_paused": Kind("Paused healing", "", "When the work is done, run quorate.cluster.resume."),
     "overcommitted": Kind("Overcommitted", "host", "Run quorate.cluster.rebalance, or add capacity."),
     "group_broken": Kind(

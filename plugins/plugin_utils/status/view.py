@@ -23,6 +23,7 @@ LARGE = 60  # hosts; a larger fleet gets a map above its racks
 _TYPED = re.compile(r"(quorate[._][\w.=]*\w|virsh [\w-]+)")  # every second part of a split is code
 _DONE = {"create": "created", "delete": "deleted", "migrate": "migrated", "restart": "restarted", "resize": "resized"}
 _DONE |= {"rebuild": "rebuilt", "start": "started", "stop": "stopped", "update": "updated"}
+_DONE |= {"move_disks": "moved to another pool"}
 _WOULD = {"done": "would succeed", "refused": "would be refused", "failed": "would fail"}
 _WOULD |= {"half done": "would not finish"}
 

@@ -52,16 +52,16 @@ class LinuxGuest:
     def __init__(self, lab, address):
         self._lab, self._url = lab, f"http://{address}/cgi-bin/ask"
 
-    def ask(self):
+    def ask(self, timeout=240):
         """Waits for its name, release, boot, vcpus, memory_mb, disk_gb, and the word on its disk."""
-        return self.write("")
+        return self.write("", timeout)
 
-    def write(self, word):
+    def write(self, word, timeout=240):
         command = ["curl", "--silent", "--fail", "--noproxy", "*", "--connect-timeout", "1", "--max-time", "30"]
         answer = wait_until(
             lambda: self._lab.controller([*command, f"{self._url}?{word}"], check=False).stdout,
             f"an answer from {self._url}",
-            timeout=240,
+            timeout=timeout,
             interval=0.3,
         )
         facts = dict(line.split("=", 1) for line in answer.splitlines())

@@ -75,16 +75,20 @@ class Lab:
             folder=self.story,
             variables=variables,
             prefix=[self.folder / "enter", "env", "-C", self.story],
-            env={"ANSIBLE_SSH_ARGS": f"-F {self.folder}/ssh_config", "ANSIBLE_TIMEOUT": "30", **(env or {})},
+            env={**self.ansible_environment, **(env or {})},
         )
+
+    @property
+    def ansible_environment(self):
+        return {"ANSIBLE_SSH_ARGS": f"-F {self.folder}/ssh_config", "ANSIBLE_TIMEOUT": "30"}
 
     def play(self, name, *arguments, **options):
         """Like `start`, but waits. Returns a support.playbook.Outcome."""
         return self.start(name, *arguments, **options).wait()
 
-    def reinstall(self):
-        """Boot every machine from a new copy of the image, with blank disks beside it."""
-        self.controller([self.folder / "machines.sh", "reinstall"])
+    def reinstall(self, bare=()):
+        """Boot every machine from a new copy of the image, with blank disks beside it. `bare` hosts have no libvirt."""
+        self.controller([self.folder / "machines.sh", "reinstall", *bare])
         for machine in self.machines:
             self.power_on(machine)
 

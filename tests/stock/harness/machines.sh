@@ -30,14 +30,15 @@ controller() {
   cat >/dev/null
 }
 
-# Gives every machine new disks and an empty console, and switches it on.
+# Gives every machine new disks and an empty console, and switches it on. The hosts that are named get no libvirt.
 reinstall() {
-  local host
+  local host image
   for host in "${!ADDRESS[@]}"; do power_off "$host"; done
   rm -f disks/* ./*.log
   truncate -s 4G disks/shared-{1,2}
   for host in "${!ADDRESS[@]}"; do
-    cp --sparse=always "$IMAGE/host.raw" "disks/$host"
+    [[ " $* " == *" $host "* ]] && image=$BARE/$host.raw || image=$IMAGE/host.raw
+    cp --sparse=always "$image" "disks/$host"
     truncate -s 8G "disks/$host-local"
     power_on "$host"
   done

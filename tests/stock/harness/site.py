@@ -8,14 +8,16 @@ from pathlib import Path
 from support.checkout import ROOT
 
 IMAGE = (ROOT / ".cache" / "stock" / "image").resolve()  # what install.sh builds
+BARE = IMAGE.with_name("bare")
 NETWORK = "192.0.2.0/24"
 CONTROLLER = "192.0.2.1"
-ADDRESSES = {"nas": "192.0.2.10", "h1": "192.0.2.11", "h2": "192.0.2.12"}  # as in recipe/image.sh
+ADDRESSES = {"nas": "192.0.2.10", "h1": "192.0.2.11", "h2": "192.0.2.12"}  # as in recipe/host.sh
 
 _SSH = """Host *
   IdentityFile {image}/key
+  IdentityFile {bare}/key
   IdentitiesOnly yes
-  UserKnownHostsFile {image}/known_hosts
+  UserKnownHostsFile {image}/known_hosts {bare}/known_hosts
   BatchMode yes
   ConnectTimeout 30
   ServerAliveInterval 10
@@ -30,12 +32,12 @@ def write(folder):
     for name in ("machines.sh", "fence.xml"):
         shutil.copy(Path(__file__).with_name(name), folder)
     cores = sorted(os.sched_getaffinity(0))
-    settings = [f"IMAGE={shlex.quote(str(IMAGE))}", f"CONTROLLER={CONTROLLER}"]
+    settings = [f"IMAGE={shlex.quote(str(IMAGE))}", f"BARE={shlex.quote(str(BARE))}", f"CONTROLLER={CONTROLLER}"]
     for number, (machine, address) in enumerate(ADDRESSES.items()):
         settings += [f"ADDRESS[{machine}]={address}", f"CORE[{machine}]={cores[number % len(cores)]}"]
     (folder / "settings").write_text("\n".join(settings) + "\n")
     names = "".join(f"Host {machine}\n  HostName {address}\n" for machine, address in ADDRESSES.items())
-    (folder / "ssh_config").write_text(names + _SSH.format(image=IMAGE, folder=folder))
+    (folder / "ssh_config").write_text(names + _SSH.format(image=IMAGE, bare=BARE, folder=folder))
     _write_script(folder / "fence_stock", f"exec {folder}/machines.sh fence")
     _write_script(folder / "note_reboot", "touch /dev/shm/reboot")
 

@@ -37,18 +37,22 @@ def write_uefi_counter(lab, host, path):
     lab.on(host, command, stdin=_UEFI_COUNTER)
 
 
-def nfs_pool(lab, squash="no_root_squash", version="4.2"):
-    """The libvirt pool `nfs` on both hosts, with counter.qcow2 in it."""
+def nfs_export(lab, squash="no_root_squash"):
     owner = "libvirt-qemu" if squash == "root_squash" else "root"
-    write_counter(lab, "nas", "/root/counter.img")
     lab.on(
         "nas",
         f"""install -d -m 755 -o {owner} -g {owner} {EXPORT}
-        qemu-img convert -O qcow2 /root/counter.img {EXPORT}/counter.qcow2
         echo '{EXPORT} {lab.network}(rw,no_subtree_check,{squash})' >/etc/exports
         exportfs -ra
         echo Y >/proc/fs/lockd/nlm_end_grace  # or a server that has just booted grants no lock for 90 s""",
     )
+
+
+def nfs_pool(lab, squash="no_root_squash", version="4.2"):
+    """The libvirt pool `nfs` on both hosts, with counter.qcow2 in it."""
+    nfs_export(lab, squash)
+    write_counter(lab, "nas", "/root/counter.img")
+    lab.on("nas", f"qemu-img convert -O qcow2 /root/counter.img {EXPORT}/counter.qcow2")
     protocol = "<protocol ver='3'/>" if version == "3" else ""
     mounts = lab.on_hosts(
         f"""mkdir -p {NFS}

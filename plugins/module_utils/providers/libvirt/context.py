@@ -15,7 +15,7 @@ from .capabilities import Capabilities
 from .connection import Domain, connect_here, libvirt, unless_gone
 from .definition import Definition
 from .disk_removal import RemovalList
-from .formats import IncomingRecord, OutgoingRecord
+from .formats import DiskMoveRecord, IncomingRecord, OutgoingRecord
 from .settings import DEFAULT_URI, read_settings
 from .snapshots import Snapshot
 from .storage import access, images, lvm
@@ -38,6 +38,7 @@ class HostContext:
         self.name, self.timeout, self._state_dir = request.name, request.timeout, request.state_dir
         self.outgoing = records.GuestRecords[OutgoingRecord](request.state_dir, "departures")
         self.incoming = records.GuestRecords[IncomingRecord](request.state_dir, "arrivals")
+        self.disk_moves = records.GuestRecords[DiskMoveRecord](request.state_dir, "disk-moves")
         self.settings = read_settings(request.settings, "quorate_libvirt")
         self.uri = self.settings.get("uri", DEFAULT_URI)
         self.connection = connect_here(self.uri, self.name)

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
 
 from ...errors import QuorateError
 from ...host import machine
@@ -20,9 +21,7 @@ from .context import HostContext
 from .definition import NVRAM_FOLDER, Definition, add, attribute
 from .storage import images
 from .storage.base import Store
-from .storage.files import Folder
 from .storage.images import Location, is_device
-from .storage.pools import DEFAULT_FOLDER
 
 
 class NewDisk(NamedTuple):
@@ -81,6 +80,23 @@ class DiskBuilder:
             raise QuorateError(f"the image {image} needs a root disk of {-(-least // GIB)} GiB; raise disk_gb")
         return self._fill(self.blank("", kind, capacity or least), base, base_kind)
 
+    def further(self, entry: Mapping[str, Any], label: str) -> Element:
+        """For an entry of `spec.disks`."""
+        if "path" in entry:
+            kind = entry.get("format") or images.inspect(Location(entry["path"]), self._context.timeout)[0]
+            disk = NewDisk(self._context.storage.store_of(entry["path"]), entry["path"], kind)
+        else:
+            disk = self.blank(label, entry.get("format", "qcow2"), entry["size_gb"] * GIB)
+        return self.element(disk, *["shareable"] * entry.get("shareable", False), target=entry.get("target", ""))
+
+    def element(self, disk: NewDisk, *flags: str, target: str = "") -> Element:
+        element = template.disk_element(*disk, *flags, target=target)
+        if disk.name.startswith("/") and self._context.pools.sharing(disk.name) and images.takes_direct_io(disk.name):
+            template.bypass_cache(element)
+        if disk.name in self.made:
+            end_unreadable_chain(element, disk.name)
+        return element
+
     def shared_variables(self, definition: Definition) -> str | None:
         """A file of UEFI variables beside shared disks, where it outlives the host. None if they lie in no folder.
 
@@ -98,29 +114,30 @@ class DiskBuilder:
 
     def add_seed(self, definition: Definition) -> None:
         address = addressing.with_prefix(self.instance, machine.networks())
-        definition.update_metadata({"address": address, "seed": None})
+        definition.update_metadata({"address": address, "seed": None, "cloud_init": None})
         if not spec.wants_seed(self.instance, self.spec):
             return
         mac = attribute(definition.root, "devices/interface/mac", "address")
         if address and not mac:
             raise QuorateError(f"{self._name} has an address but no NIC; give it one in spec.nics")
         network = seed.static_network(self.instance, address, mac) if address else None
-        contents = seed.files(self._name, self._stem, self.spec.get("cloud_init", {}), network)
-        on_local_lvm = self._storage == "local" and not self._store.folder
-        store = Folder(DEFAULT_FOLDER, False, self._context.timeout) if on_local_lvm else self._store
+        parts, store = self.spec.get("cloud_init", {}), self._context.storage.store_for_seeds(self._storage)
+        contents = seed.files(self._name, self._stem, parts, network)
         with tempfile.TemporaryDirectory(dir=seed.scratch_folder()) as folder:
             seed.write(f"{folder}/seed.iso", contents, self._context.timeout)
             disk = self._copy_of(f"{folder}/seed.iso", "-seed.iso", store)
         # On the root disk's bus: cloud kernels often lack the drivers for a CD.
-        template.add_disk(definition, *disk, "readonly")
-        definition.update_metadata({"seed": disk.name})
+        element = template.disk_element(*disk, "readonly")
+        end_unreadable_chain(element, disk.name)
+        template.add_disk(definition, element)
+        definition.update_metadata({"seed": disk.name, "cloud_init": seed.digest(self._uuid, parts)})
 
-    def end_unreadable_chains(self, definition: Definition) -> None:
-        """Say that the new files which root may not read have no backing file.
 
-        libvirt's AppArmor helper would otherwise look for one as root, and log denials at every start. Other disks
-        go without the statement, as it would hide the base of an overlay that someone puts in their place by hand.
-        """
-        for disk in self._context.pools.disks(definition):
-            if disk.path and disk.path in self.made and not os.access(disk.path, os.R_OK):
-                add(disk.element, "backingStore")
+def end_unreadable_chain(element: Element, name: str) -> None:
+    """Say that a new file which root may not read has no backing file.
+
+    libvirt's AppArmor helper would otherwise look for one as root, and log denials at every start. Other disks
+    go without the statement, as it would hide the base of an overlay that someone puts in their place by hand.
+    """
+    if name.startswith("/") and not os.access(name, os.R_OK):
+        add(element, "backingStore")

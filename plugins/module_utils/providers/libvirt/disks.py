@@ -7,7 +7,7 @@ from contextlib import suppress
 from ...errors import QuorateError
 from .connection import Domain, libvirt
 from .context import HostContext
-from .definition import Definition
+from .definition import Definition, attribute
 from .storage import images
 from .storage.pools import Disk
 
@@ -33,9 +33,18 @@ def capacity_of(context: HostContext, domain: Domain, disk: Disk) -> int:
     return 0
 
 
-def counted_disks(definition: Definition, disks: list[Disk]) -> list[Disk]:
-    """Those that `disk_gb` stands for, the root disk first: the ones made for it, else its local ones, else all."""
+def writable_disks(definition: Definition, disks: list[Disk]) -> list[Disk]:
+    """The root disk first: the one that was made as that, or else the one that it boots from."""
     writable = [disk for disk in disks if disk.writable]
+    if not writable or writable[0].name in definition.metadata.get("made", ()):
+        return writable
+    root = min(writable, key=lambda disk: float(attribute(disk.element, "boot", "order") or "inf"))
+    return [root, *(disk for disk in writable if disk is not root)]
+
+
+def counted_disks(definition: Definition, disks: list[Disk]) -> list[Disk]:
+    """Those that `disk_gb` stands for: the ones made for it, else its local ones, else all."""
+    writable = writable_disks(definition, disks)
     metadata = definition.metadata
     names, targets = metadata.get("made", []), metadata.get("counted", [])
     made = [disk for disk in writable if disk.name in names or disk.target in targets]
@@ -43,21 +52,46 @@ def counted_disks(definition: Definition, disks: list[Disk]) -> list[Disk]:
     return made if whole else [disk for disk in writable if not disk.shared] or writable
 
 
-def why_no_growth(context: HostContext, root: Disk | None, capacity: int) -> str | None:
-    if not root:
-        return "it has no disk"
-    if root.shared and root.shared.kind == "rbd" and (fault := context.storage.fault(root.shared)):
-        return f"its host does not have pool {root.shared.name}: {fault}"
-    store = context.storage.store_of_disk(root)
-    if not store or (not root.path and root.format != "raw"):
-        return f"its disk {root.target} is no file, logical volume or raw image in a Ceph pool; grow it on its storage"
+def _why_out_of_reach(context: HostContext, disk: Disk) -> str | None:
+    if disk.shared and disk.shared.kind == "rbd" and (fault := context.storage.fault(disk.shared)):
+        return f"its host does not have pool {disk.shared.name}: {fault}"
+    return None
+
+
+def why_no_growth(context: HostContext, disk: Disk, capacity: int) -> str | None:
+    if reason := _why_out_of_reach(context, disk):
+        return reason
+    store = context.storage.store_of_disk(disk)
+    if not store or (not disk.path and disk.format != "raw"):
+        return f"its disk {disk.target} is no file, logical volume or raw image in a Ceph pool; grow it on its storage"
     if not capacity:
-        return f"the size of its disk {root.name} cannot be read"
+        return f"the size of its disk {disk.name} cannot be read"
     return store.why_no_growth()
 
 
-def why_no_rebuild(context: HostContext, domain: Domain, disks: list[Disk]) -> str | None:
-    root = next((disk for disk in disks if disk.writable), None)
+def why_no_copy(context: HostContext, disk: Disk, capacity: int, in_use: bool) -> str | None:
+    """Why it cannot move to another pool."""
+    if reason := _why_out_of_reach(context, disk):
+        return reason
+    store = context.storage.store_of_disk(disk)
+    if not (disk.path or store) or disk.element.get("device", "disk") != "disk":
+        return f"its drive {disk.target} is no plain disk in a file, on a block device or in a Ceph pool"
+    if disk.element.find(".//encryption") is not None or disk.element.find("transient") is not None:
+        return f"its disk {disk.target} is encrypted or transient, and a copy would not be"
+    if not capacity:
+        return f"the size of its disk {disk.name} cannot be read"
+    return store.why_no_copies() if store and not in_use else None
+
+
+def removable(definition: Definition, disks: list[Disk]) -> list[str]:
+    """The disks that were made for it and are still its alone. A guest on another host may use a shareable one."""
+    spared = {disk.name for disk in disks[1:] if disk.shared and disk.is_shareable}
+    attached = {disk.name for disk in disks}
+    return [name for name in definition.metadata.get("made", ()) if name in attached - spared]
+
+
+def why_no_rebuild(context: HostContext, domain: Domain, definition: Definition, disks: list[Disk]) -> str | None:
+    root = next(iter(writable_disks(definition, disks)), None)
     if not root:
         return "it has no root disk"
     if domain.snapshotNum():

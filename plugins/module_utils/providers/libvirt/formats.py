@@ -14,8 +14,10 @@ class GuestMetadata(TypedDict, total=False):
     uuid: str
     mark: Mark | None
     made: list[str]  # the files that were made for it
-    counted: list[str]  # after a rebuild, the targets of the other disks that count in its size
+    counted: list[str]  # the targets of disks that count in its size, although they were not made for it
+    former: dict[str, list[str]] | None  # the names that each disk had before it moved to another pool
     seed: str | None
+    cloud_init: str | None  # the digest of its seed's data
     address: str | None
     balloon_mb: int | None
 
@@ -58,6 +60,24 @@ class Manifest(_Manifest, total=False):
     """The last thing that a cold move sends, into the target's `docks`."""
 
     owners: Mapping[str, tuple[str, str, int]]  # the user, group and mode of each of `files`
+
+
+class DiskCopy(TypedDict):
+    target: str
+    old: str
+    new: str
+    format: str  # of the new one
+    spared: bool  # a guest on another host may use the old one
+
+
+class DiskMoveRecord(TypedDict):
+    """A move of disks to another pool, in `disk-moves`."""
+
+    copies: list[DiskCopy]
+    boot: str
+    written: dict[str, int] | None  # when each file of a stopped guest was last written; none if the guest runs
+    switching: bool  # the guest may use some of the copies
+    paused: bool  # by this move
 
 
 class RemovalRecord(TypedDict):

@@ -12,10 +12,9 @@ from . import addressing, power, resizing, spec, template
 from .connection import Domain, listed
 from .context import HostContext, stored
 from .definition import Definition, attribute
-from .disk_builder import DiskBuilder, NewDisk
-from .disks import capacity_of, counted_disks, why_no_rebuild
-from .storage import access, images
-from .storage.images import Location
+from .disk_builder import DiskBuilder, end_unreadable_chain
+from .disks import capacity_of, counted_disks, removable, why_no_rebuild, writable_disks
+from .storage import access
 
 
 def create(context: HostContext, order: Order) -> None:
@@ -53,9 +52,10 @@ def _build(context: HostContext, order: Order) -> Definition:
     ovs_bridges = machine.ovs_bridges()
     for nic in builder.spec.get("nics", ()) if chosen else _default_nics(context, builder, ovs_bridges):
         template.add_nic(definition, nic, ovs_bridges)
-    _add_disks(context, builder, definition)
+    _add_disks(builder, definition)
     builder.add_seed(definition)
-    builder.end_unreadable_chains(definition)
+    if not arguments:  # virt-install adds its own
+        template.add_spare_ports(definition)
     definition.update_metadata({"made": builder.made})
     return definition
 
@@ -72,24 +72,16 @@ def _default_nics(context: HostContext, builder: DiskBuilder, ovs_bridges: list[
     return addressing.default_nics(builder.instance, bridges, virtual)
 
 
-def _add_disks(context: HostContext, builder: DiskBuilder, definition: Definition) -> None:
-    disks: list[tuple[NewDisk, bool]] = []
+def _add_disks(builder: DiskBuilder, definition: Definition) -> None:
+    disks, entries = [], builder.spec.get("disks", ())
     total = builder.instance.get("disk_gb") or 0
     if total or builder.instance.get("image"):
-        disks.append((builder.root(total and (total - spec.further_gb(builder.spec)) * GIB), False))
-    for number, disk in enumerate(builder.spec.get("disks", ()), start=1):
-        if "path" in disk:
-            kind = disk.get("format") or images.inspect(Location(disk["path"]), context.timeout)[0]
-            found = NewDisk(context.storage.store_of(disk["path"]), disk["path"], kind)
-        else:
-            found = builder.blank(f"-{number}", disk.get("format", "qcow2"), disk["size_gb"] * GIB)
-        disks.append((found, disk.get("shareable", False)))
-    further = template.take_disks(definition)
-    for found, shareable in disks:
-        element = template.add_disk(definition, *found, *["shareable"] * shareable)
-        if found.name.startswith("/") and context.pools.sharing(found.name) and images.takes_direct_io(found.name):
-            template.bypass_cache(element)
-    template.put_back(definition, further)
+        disks.append(builder.element(builder.root(total and (total - spec.further_gb(builder.spec)) * GIB)))
+    disks += [builder.further(entry, f"-{number}") for number, entry in enumerate(entries, start=1)]
+    others = template.take_disks(definition)
+    for disk in disks:
+        template.add_disk(definition, disk, reserved=[entry["target"] for entry in entries if "target" in entry])
+    template.put_back(definition, others)
 
 
 def rebuild(context: HostContext, order: Order) -> Details:
@@ -98,20 +90,20 @@ def rebuild(context: HostContext, order: Order) -> Details:
     old, was_running = stored(domain, secrets=True), domain.isActive()
     if order.get("mark") and old.metadata.get("mark") == order["mark"]:  # the mark is written with the new disk
         return {}
-    has_image = order["instance"].get("image")
-    if obstacle := why_no_rebuild(context, domain, context.pools.disks(old)) if has_image else "it has no image":
+    has_image, disks = order["instance"].get("image"), context.pools.disks(old)
+    if obstacle := why_no_rebuild(context, domain, old, disks) if has_image else "it has no image":
         raise QuorateError(f"{order['name']} cannot be rebuilt: {obstacle}")
     try:
         new = _rebuilt(context, domain, order)
-        context.list_for_removal(order["uuid"], _removable(context, old))
-        _end(context, domain, gently=len([disk for disk in context.pools.disks(old) if disk.writable]) > 1)
+        context.list_for_removal(order["uuid"], removable(old, disks))
+        _end(context, domain, gently=len(writable_disks(old, disks)) > 1)
         if domain.hasManagedSaveImage():
             domain.managedSaveRemove()
         resizing.redefine(context, old, new, was_running)
         power.mark(context, domain, order)
     finally:
         context.remove_listed(order["uuid"])
-    replaced = {disk.name for disk in context.pools.disks(old)} - {disk.name for disk in context.pools.disks(new)}
+    replaced = {disk.name for disk in disks} - {disk.name for disk in context.pools.disks(new)}
     return {"kept_disks": [name for name in replaced if name and context.storage.exists(name)]}
 
 
@@ -119,18 +111,17 @@ def _rebuilt(context: HostContext, domain: Domain, order: Order) -> Definition:
     """With a new root disk and seed. Its other disks, MACs, UEFI variables and TPM stay."""
     definition = stored(domain, secrets=True)
     disks, metadata = context.pools.disks(definition), definition.metadata
-    root = next(disk for disk in disks if disk.writable)
+    root = writable_disks(definition, disks)[0]
     builder = DiskBuilder(context, order, root.shared.name if root.shared else "local")
     others = [disk for disk in counted_disks(definition, disks) if disk is not root]
     asked = (builder.instance.get("disk_gb") or 0) * GIB - sum(capacity_of(context, domain, disk) for disk in others)
-    shareable = root.element.find("shareable") is not None
-    new_root = builder.root(max(asked, capacity_of(context, domain, root)), "raw" if shareable else "qcow2")
+    new_root = builder.root(max(asked, capacity_of(context, domain, root)), "raw" if root.is_shareable else "qcow2")
     template.point_disk(root.element, *new_root)
+    end_unreadable_chain(root.element, new_root.name)
     for disk in disks:
         if disk.name and disk.name == metadata.get("seed"):
             definition.part("devices").remove(disk.element)
     builder.add_seed(definition)
-    builder.end_unreadable_chains(definition)
     resizing.set_sizes(definition, builder.instance, builder.spec)
     still_made = [name for name in metadata.get("made", ()) if name not in (root.name, metadata.get("seed"))]
     definition.update_metadata(
@@ -145,7 +136,7 @@ def delete(context: HostContext, order: Order) -> Details:
         context.remove_listed(order["uuid"])  # an unfinished move may have listed disks that were not made for it
         definition = stored(domain)
         state = filter(None, (definition.nvram, definition.tpm_folder))
-        ours = [*_removable(context, definition), *state]
+        ours = [*removable(definition, context.pools.disks(definition)), *state]
         disks = [disk for disk in context.pools.disks(definition) if disk.writable and disk.name not in ours]
         kept = [disk.name or attribute(disk.element, "source", "name") or disk.target for disk in disks]
         kept += [definition.tpm_state] if definition.tpm_state and not definition.tpm_folder else []
@@ -158,14 +149,6 @@ def delete(context: HostContext, order: Order) -> Details:
             raise
     context.outgoing.remove(order["uuid"])
     return {"kept_disks": kept + context.remove_listed(order["uuid"])}
-
-
-def _removable(context: HostContext, definition: Definition) -> list[str]:
-    """The disks that were made for it and are still its alone. A guest on another host may use a shareable one."""
-    disks = context.pools.disks(definition)
-    spared = {disk.name for disk in disks[1:] if disk.shared and disk.element.find("shareable") is not None}
-    attached = {disk.name for disk in disks}
-    return [name for name in definition.metadata.get("made", ()) if name in attached - spared]
 
 
 def _end(context: HostContext, domain: Domain, gently: bool) -> None:

@@ -124,9 +124,7 @@ class Mobility:
 
     def _file_to_copy(self, disk: Disk, path: str) -> FileToCopy:
         image, volume = images.measure(path, disk.format), self._volumes.get(path)
-        space = image.length if volume else _allocated(path, disk.format, image.capacity)
-        # Unless the guest may discard, QEMU is free to fill the holes of a raw file as it mirrors them.
-        inflates = disk.writable and disk.format == "raw" and attribute(disk.element, "driver", "discard") != "unmap"
+        space = image.length if volume else allocated(path, disk.format, image.capacity)
         return {
             "kind": "disk" if disk.writable else "seed",
             "path": path,
@@ -134,12 +132,17 @@ class Mobility:
             "format": disk.format,
             "capacity": image.capacity,
             "space": space,
-            "live_space": max(space, image.capacity) if inflates else space,
+            "live_space": max(space, image.capacity) if inflates(disk) else space,
             "volume": [volume.group, volume.name] if volume else None,
         }
 
 
-def _allocated(path: str, kind: str, capacity: int) -> int:
+def inflates(disk: Disk) -> bool:
+    """Unless the guest may discard, QEMU is free to fill the holes of a raw file as it mirrors them."""
+    return disk.writable and disk.format == "raw" and attribute(disk.element, "driver", "discard") != "unmap"
+
+
+def allocated(path: str, kind: str, capacity: int) -> int:
     """An overlay arrives with the data of its backing files."""
     files = [path, *filter(os.path.isfile, images.backing_chain(path, kind))]
     own, *bases = (os.stat(file).st_blocks * 512 for file in files)

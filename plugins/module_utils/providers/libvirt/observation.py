@@ -9,7 +9,7 @@ from contextlib import suppress
 from ...host import machine
 from ...host.protocol import Guest, HostFacts, Observation
 from ...values import GIB
-from . import disks, huge_pages, obstacles, offers, requirements, settings, states
+from . import disks, hardware, huge_pages, obstacles, offers, requirements, settings, states
 from .connection import Domain, is_active, libvirt, unless_gone
 from .context import HostContext, current, stored
 from .definition import Definition
@@ -71,6 +71,7 @@ class Observer:
             "pools": pools,
             "addresses": list(self._addresses),
             "free": free,
+            "local_folder": self._context.storage.local_folder,
             "image_folder": self._context.storage.image_folder,
         }
 
@@ -87,7 +88,7 @@ class Observer:
         immovable = obstacles.why_immovable(context, domain, now, later, snapshots)
         disks_to_copy = [] if immovable else now.disks_to_copy()
         excluded_flags = settings.excluded_flags(self._flags, any(item["kind"] == "disk" for item in disks_to_copy))
-        disk_gb, no_growth = self._measure_disks(domain, now)
+        sizes = {disk.target: disks.capacity_of(context, domain, disk) for disk in now.disks if disk.writable}
         return {
             "uuid": definition.uuid,
             "name": definition.name,
@@ -99,10 +100,10 @@ class Observer:
             "vcpus": running.vcpus,
             "memory_mb": memory_mb,
             **self._huge_pages.of_guest(running),
-            "disk_gb": disk_gb,
+            "disk_gb": self._count_disks(now, sizes),
             "storage": now.storage,
-            "no_growth": no_growth,
-            "no_rebuild": disks.why_no_rebuild(context, domain, now.disks),
+            "hardware": hardware.describe(context, domain, now, later, sizes, snapshots),
+            "no_rebuild": disks.why_no_rebuild(context, domain, running, now.disks),
             "arch": arch,
             "cpu_features": sorted(context.capabilities.features_used_by(running)) if active else [],
             "needs": sorted({*now.needs(arch), *later.needs(arch)}),
@@ -126,10 +127,8 @@ class Observer:
             "definition": context.kept_definition(domain, definition, snapshots),
         }
 
-    def _measure_disks(self, domain: Domain, mobility: Mobility) -> tuple[int, str | None]:
-        """Its disk_gb, and why its root disk cannot grow. Its local disks are added to the host's."""
-        context = self._context
-        sizes = {disk.target: disks.capacity_of(context, domain, disk) for disk in mobility.disks if disk.writable}
+    def _count_disks(self, mobility: Mobility, sizes: dict[str, int]) -> int:
+        """Its disk_gb. Its local disks are added to the host's."""
         counted = disks.counted_disks(mobility.definition, mobility.disks)
         for disk in mobility.local:
             if disk.path:
@@ -138,9 +137,7 @@ class Observer:
                 self._local[real] = sizes.get(disk.target, 0)
                 if disk in counted and not disk.shared:
                     self._counted.add(real)
-        root = counted[0] if counted else None
-        disk_gb = -(-sum(sizes[disk.target] for disk in counted) // GIB)
-        return disk_gb, disks.why_no_growth(context, root, sizes[root.target] if root else 0)
+        return -(-sum(sizes[disk.target] for disk in counted) // GIB)
 
     def _folders(self) -> set[str]:
         """The local folders in which disks lie, or may."""

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from ...host.protocol import CpuTime, Details, Keys, Observation, Order
+from ...host.protocol import CpuTime, Details, Guest, Keys, Observation, Order
 from ...host.request import Request
 from ..base import ACTIONS, Provider
 from . import connection, offers, settings, spec
 from .context import HostContext
 from .observation import Observer
+
+if TYPE_CHECKING:
+    from ..comparison import Comparison
 
 
 class LibvirtProvider(Provider):
@@ -19,6 +24,19 @@ class LibvirtProvider(Provider):
 
     check_spec = staticmethod(spec.check)
     needs = staticmethod(spec.needs)
+    needs_for_disks = staticmethod(spec.needs_for_disks)
+
+    @staticmethod
+    def compare(instance: Mapping[str, Any], earlier: Keys, guest: Guest, may_restart: bool) -> Comparison:
+        from .comparing import guests
+
+        return guests.compare(instance, earlier, guest, may_restart)
+
+    @staticmethod
+    def spec_of(guest: Guest) -> Keys:
+        from .comparing import guests
+
+        return guests.spec_of(guest)
 
     @staticmethod
     def check_settings(given: object, path: str) -> Keys:
@@ -83,10 +101,21 @@ class LibvirtProvider(Provider):
         power.mark(self._context, domain, order)
         return {"notes": notes}
 
-    def resize(self, order: Order) -> None:
+    def resize(self, order: Order) -> Details:
         from . import resizing
 
-        resizing.resize(self._context, order)
+        return resizing.resize(self._context, order)
+
+    def copy_disks(self, order: Order) -> None:
+        from . import disk_move
+
+        self._end_disk_move(order)
+        disk_move.copy(self._context, order, self.is_overtaken)
+
+    def switch_disks(self, order: Order) -> None:
+        from . import disk_move
+
+        disk_move.switch(self._context, order)
 
     def rebuild(self, order: Order) -> Details:
         from . import lifecycle
@@ -96,6 +125,7 @@ class LibvirtProvider(Provider):
     def delete(self, order: Order) -> Details:
         from . import lifecycle
 
+        self._end_disk_move(order)
         return lifecycle.delete(self._context, order)
 
     def import_image(self, order: Order) -> None:
@@ -126,9 +156,17 @@ class LibvirtProvider(Provider):
     def release(self, order: Order) -> Details:
         from . import migrate_cleanup
 
+        self._end_disk_move(order)
         return migrate_cleanup.release(self._context, order)
 
     def discard(self, order: Order) -> None:
         from . import migrate_target
 
+        self._end_disk_move(order)
         migrate_target.discard(self._context, order["uuid"])
+
+    def _end_disk_move(self, order: Order) -> None:
+        if self._context.disk_moves.read(order["uuid"]):
+            from . import disk_move_cleanup
+
+            disk_move_cleanup.end(self._context, order)

@@ -1,4 +1,4 @@
-"""Changes a guest's vCPUs, memory and root disk, live where it can."""
+"""Changes a guest's vCPUs, memory and devices, live where it can."""
 
 from __future__ import annotations
 
@@ -6,16 +6,14 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from ...errors import QuorateError, present
-from ...host.protocol import Order
-from ...values import GIB
+from ...errors import QuorateError
+from ...host.protocol import Details, Order
 from . import power, spec
 from .connection import Domain, libvirt
 from .context import HostContext, current, stored
 from .definition import Definition
-from .disks import capacity_of, counted_disks, why_no_growth
+from .device_changes import DeviceChanges
 from .observation import assigned_memory_mb
-from .storage.pools import Disk
 
 _BALLOON_SECONDS = 10  # seconds without any memory given back
 
@@ -31,25 +29,34 @@ def set_sizes(definition: Definition, instance: Mapping[str, Any], limits: Mappi
     definition.update_metadata({"balloon_mb": memory_mb if memory_mb < max_memory_mb else None})
 
 
-def resize(context: HostContext, order: Order) -> None:
-    domain, instance = context.get(order), order["instance"]
-    growth = _growth(context, domain, instance.get("disk_gb") or 0)
-    was_running = domain.isActive()
-    obstacle = _resize_live(context, domain, instance["vcpus"], instance["memory_mb"]) if was_running else None
-    if obstacle and not order.get("may_restart"):
-        raise QuorateError(f"{order['name']} needs a restart, as {obstacle}; allow that with quorate_confirm")
+def resize(context: HostContext, order: Order) -> Details:
+    domain = context.get(order)
     if domain.hasManagedSaveImage():
         raise QuorateError(f"{order['name']} has a saved memory image, which fixes its size; start it first")
+    devices = DeviceChanges(context, domain, order)
+    try:
+        _change(context, domain, order, devices)
+    finally:
+        kept = devices.tidy()
+    devices.grow()
+    power.mark(context, domain, order)
+    return {"kept_disks": kept}
+
+
+def _change(context: HostContext, domain: Domain, order: Order, devices: DeviceChanges) -> None:
+    instance, was_running, obstacle = order["instance"], domain.isActive(), None
+    if was_running:
+        obstacle = _resize_live(context, domain, instance["vcpus"], instance["memory_mb"]) or devices.change_live()
+    if obstacle and not order.get("may_restart"):
+        raise QuorateError(f"{order['name']} needs a restart, as {obstacle}; allow that with quorate_confirm")
     if obstacle or not was_running:
         old, new = stored(domain, secrets=True), stored(domain, secrets=True)
         set_sizes(new, instance, spec.check(instance, order["name"], creating=False))
+        devices.change_in(new)
         power.stop(context, domain)
         redefine(context, old, new, was_running)
         if obstacle:
             context.forced[order["uuid"]].append(f"{order['name']} was booted anew, as {obstacle}.")
-    if growth:
-        _grow(context, domain, *growth)
-    power.mark(context, domain, order)
 
 
 def redefine(context: HostContext, old: Definition, new: Definition, start: bool) -> None:
@@ -66,31 +73,12 @@ def redefine(context: HostContext, old: Definition, new: Definition, start: bool
         raise
 
 
-def _growth(context: HostContext, domain: Domain, disk_gb: int) -> tuple[Disk, int] | None:
-    definition = current(domain)
-    disks = counted_disks(definition, context.pools.disks(definition))
-    sizes = [capacity_of(context, domain, disk) for disk in disks]
-    has = -(-sum(sizes) // GIB)
-    if disk_gb in (0, has):
-        return None
-    if disk_gb < has:
-        raise QuorateError(f"{definition.name} has {has} GiB, and a disk never shrinks")
-    if obstacle := why_no_growth(context, disks[0] if disks else None, sum(sizes[:1])):
-        raise QuorateError(f"the root disk of {definition.name} cannot grow: {obstacle}")
-    return disks[0], disk_gb * GIB - sum(sizes[1:])
-
-
-def _grow(context: HostContext, domain: Domain, disk: Disk, capacity: int) -> None:
-    in_use = bool(domain.isActive())
-    present(context.storage.store_of_disk(disk)).grow(present(disk.name), disk.format, capacity, in_use)
-    if in_use:
-        domain.blockResize(disk.target, capacity, libvirt.VIR_DOMAIN_BLOCK_RESIZE_BYTES)
-
-
 def _resize_live(context: HostContext, domain: Domain, vcpus: int, memory_mb: int) -> str | None:
     """What stands in the way, if anything; then the guest is as it was."""
     running = current(domain)
     had_mb = assigned_memory_mb(running)
+    if (vcpus, memory_mb) == (running.vcpus, had_mb):
+        return None
     if vcpus > running.max_vcpus:
         return f"it can have at most {running.max_vcpus} vCPUs while it runs (spec.max_vcpus)"
     if memory_mb > running.max_memory_mb:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import ipaddress
 import json
 import os
@@ -37,6 +38,11 @@ def files(name: str, build: str, parts: Mapping[str, Any], network: Mapping[str,
     }
     network = parts.get("network_config", network)
     return {**found, "network-config": _yaml(network)} if network else found
+
+
+def digest(uuid: str, parts: Mapping[str, Any]) -> str:
+    """Long enough to show an edit, and too short to confirm a guess at a password in the data."""
+    return hashlib.sha256(json.dumps([uuid, parts], sort_keys=True).encode()).hexdigest()[:4]
 
 
 def static_network(instance: Mapping[str, Any], address: str, mac: str) -> dict[str, object]:

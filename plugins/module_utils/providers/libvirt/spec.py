@@ -16,6 +16,7 @@ from .settings import absolute_path
 
 MAX_DEVICES = 24
 _MAC = re.compile(r"[0-9a-f][02468ace](:[0-9a-f]{2}){5}")
+_TARGET = re.compile(r"[a-z]+d[a-z]+")
 _PASSWORD = re.compile(r"\bpassw(or)?d=")
 _FIRMWARE = {"bios": "bios", "uefi": "uefi", "efi": "uefi"}
 _SEED_PARTS = ("user_data", "meta_data", "network_config")
@@ -59,9 +60,21 @@ def _check_complete(instance: Mapping[str, Any], spec: Mapping[str, Any], path: 
             f"{path}.disk_gb",
             f"{total} counts all disks, and spec.disks take {further_gb(spec)}, leaving no root disk; raise it",
         )
+    for number, disk in enumerate(spec.get("disks", ())):
+        if reason := why_not_new(disk):
+            raise InputError(f"{path}.spec.disks[{number}]", reason)
     for key in ("vcpus", "memory_mb"):
         if spec.get(f"max_{key}", values.MAX_NUMBER) < instance.get(key, 0):
             raise InputError(f"{path}.spec.max_{key}", f"{spec[f'max_{key}']} is less than {key}; raise it")
+
+
+def why_not_new(disk: Mapping[str, Any]) -> str | None:
+    """Why an entry of `disks` can only stand for a disk that a guest has already."""
+    if not disk.keys() & {"size_gb", "path"}:
+        return f"there is no disk {disk['target']} yet; give it a size or a path"
+    if not re.fullmatch("vd[a-z]", disk.get("target", "vda")):
+        return f"there is no disk {disk['target']} yet, and a new one is virtio; name it vdb to vdz, or leave that out"
+    return None
 
 
 def further_gb(spec: Mapping[str, Any]) -> int:
@@ -73,19 +86,30 @@ def _devices(value: Any, path: str, read: Callable[[Any, str], Keys]) -> list[Ke
     listed = [value] if isinstance(value, Mapping) else values.entries(value, path)
     if len(listed) > MAX_DEVICES:
         raise InputError(path, f"{len(listed)} are too many; give at most {MAX_DEVICES}")
-    return [read(entry, f"{path}[{index}]") for index, entry in enumerate(listed)]
+    devices = [read(entry, f"{path}[{index}]") for index, entry in enumerate(listed)]
+    for key in ("path", "target", "mac"):
+        named = [device[key] for device in devices if key in device]
+        if twice := [name for name in named if named.count(name) > 1]:
+            raise InputError(path, f"the {key} {twice[0]} is given twice; keep one")
+    return devices
 
 
 def _disk(value: Any, path: str) -> Keys:
     entry = value if isinstance(value, Mapping) else {"size": value}
-    disk = values.keys(entry, path, ("size", "size_gb", "disk_gb", "path", "format", "shareable"))
-    if sum(key in disk for key in ("size", "size_gb", "disk_gb", "path")) != 1:
+    disk = values.keys(entry, path, ("size", "size_gb", "disk_gb", "path", "target", "format", "shareable"))
+    if sum(key in disk for key in ("size", "size_gb", "disk_gb", "path")) not in (1, 0 if "target" in disk else 1):
         raise InputError(path, "give either a size, such as 20GiB, or the path of a disk that exists")
     clean: Keys = {}
     for key, given in disk.items():
         at = f"{path}.{key}"
         if key == "path":
             clean[key] = absolute_path(given, at)
+        elif key == "target":
+            clean[key] = values.text(given, at).lower().removeprefix("/dev/")
+            if not _TARGET.fullmatch(clean[key]):
+                raise InputError(
+                    at, f"{values.shown(given)} is no disk's name; write one from virsh domblklist, as vdb"
+                )
         elif key == "format":
             clean[key] = values.choice(given, at, ("qcow2", "raw"))
         elif key == "shareable":
@@ -156,6 +180,10 @@ def copies_need(pool: str) -> str:
     return f"ability:write images to pool {pool}"
 
 
+def needs_for_disks(storage: str, copies: bool) -> list[str]:
+    return [] if storage == "local" else [new_disks_need(storage), *[copies_need(storage)] * copies]
+
+
 def needs(instance: Mapping[str, Any]) -> list[str]:
     spec, image = check(instance, "instance", creating=False), instance.get("image")
     found = [f"path:{image}"] if image else []
@@ -165,10 +193,9 @@ def needs(instance: Mapping[str, Any]) -> list[str]:
         found.append(seed.NEED)
     if spec.get("firmware") == "uefi":
         found.append("firmware:uefi")
-    if instance.get("storage", "local") != "local":
-        copies = image or wants_seed(instance, spec)
-        if copies or instance.get("disk_gb") or further_gb(spec):
-            found += [new_disks_need(instance["storage"]), *[copies_need(instance["storage"])] * bool(copies)]
+    copies = bool(image or wants_seed(instance, spec))
+    if copies or instance.get("disk_gb") or further_gb(spec):
+        found += needs_for_disks(instance.get("storage", "local"), copies)
     found += [f"path:{disk['path']}" for disk in spec.get("disks", ()) if "path" in disk]
     found += [f"{kind}:{nic[kind]}" for nic in spec.get("nics", ()) for kind in ("bridge", "network") if kind in nic]
     return sorted(set(found))

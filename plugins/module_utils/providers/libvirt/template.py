@@ -27,6 +27,7 @@ _PLAIN = """<domain>
 </domain>"""
 
 NETWORK_OPTIONS = ("-w", "--network", "--nonetworks", "-b", "--bridge")
+SPARE_PORTS = 4
 _OS_OPTIONS = ("--osinfo", "--os-variant")
 
 
@@ -44,6 +45,14 @@ def plain(capabilities: Capabilities) -> Definition:
         add(definition.part("features"), "apic")
         add(add(definition.part("devices"), "video"), "model", type="vga")  # some boot loaders hang without one
     return definition
+
+
+def add_spare_ports(definition: Definition) -> None:
+    """On PCIe, each device takes a port, and no port can be added while the guest runs. libvirt would spare one."""
+    if attribute(definition.root, "os/type", "machine") in ("q35", "virt"):
+        taken = sum(len(definition.devices(kind)) for kind in ("disk", "interface", "channel", "memballoon", "rng"))
+        for model in ("pcie-root", *["pcie-root-port"] * (taken + SPARE_PORTS)):
+            add(definition.part("devices"), "controller", type="pci", model=model)
 
 
 def virt_install_command(
@@ -115,22 +124,28 @@ def take_disks(definition: Definition) -> list[Element]:
 def put_back(definition: Definition, disks: list[Element]) -> None:
     for disk in disks:
         for target in disk.findall("target[@bus='virtio']"):
-            target.set("dev", _free_target(definition))
-        definition.part("devices").append(disk)
+            target.set("dev", "")
+        add_disk(definition, disk)
 
 
-def _free_target(definition: Definition) -> str:
-    taken = {attribute(disk, "target", "dev") for disk in definition.devices("disk")}
+def _free_target(definition: Definition, reserved: Collection[str] = ()) -> str:
+    taken = {attribute(disk, "target", "dev") for disk in definition.devices("disk")}.union(reserved)
     for letter in string.ascii_lowercase:
         if f"vd{letter}" not in taken:
             return f"vd{letter}"
     raise QuorateError(f"{definition.name} has over 26 disks; give it fewer")
 
 
-def add_disk(definition: Definition, store: Store | None, name: str, kind: str, *flags: str) -> Element:
+def add_disk(definition: Definition, disk: Element, reserved: Collection[str] = ()) -> None:
+    """One with no target gets the first that is neither taken nor `reserved`."""
+    for target in disk.findall("target[@dev='']"):
+        target.set("dev", _free_target(definition, reserved))
+    definition.part("devices").append(disk)
+
+
+def disk_element(store: Store | None, name: str, kind: str, *flags: str, target: str = "") -> Element:
     """`flags` are such as `readonly`."""
-    target = _free_target(definition)
-    disk = add(definition.part("devices"), "disk", device="disk")
+    disk = Element("disk", device="disk")
     add(disk, "driver", name="qemu")
     add(disk, "target", dev=target, bus="virtio")
     point_disk(disk, store, name, kind)
@@ -155,13 +170,28 @@ def bypass_cache(disk: Element) -> None:
     disk.findall("driver")[0].set("cache", "none")
 
 
-def add_nic(definition: Definition, nic: Mapping[str, Any], ovs_bridges: Collection[str] = ()) -> None:
-    kind = "bridge" if "bridge" in nic else "network"
-    # Drawn from the UUID, so that a guest that is created again keeps its DHCP leases.
-    drawn = hashlib.sha256(f"{definition.uuid}/{len(definition.devices('interface'))}".encode()).digest()
-    element = add(definition.part("devices"), "interface", type=kind)
-    add(element, "source", **{kind: nic[kind]})
-    add(element, "mac", address=nic.get("mac") or f"52:54:{drawn[:4].hex(':')}")
+def draw_mac(uuid: str, number: int) -> str:
+    """From the UUID, so that a guest that is created again keeps its DHCP leases."""
+    return "52:54:" + hashlib.sha256(f"{uuid}/{number}".encode()).digest()[:4].hex(":")
+
+
+def nic_element(nic: Mapping[str, Any], ovs_bridges: Collection[str]) -> Element:
+    element = Element("interface")
+    add(element, "mac", address=nic["mac"])
     add(element, "model", type=nic.get("model", "virtio"))
+    connect_nic(element, nic, ovs_bridges)
+    return element
+
+
+def connect_nic(element: Element, nic: Mapping[str, Any], ovs_bridges: Collection[str]) -> None:
+    kind = "bridge" if "bridge" in nic else "network"
+    drop(element, "source", "virtualport")
+    element.set("type", kind)
+    add(element, "source", **{kind: nic[kind]})
     if nic.get("bridge") in ovs_bridges:
         add(element, "virtualport", type="openvswitch")
+
+
+def add_nic(definition: Definition, nic: Mapping[str, Any], ovs_bridges: Collection[str] = ()) -> None:
+    mac = draw_mac(definition.uuid, len(definition.devices("interface")))
+    definition.part("devices").append(nic_element({"mac": mac, **nic}, ovs_bridges))

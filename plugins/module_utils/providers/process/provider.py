@@ -18,6 +18,7 @@ from .group import Group, StoredGroup, launch
 
 if TYPE_CHECKING:
     from ...host.protocol import CpuTime, Details, Guest, HostFacts, Keys, Mark, Observation, Order
+    from ..comparison import Comparison
 
 _DEFAULTS = {"vcpus": 1, "memory_mb": 1, "disk_gb": 0, "storage": "local", "address": None, "command": None}
 
@@ -60,6 +61,14 @@ class ProcessProvider(Provider):
                 f"{path}.spec.command", "the process provider needs one; write a list, such as [sleep, 1d]"
             )
         return {"command": command} if command else {}
+
+    @staticmethod
+    def compare(instance: Mapping[str, Any], earlier: Keys, guest: Guest, may_restart: bool) -> Comparison | None:
+        if guest["state"] != "running" or instance.get("spec", earlier) in ({}, earlier):
+            return None
+        from ..comparison import Comparison
+
+        return Comparison(unknown=["the new spec.command runs from the next start; quorate.cluster.reboot does that"])
 
     @cached_property
     def _guests(self) -> records.GuestRecords[StoredGuest]:

@@ -23,6 +23,7 @@ from .recovery import DONE, LOOKS, OPEN, SOURCE, TARGET, Action, Attempt, Decisi
 MAX_HOSTS_TRIED = 4
 LOOK_PAUSE_SECONDS = 2
 _VERBS = {"mark": "recording its policy", "rearm": "switching its autostart back on", "send": "moving it"}
+_VERBS |= {"copy_disks": "copying its disks", "switch_disks": "switching to the copies", "discard": "cleaning up"}
 
 Attempts = dict[str, Attempt]
 Due = dict[str, list[tuple[str, Action]]]  # by host, each instance with what is to be tried
@@ -114,7 +115,7 @@ def _orders(cluster: Cluster, due: Due) -> dict[str, list[Order]]:
     needing = {name: steps[name]["after"] for name, op in every if orders.needs_definition(steps[name], op)}
     definitions = cluster.snapshot.definitions(cluster.ledger, needing)
     for name, op in every:
-        if op == "arrive":
+        if op in ("arrive", "switch_disks"):
             steps.put(name, {**steps[name], "arriving": True})
     return {
         host: [

@@ -7,7 +7,7 @@ from typing import cast
 from ....module_utils.errors import present
 from ....module_utils.host.protocol import Guest, Keys, Operation, Order, Route
 from ...state.records import InstanceRecord, StepRecord
-from .. import addresses
+from .. import addresses, disk_moves
 from ..cluster import Cluster
 from .journal import host_of
 from .marks import order_to_mark
@@ -19,10 +19,16 @@ def order_for(cluster: Cluster, step: StepRecord, side: str, op: str, definition
     if op == "rearm":
         return order_to_mark(present(guest), present(guest)["mark"], autostart=True)
     order: Order = {"op": cast(Operation, op), "uuid": step["uuid"], "name": name}
-    if op in ("create", "restart", "mark", "resize", "rebuild", "arrive"):
+    if op in ("create", "restart", "mark", "resize", "rebuild", "arrive", "switch_disks"):
         order.update({"mark": step["mark"], "start": step["start"], "autostart": step["autostart"]})
     if op in ("create", "resize", "rebuild"):
         order.update({"instance": _instance(cluster, step), "may_restart": name in cluster.options.confirm})
+    if op == "resize":
+        order["devices"] = cluster.progress.devices.get(name, [])
+    if op == "copy_disks":
+        storage = step["after"]["facts"]["storage"]
+        targets = [disk["target"] for disk in disk_moves.disks_to_move(present(guest), storage)]
+        order.update({"storage": storage, "targets": targets, "bandwidth": cluster.options.bandwidth})
     if needs_definition(step, op):
         order["definition"] = definition
     if op == "start":

@@ -75,6 +75,8 @@ def decide(step: StepRecord, source: Side, target: Side, attempt: Attempt, runs_
         return Decision(OPEN, (*((TARGET, look) for look in LOOKS), (TARGET, "discard")))
     if step["action"] == "migrate":
         return _move(step, source, target, attempt)
+    if step["action"] == "move_disks":
+        return _move_disks(step, target, attempt)
     if target.state == "fenced":
         return Decision(UNDONE)
     if step["action"] in ("create", "restart"):
@@ -133,6 +135,22 @@ def _resume(step: StepRecord, source: Side) -> tuple[Action, ...]:
         return ()
     # A send switches autostart off, or a reboot of the source in the middle would start a second copy.
     return (*_when(step["autostart"], SOURCE, "rearm"), *_when(step["start"] and not source.runs, SOURCE, "start"))
+
+
+def _move_disks(step: StepRecord, host: Side, attempt: Attempt) -> Decision:
+    copy, switch, discard = ((TARGET, op) for op in ("copy_disks", "switch_disks", "discard"))
+    if host.state == "fenced":
+        return Decision(
+            OPEN if step["arriving"] else UNDONE
+        )  # only its host knows whether it has written to the copies
+    if attempt.fresh and host.guest and not attempt.errors and switch not in attempt.tried:
+        return Decision(OPEN, (copy, switch))
+    if attempt.failed(discard):
+        return Decision(OPEN)
+    end = _when(not attempt.worked(switch), TARGET, "discard")
+    if not host.guest or host.guest["storage"] != step["after"]["facts"]["storage"]:
+        return Decision(UNDONE, end)
+    return Decision(DONE, (*end, *_when(not _is_marked(step, host), TARGET, "mark")))
 
 
 def _establish(step: StepRecord, source: Side, target: Side, attempt: Attempt) -> Decision:

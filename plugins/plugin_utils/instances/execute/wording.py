@@ -35,11 +35,16 @@ def describe_wave(cluster: Cluster, wave: Sequence[PlannedStep]) -> str:
 
 
 def verb_and_remark(cluster: Cluster, step: PlannedStep) -> tuple[str, str]:
-    action, record = step["action"], cluster.snapshot.instances.get(step["instance"])
+    action, name = step["action"], step["instance"]
+    record = cluster.snapshot.instances.get(name)
     if record is None:
         return "adopt" if action == "update" else action, ""
     if action == "restart":
         return _of_restart(record)
+    if action == "move_disks":
+        return "move the disks of", f"from {record['facts']['storage']} to {cluster.progress.asked[name]['storage']}"
+    if action == "resize":
+        return action, ", ".join(change["words"] for change in cluster.progress.devices.get(name, ()))
     now, guest = states.state_of(cluster, record), cluster.guest_of(record)
     if action == "start" and now.is_frozen:
         return "reboot" if now.state == "panicked" else "resume", f"it {now.words}"

@@ -14,8 +14,9 @@ from ...engine.result import Result
 from ...planning.plan import Plan, PlannedStep, UnplacedEntry
 from ...state.records import MEASURED, InstanceRecord, facts_of, new_instance, policy_of
 from ...words import counted, listed
-from .. import discovery, lease, shared_rules
+from .. import discovery, lease, shared_rules, specs
 from ..cluster import Cluster
+from ..disk_moves import LOCAL_DISK_POLICY
 from ..execute import fencing, marks, waves
 from ..execute.waves import Goal
 from ..observe import damage, host_records, rebuilding, reconcile, view
@@ -23,9 +24,6 @@ from ..observe.reconcile import Copies
 from ..progress import plan_of, step_in_place, unplaced
 from ..runner import run_job
 from .targets import known
-
-# Nobody has said that a local disk may be copied from host to host.
-LOCAL_DISK_POLICY = {"on_drain": "stop", "sticky": True}
 
 
 def run(context: Context) -> Job[Result]:
@@ -101,6 +99,8 @@ class _Adoption:
         requests = {name: {**facts_of(guest), **declared[name]} for name, guest in asked.items()}
         fleets.read_requests(requests, fleets.read(view.as_it_is(cluster)), "quorate_instances")
         _note_differences(cluster, asked)
+        for name in asked:
+            _note_drift(cluster, name, self.newcomer(name))
         hosts = {name: host for name, (host, _guest) in self._found.items()}
         hosts.update((name, cluster.snapshot.instances[name]["host"]) for name in _taken_over(cluster))
         wave = [step_in_place("update", name, host) for name, host in hosts.items()]
@@ -129,6 +129,11 @@ def _note_differences(cluster: Cluster, guests: Mapping[str, Mapping[str, object
                     f"{name} has {key} {guest[key]}, but the inventory asks for {request[key]}; fix the inventory"
                     " before you run place, unless you mean that change."
                 )
+
+
+def _note_drift(cluster: Cluster, name: str, record: InstanceRecord | None) -> None:
+    if record and (differences := specs.drift(cluster, name, record)):
+        cluster.progress.note(f"{name} differs from its spec: {'; '.join(differences)}.")
 
 
 def _unmanaged(cluster: Cluster) -> dict[str, dict[str, Copies]]:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ....module_utils.errors import InputError
-from ....module_utils.host.protocol import Guest, Keys
-from ...fleet import libraries
+from ....module_utils.errors import present
+from ....module_utils.host.protocol import DeviceChange, Guest, Keys
+from ....module_utils.providers.comparison import Comparison
 from ...planning.plan import UnplacedEntry
 from ...state import resources
-from ...state.records import MEASURED, InstanceRecord
-from .. import addresses
+from ...state.records import MEASURED, InstanceRecord, instance_entry
+from .. import disk_moves, specs
 from ..cluster import Cluster
 from ..observe import view
 from ..progress import unplaced
+from .addressing import Addresses
 
 
 @dataclass
@@ -22,10 +23,23 @@ class Changes:
     asked: dict[str, Keys] = field(default_factory=dict)  # whole requests, with their addresses
     differences: dict[str, Keys] = field(default_factory=dict)  # what the planner is to bring about
     refused: list[UnplacedEntry] = field(default_factory=list)
+    devices: dict[str, list[DeviceChange]] = field(default_factory=dict)
+    moved: dict[str, InstanceRecord] = field(default_factory=dict)  # the records of those whose disks move, as after it
+    unapplied: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # the instances, by the reason
+
+
+@dataclass
+class _Edit:
+    """What one request comes to."""
+
+    change: Keys
+    reason: str | None = None  # for which it is refused
+    moved: InstanceRecord | None = None
+    comparison: Comparison = field(default_factory=Comparison)
 
 
 def gather(cluster: Cluster, requests: dict[str, Keys]) -> Changes:
-    changes, in_use = Changes(), _Addresses(cluster)
+    changes, in_use, moves = Changes(), Addresses(cluster), disk_moves.Check(cluster)
     unmanaged = {name: host for host, record in cluster.snapshot.hosts.items() for name in record["strangers"]}
     for name, request in requests.items():
         record = cluster.snapshot.instances.get(name)
@@ -39,26 +53,69 @@ def gather(cluster: Cluster, requests: dict[str, Keys]) -> Changes:
                 )
             continue
         request, reason = in_use.with_address(name, request, record)
-        change = _difference(cluster, request, record) if record else _creation(cluster, name, request)
-        if record:
-            reason = (
-                reason
-                or _beyond_its_storage(cluster, change, record)
-                or _needs_confirming(cluster, name, change, record)
-            )
+        edit = _edit(cluster, name, request, record, moves) if record else _Edit(_creation(cluster, name, request))
         if not record and name in unmanaged:
             reason = f"a guest of this name is on {unmanaged[name]} already; take it in with quorate.cluster.adopt"
         elif not record and name in cluster.blockers:
             reason = cluster.blockers[name].message
         elif view.hosts_left(cluster, name, request) == []:
             reason = str(cluster.progress.failures[name])
-        if reason:
+        if reason := reason or edit.reason:
             changes.refused.append(unplaced(name, reason))
-            continue
-        changes.asked[name] = request
-        if change:
-            changes.differences[name] = change
+        else:
+            _accept(changes, name, request, edit)
     return changes
+
+
+def _accept(changes: Changes, name: str, request: Keys, edit: _Edit) -> None:
+    changes.asked[name] = request
+    if edit.change:
+        changes.differences[name] = edit.change
+    if edit.moved:
+        changes.moved[name] = edit.moved
+    if edit.comparison.changes:
+        changes.devices[name] = edit.comparison.changes
+    for text in (*edit.comparison.unapplied, *edit.comparison.unknown):
+        changes.unapplied[text].append(name)
+
+
+def _edit(cluster: Cluster, name: str, request: Keys, record: InstanceRecord, moves: disk_moves.Check) -> _Edit:
+    moved, reason = None, None
+    if disk_moves.is_asked(cluster, name, record, request):
+        reason = moves.why_not(name, record, request["storage"])
+        record = moved = disk_moves.record_after(record, present(cluster.guest_of(record)), request)
+    change, comparison = _difference(cluster, request, record), specs.compare(cluster, name, record, request)
+    reasons = (
+        reason,
+        _why_no_rebuild(cluster, change, record) or _needs_confirming(cluster, name, change, record),
+        _held_up(cluster, name, comparison, specs.is_edited(record, request)),
+    )
+    change = _with_devices(name, record, change, comparison) if comparison.changes else change
+    # One word confirms them all, so all are named.
+    return _Edit(change, ". Also, ".join(filter(None, reasons)), moved, comparison)
+
+
+def _held_up(cluster: Cluster, name: str, comparison: Comparison, is_edited: bool) -> str | None:
+    """Why its devices stay as they are. If no edit asks for the changes, they are only dropped, and told of."""
+    reason = "; ".join(comparison.obstacles)
+    if not reason and comparison.to_confirm and name not in cluster.options.confirm:
+        reason = f"{'; '.join(comparison.to_confirm)}; to go ahead, run again with quorate_confirm={name}"
+    if reason and not is_edited:
+        comparison.changes = []
+        comparison.unapplied.append(reason)
+    return reason if reason and is_edited else None
+
+
+def _with_devices(name: str, record: InstanceRecord, change: Keys, comparison: Comparison) -> Keys:
+    """The planner knows no devices. Any `spec` makes it plan a step, and it would take a removal for shrinking."""
+    change = {key: value for key, value in change.items() if key != "disk_gb" or comparison.disk_gb is None}
+    if (comparison.disk_gb or 0) > record["facts"].get("disk_gb", 0):
+        change["disk_gb"] = comparison.disk_gb
+    if comparison.needs:
+        change["needs"] = sorted(
+            {*instance_entry(name, record).get("needs", ()), *change.get("needs", ()), *comparison.needs}
+        )
+    return {**change, "spec": {"changes": len(comparison.changes)}}
 
 
 def _creation(cluster: Cluster, name: str, request: Keys) -> Keys:
@@ -88,13 +145,10 @@ def _difference(cluster: Cluster, request: Keys, record: InstanceRecord) -> Keys
     return change
 
 
-def _beyond_its_storage(cluster: Cluster, change: Keys, record: InstanceRecord) -> str | None:
+def _why_no_rebuild(cluster: Cluster, change: Keys, record: InstanceRecord) -> str | None:
     host, guest = record["host"], cluster.guest(record["host"], record["uuid"])
-    if not guest or change.get("state") == "absent":
+    if not guest or change.get("state") == "absent" or "image" not in change:
         return None
-    if "image" not in change:
-        grows = change.get("disk_gb", 0) > guest["disk_gb"]
-        return f"its root disk cannot grow: {guest['no_growth']}" if grows and guest.get("no_growth") else None
     lacking = set(cluster.declared.provider.needs({"image": change["image"]})) - set(view.host(cluster, host)["offers"])
     obstacle = guest.get("no_rebuild") or (lacking and f"its host {host} lacks {min(lacking)}")
     return f"it cannot be rebuilt: {obstacle}" if obstacle else None
@@ -116,45 +170,3 @@ def _needs_confirming(cluster: Cluster, name: str, change: Keys, record: Instanc
 
 def needs_restart(guest: Guest, change: Keys) -> bool:
     return any(change.get(resource, 0) > limit for resource, limit in guest["live_limits"].items())
-
-
-class _Addresses:
-    """Addresses are taken by any inventory's instances, by unmanaged guests, and by the hosts themselves."""
-
-    def __init__(self, cluster: Cluster) -> None:
-        self._pools = cluster.declared.address_pools
-        self._free: dict[str, Iterator[str]] = {}
-        self._holders = {host.address: name for name, host in cluster.hosts.items() if host.address}
-        for host in cluster.snapshot.hosts.values():
-            self._holders.update((address, name) for name, some in host["strangers"].items() for address in some)
-        opened = {name: step["after"] for name, step in cluster.snapshot.steps.items()}
-        for name, record in (*opened.items(), *cluster.snapshot.instances.items()):
-            self._holders.update(
-                (address, name) for address in (*record["addresses"], record["keys"].get("address", ""))
-            )
-        for name, request in cluster.declared.requests.items():
-            address = request.get("address")
-            recorded = cluster.snapshot.instances.get(name)
-            if recorded and recorded["keys"].get("address") == address:
-                continue  # it has it already, whoever else was seen to use it
-            if address and request.get("state") != "absent" and self._holders.setdefault(address, name) != name:
-                raise InputError(
-                    f"quorate_instances[{name}].address",
-                    f"{address} is taken by {self._holders[address]}; give another, or leave it to a pool",
-                )
-        self._taken = set(self._holders)
-
-    def with_address(self, name: str, request: Keys, record: InstanceRecord | None) -> tuple[Keys, str | None]:
-        """The request, and why it cannot have an address."""
-        keys = {**(record["keys"] if record else {}), **request}
-        network, address = keys.get("network"), keys.get("address")
-        if not network or (libraries.within(address, network) if address else record is not None):
-            return request, None
-        if "address" in request or not addresses.pools_for(self._pools, network):
-            return request, address and f"its address {address} is not in its network {network}; give both anew"
-        if network not in self._free:
-            self._free[network] = addresses.free_addresses(self._pools, network, self._taken)
-        if (address := next(self._free[network], None)) is None:
-            return request, f"no address is free in {network}; widen its pool in quorate_address_pools"
-        self._taken.add(address)
-        return {**request, "address": address}, None

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import cast
 
 from ....module_utils.errors import InputError
-from ....module_utils.host.protocol import Keys
+from ....module_utils.host.protocol import Guest, Keys
 from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...planning import api
 from ...planning.plan import Plan, PlannedStep
-from ...state.records import MEASURED, Facts, InstanceRecord, policy_of
+from ...state.records import MEASURED, Facts, InstanceRecord, PlainFleet, is_restartable, policy_of
 from ...words import listed
-from .. import shared_rules
+from .. import disk_moves, shared_rules
 from ..cluster import Cluster
 from ..discovery import discover
 from ..execute import images, marks, waves
@@ -45,7 +46,9 @@ def place(cluster: Cluster, requests: dict[str, Keys]) -> Job[None]:
     # A batch of which nothing can be done leaves no record, even if a partial result is allowed.
     if plan["complete"] or plan["waves"]:
         shared_rules.record(cluster)
+        placement.take_over()
     yield from waves.carry_out(cluster, goal)
+    placement.tell()
     if cluster.progress.done:
         shared_rules.record(cluster)  # a group that has left the inventory goes with its last member
 
@@ -55,6 +58,8 @@ class _Placement:
         self._cluster, self._requests = cluster, requests
         self._changes = Changes()
         self._resized: set[str] = set()
+        self._moved: set[str] = set()  # in any of its plans
+        self._described: dict[str, InstanceRecord] = {}
 
     def plan(self) -> Plan:
         cluster = self._cluster
@@ -62,17 +67,40 @@ class _Placement:
         _check_against_ledger(cluster, self._requests)
         _drop_missing(cluster, self._requests)
         self._changes = gather(cluster, self._requests)
-        cluster.progress.changes = self._changes.differences
+        differences, moved = self._changes.differences, self._changes.moved
+        self._moved.update(moved)
+        storages = {
+            name: {**differences.get(name, {}), "storage": one["facts"]["storage"]} for name, one in moved.items()
+        }
+        cluster.progress.changes, cluster.progress.devices = differences | storages, self._changes.devices
         try:
-            plan = api.plan_placement(view.for_planning(cluster), self._changes.differences, **cluster.options.planner)
+            plan = api.plan_placement(_after_disk_moves(cluster, moved), differences, **cluster.options.planner)
         except InputError as error:
             raise InputError(error.path.replace("requests", "quorate_instances", 1), error.problem) from None
+        plan = _with_resizes(plan, self._changes.devices)
         self._resized = {step["instance"] for step in steps_of(plan) if step["action"] == "resize"}
         _report_dropouts(cluster)
-        return self._with_updates(with_unplaced(plan, self._changes.refused))
+        plan = self._with_updates(with_unplaced(plan, self._changes.refused))
+        moves = [step_in_place("move_disks", name, record["host"]) for name, record in sorted(moved.items())]
+        return {**plan, "waves": [moves, *plan["waves"]]} if moves else plan
+
+    def take_over(self) -> None:
+        for name, record in self._described.items():
+            self._cluster.snapshot.instances.put(name, record)
+
+    def tell(self) -> None:
+        cluster = self._cluster
+        for reason, names in self._changes.unapplied.items():
+            cluster.progress.note(f"Not applied to {listed(names)}: {reason}.")
+        for name in sorted(self._moved):
+            record = self._changes.moved.get(name) if cluster.check else cluster.snapshot.instances.get(name)
+            if record and record["facts"]["storage"] == self._requests[name]["storage"]:
+                cluster.progress.note(_on_policies(cluster, name, record))
 
     def record_after(self, step: PlannedStep, record: InstanceRecord) -> InstanceRecord:
         action, request = step["action"], self._changes.asked.get(step["instance"])
+        if action == "move_disks":
+            return self._changes.moved[step["instance"]]
         if request is None or action not in _APPLY_POLICY:
             return record
         keys = {**record["keys"], **policy_of(request)}
@@ -90,15 +118,21 @@ class _Placement:
         handled = {step["instance"] for step in steps_of(plan) if step["action"] != "migrate"}
         handled.update(entry["instance"] for entry in plan["unplaced"])
         groups = shared_rules.merged(cluster)[0]
-        updates, blocked = [], []
+        updates, blocked, self._described = [], [], {}
         for name in sorted(self._changes.asked.keys() & cluster.snapshot.instances.keys() - handled):
-            record, blocker = cluster.snapshot.instances[name], cluster.blockers.get(name)
+            record = self._changes.moved.get(name) or cluster.snapshot.instances[name]
+            blocker = cluster.blockers.get(name)
             step = step_in_place("update", name, plan["assignments"].get(name, record["host"]))
             after, guest = self.record_after(step, record), cluster.guest_of(record)
             if blocker and blocker.kind == "missing":
                 blocked.append(unplaced(name, blocker.message))
             elif guest and not blocker:
-                if after != record or not marks.says(guest, marks.content(name, after, groups)):
+                bare = _as_adopted(after, guest)
+                if name in self._changes.moved:
+                    updates += [step] * (after != record)
+                elif record in (after, bare) and marks.says(guest, marks.content(name, bare, groups)):
+                    self._described[name] = after
+                elif after != record or not marks.says(guest, marks.content(name, after, groups)):
                     updates.append(step)
             elif (after["keys"], after["state"]) != (record["keys"], record["state"]):
                 reason = blocker.message if blocker else view.why_out_of_reach(cluster, record["host"])
@@ -106,6 +140,45 @@ class _Placement:
         over_quota = not plan["waves"] and any(one["reason"].startswith("Over the quota") for one in plan["unplaced"])
         all_waves = [*plan["waves"], updates] if updates and not over_quota else plan["waves"]
         return with_unplaced({**plan, "waves": all_waves}, blocked)
+
+
+def _as_adopted(record: InstanceRecord, guest: Guest) -> InstanceRecord:
+    """A request that only describes an adopted guest takes no step. The ledger alone notes the owner and the spec."""
+    keys = {key: value for key, value in record["keys"].items() if key != "spec" or "hardware" not in guest}
+    return {**record, "inventory": None, "keys": keys}
+
+
+def _after_disk_moves(cluster: Cluster, moved: dict[str, InstanceRecord]) -> PlainFleet:
+    fleet = view.for_planning(cluster)
+    for entry in fleet["instances"]:
+        if record := moved.get(entry["name"]):
+            for key in disk_moves.FOLLOWING:
+                entry.pop(key, None)
+            entry |= {key: record["keys"][key] for key in disk_moves.FOLLOWING if key in record["keys"]}
+            entry["storage"] = record["facts"]["storage"]
+    return fleet
+
+
+def _with_resizes(plan: Plan, names: Collection[str]) -> Plan:
+    """Only a resize changes devices. It takes the place of an update, and comes before a rebuild."""
+    due = set(names) - {step["instance"] for step in steps_of(plan) if step["action"] == "resize"}
+
+    def as_resize(step: PlannedStep, action: str) -> PlannedStep | None:
+        return {**step, "action": "resize"} if step["action"] == action and step["instance"] in due else None
+
+    all_waves = []
+    for wave in plan["waves"]:
+        before = [resize for step in wave if (resize := as_resize(step, "rebuild"))]
+        all_waves += [*([before] if before else []), [as_resize(step, "update") or step for step in wave]]
+    return {**plan, "waves": all_waves}
+
+
+def _on_policies(cluster: Cluster, name: str, record: InstanceRecord) -> str:
+    drain = "stops" if record["keys"].get("on_drain") == "stop" else "migrates"
+    fate = "is restarted on another" if is_restartable(record) else "stays down"
+    text = f"On {record['facts']['storage']}, a drain {drain} {name}, and if its host dies it {fate}."
+    variables = guest["hardware"]["variables"] if (guest := cluster.guest_of(record)) else None
+    return f"{text} Its UEFI variables stay in {variables}." if variables else text
 
 
 def _is_absent(request: Keys) -> bool:

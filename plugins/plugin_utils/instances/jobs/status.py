@@ -47,7 +47,7 @@ def status(cluster: Cluster) -> Job[None]:
     of_hosts = [*findings.of_hosts(cluster), *findings.of_records(cluster)]
     unchecked = [finding("master_unchecked", name, f"{name}: {why}") for name, why in votes.unchecked.items()]
     of_voters = [*of_masters(votes.verdicts), *unchecked, *votes.findings]
-    found = with_fixes([*audit, *of_instances, *of_hosts, *of_voters, *heal.findings])
+    found = with_fixes([*audit, *of_instances, *findings.of_specs(cluster), *of_hosts, *of_voters, *heal.findings])
     for note in (*votes.notes, *heal.notes):
         progress.note(note)
     progress.problems += votes.errors

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ...status.findings import Finding, finding
 from ...words import counted, listed
+from .. import specs
 from ..cluster import Cluster
 from . import host_records, states, view
 
@@ -53,6 +54,12 @@ def of_instances(cluster: Cluster) -> Iterator[Finding]:
             what = blocker.message.rpartition("; ")[0] if blocker.kind in _MENDED_BY_KIND else blocker.message
             yield finding(_KINDS_BY_BLOCKER[blocker.kind], name, f"{name}: {what}")
     yield from _stale_copies(cluster)
+
+
+def of_specs(cluster: Cluster) -> Iterator[Finding]:
+    for name, record in cluster.snapshot.instances.items():
+        if differences := specs.drift(cluster, name, record):
+            yield finding("drift", name, f"{name} differs from its spec: {'; '.join(differences)}")
 
 
 def _on_state(cluster: Cluster, name: str, host: str, now: states.GuestState) -> str:

@@ -151,7 +151,7 @@ def test_a_scsi_pool_is_shared_only_over_fibre_channel(adapter, shared):
 def test_text_stays_text(name, remark):
     definition = guest()
     template.identify(definition, name, UUID)
-    template.add_disk(definition, Folder("/x", False, 1), f"/x/{name}", "raw")
+    template.add_disk(definition, template.disk_element(Folder("/x", False, 1), f"/x/{name}", "raw"))
     template.add_nic(definition, {"bridge": name})
     definition.update_metadata({"mark": {remark: remark}})
     again = Definition(str(definition))

@@ -11,7 +11,7 @@ from ansible_collections.quorate.cluster.plugins.module_utils.errors import Quor
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.base import Locked
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import disks, portable, state_files
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.definition import Definition
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.disk_builder import DiskBuilder
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.disk_builder import DiskBuilder, NewDisk
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.mobility import Mobility, space_needed
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.storage import (
     access,
@@ -79,10 +79,9 @@ def test_only_a_new_disk_that_root_cannot_read_is_said_to_have_no_backing_file(h
     squashed, readable, given = (str(tmp_path / name) for name in ("squashed", "readable", "given"))
     builder = DiskBuilder(host("h1")._context, ORDER | {"op": "create", "instance": {"disk_gb": 1}}, "local")
     builder.made += [squashed, readable]
-    definition = guest(*map(disk_at, (squashed, readable, given)))
     monkeypatch.setattr(os, "access", lambda path, mode: path == readable)
-    builder.end_unreadable_chains(definition)
-    assert [source.get("file") for source in definition.devices("disk[backingStore]/source")] == [squashed]
+    elements = {name: builder.element(NewDisk(None, name, "raw")) for name in (squashed, readable, given)}
+    assert [name for name, element in elements.items() if element.find("backingStore") is not None] == [squashed]
 
 
 def test_a_denial_is_not_read_as_missing(host, disk, monkeypatch):

@@ -108,6 +108,11 @@ class HostStorage:
             raise QuorateError(f"no disk can be made in pool {storage}: {obstacle}")
         return store
 
+    def store_for_seeds(self, storage: str) -> Store:
+        """A seed is too small for a logical volume."""
+        store = self.store_for_new_disks(storage)
+        return Folder(DEFAULT_FOLDER, False, self._timeout) if storage == "local" and not store.folder else store
+
     def store_of(self, name: str, pool: Pool | None = None) -> Store | None:
         """That of a disk. None for a device that is no logical volume."""
         pool = pool or self.pools.sharing(name)

@@ -93,10 +93,18 @@ def format_blank(path: str, kind: str, capacity: int, timeout: float) -> None:
     _qemu_img(["create", "-q", "-f", kind, path, str(capacity)], timeout, write=Location(path))
 
 
-def copy(source: Location, source_kind: str, target: Location, kind: str, timeout: float) -> None:
+def copy(
+    source: Location, source_kind: str, target: Location, kind: str, timeout: float, bandwidth: int | None = None
+) -> None:
     """Into a new disk, which reads as zeros and is at least as large. The copy needs no backing file."""
     options = ["-n", "--target-is-zero", "-t", "writeback", "-f", source_kind, "-O", kind]
+    options += ["-r", f"{bandwidth}M"] if bandwidth else []
     _qemu_img(["convert", *options, source.name, target.name], timeout, read=source, write=target)
+
+
+def compare(source: Location, source_kind: str, target: Location, kind: str, timeout: float) -> None:
+    """Raises unless a guest would read the same from both."""
+    _qemu_img(["compare", "-f", source_kind, "-F", kind, source.name, target.name], timeout, read=source, write=target)
 
 
 def copy_bytes(source: str, target: str) -> None:

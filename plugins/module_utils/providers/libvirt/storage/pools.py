@@ -57,6 +57,10 @@ class Disk(NamedTuple):
         return self.element.get("device") in ("cdrom", "floppy")
 
     @property
+    def is_shareable(self) -> bool:
+        return self.element.find("shareable") is not None
+
+    @property
     def is_optional(self) -> bool:
         """libvirt starts or moves the guest with the drive empty, where the medium is missing."""
         return self.is_removable and attribute(self.element, "source", "startupPolicy") == "optional"

@@ -61,6 +61,7 @@ def _report(storage: HostStorage, pool: Pool) -> PoolReport:
             access.attempt(access.open_and_close, pool.folder, os.O_RDONLY)
         found = access.attempt(os.stat, pool.folder)
         report["inode"], report["clock"] = found.st_ino, found.st_ctime_ns
+        report["free"] = usage.f_bavail * usage.f_frsize
         if storage.pools.mount_of(pool.folder).is_local:
             report["identity"] = f"{usage.f_fsid:x}/{found.st_ino}"
             report["empty"] = not access.attempt(os.listdir, pool.folder)
