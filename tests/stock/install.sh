@@ -16,6 +16,7 @@ build() {
 }
 
 ((EUID == 0)) || { echo "The stock lab needs root: it installs packages and makes namespaces" >&2; exit 1; }
+"$HERE/../lab/install.sh" # for its Linux guest
 "$HERE/../lab/packages.sh" "$HERE/packages.txt"
 mkdir -p "$CACHE"
 CACHE=$(readlink -f "$CACHE")
