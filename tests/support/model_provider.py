@@ -9,6 +9,9 @@ from dataclasses import dataclass, field
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.base import ACTIONS, Provider
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.provider import LibvirtProvider
+
+from . import model_hardware
 
 SIZES = ("vcpus", "memory_mb", "disk_gb")
 
@@ -17,6 +20,8 @@ SIZES = ("vcpus", "memory_mb", "disk_gb")
 class Machine:
     guests: dict = field(default_factory=dict)
     disks: dict = field(default_factory=dict)  # the last write that each copy holds, by UUID
+    images: set = field(default_factory=set)
+    offers: list = field(default_factory=lambda: ["bridge:br0", "bridge:br1", "ability:make disks in pool nfs"])
     to_remove: set = field(default_factory=set)
     boots: int = 0
     on: bool = True
@@ -36,6 +41,7 @@ class World:
     def __init__(self, names):
         self.machines = {name: Machine() for name in names}
         self.shared = {}
+        self.images = set()  # in the shared pool
         self.last_write = {}
 
     def disks_of(self, machine, guest):
@@ -80,6 +86,9 @@ class ModelProvider(Provider):
     ABILITIES = frozenset(ACTIONS)
     world: World
 
+    compare = staticmethod(LibvirtProvider.compare)
+    spec_of = staticmethod(LibvirtProvider.spec_of)
+
     @staticmethod
     def check_spec(instance, place, creating=False):
         return dict(instance.get("spec") or {})
@@ -91,7 +100,7 @@ class ModelProvider(Provider):
     def observe(self):
         if self.here.fault:
             raise QuorateError(self.here.fault)
-        host = {"vcpus": 8, "memory_mb": 8192, "arch": "x86_64", "storage": ["nfs"], "offers": []}
+        host = {"vcpus": 8, "memory_mb": 8192, "arch": "x86_64", "storage": ["nfs"], "offers": list(self.here.offers)}
         host["networks"] = ["192.0.2.0/24"]
         guests = [_describe(uuid, guest) for uuid, guest in self.here.guests.items()]
         return {"host": host, "left_disk_gb": 0, "guests": guests, **self.here.told}
@@ -114,6 +123,7 @@ class ModelProvider(Provider):
         del self.world.shared[order["uuid"]]
         guest["definition"]["storage"] = storage
         guest["built"] = order["instance"]
+        model_hardware.build(guest["definition"], order)
         self.world.disks_of(self.here, guest)[order["uuid"]] = 0
         self._finish(order)
 
@@ -144,13 +154,36 @@ class ModelProvider(Provider):
         self.here.guests[order["uuid"]].update(mark=order["mark"], autostart=order["autostart"])
 
     def resize(self, order):
-        sizes = {key: order["instance"][key] for key in SIZES if key in order["instance"]}
-        self.here.guests[order["uuid"]]["definition"].update(sizes)
+        definition = self.here.guests[order["uuid"]]["definition"]
+        definition.update({key: order["instance"][key] for key in ("vcpus", "memory_mb")})
+        for change in order.get("devices", ()):
+            model_hardware.apply(definition, change)
         self.mark(order)
 
     def rebuild(self, order):
-        self.here.guests[order["uuid"]]["built"] = order["instance"]
+        guest = self.here.guests[order["uuid"]]
+        guest["built"] = order["instance"]
+        model_hardware.seed(guest["definition"], order)
         self.resize(order)
+
+    def copy_disks(self, order):
+        self.here.guests[order["uuid"]]["copies_in"] = order["storage"]
+
+    def switch_disks(self, order):
+        uuid, guest = order["uuid"], self.here.guests[order["uuid"]]
+        last_write = self.world.disks_of(self.here, guest).pop(uuid)
+        guest["definition"]["storage"] = guest.pop("copies_in")
+        self.world.disks_of(self.here, guest)[uuid] = last_write
+        if "mark" in self.here.failing:
+            raise QuorateError(self.here.failing["mark"])
+        self.mark(order)
+
+    def import_image(self, order):
+        pool = order["instance"]["storage"]
+        (self.world.images if pool else self.here.images).add(order["instance"]["image"])
+
+    def meets(self, need):
+        return need.removeprefix("path:") in self.world.images | self.here.images or super().meets(need)
 
     def delete(self, order):
         if guest := self.here.guests.pop(order["uuid"], None):
@@ -188,6 +221,7 @@ class ModelProvider(Provider):
 
     def discard(self, order):
         uuid, here = order["uuid"], self.here
+        here.guests.get(uuid, {}).pop("copies_in", None)
         if uuid in here.to_remove and uuid not in here.guests:
             del here.disks[uuid]
         here.to_remove.discard(uuid)
@@ -212,6 +246,7 @@ def _describe(uuid, guest):
         "live_limits": {"vcpus": 4, "memory_mb": 4096},
         "mark": copy.deepcopy(guest["mark"]),
         "cargo": [{"kind": "disk", "path": f"/{uuid}"}] if definition["storage"] == "local" else [],
+        "hardware": {**model_hardware.describe(uuid, definition), **guest.get("hardware", {})},
         "definition": json.dumps(definition, sort_keys=True),
         **guest.get("told", {}),
     }

@@ -65,6 +65,7 @@ class Simulation:
         self.vars = {"provider": "model", "ledger": str(self.ledger_path), "inventory": "main", **variables}
         self.on_event = lambda what: None
         self.on_hook = lambda hook, host, errand: None
+        self.on_download = lambda host, arguments: {}
         self.fence_works = True
         self.fenced = []
         self.groups = {}
@@ -95,6 +96,8 @@ class Simulation:
             state = call["arguments"]["state"]
             return {} if state == "validate" else self._watched("fence", self._switch)(name, state)
         machine = self.machines[name]
+        if machine.on and not machine.cut and call["module"] == "ansible.builtin.get_url":
+            return self.on_download(name, call["arguments"])
         if machine.on and not machine.cut:
             boot = str(machine.boots)
             with patch.object(agent, "boot_id", lambda: boot), patch.object(stamp, "boot_id", lambda: boot):

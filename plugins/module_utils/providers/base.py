@@ -24,6 +24,7 @@ ACTIONS = {
     "restart": "restart a dead host's instances on another host",
     "resize": "resize instances",
     "move_disks": "move disks to another pool",
+    "import_image": "take images from a URL",  # no step of its own, but a part of a create or a rebuild
     "rebuild": "rebuild instances",
     "delete": "delete instances",
     "start": "start instances",
@@ -43,7 +44,7 @@ OPERATIONS = {
     "switch_disks": ("move_disks",),
     "rebuild": ("rebuild",),
     "delete": ("delete",),
-    "import_image": ("create", "rebuild"),
+    "import_image": ("import_image",),
     "receive": ("migrate",),
     "send": ("migrate",),
     "arrive": ("migrate",),

@@ -6,9 +6,10 @@ import json
 from support.agent import Agent
 from support.checkout import COLLECTIONS
 
-# With `last_change`, the process dies just before it would write a record, remove a file or run a program once more.
+# With `last_change`, the process dies just before it would once more write a record, remove a file, run a program, or
+# have libvirt pause, resume, mirror or attach something.
 # With `squashed`, it gives up CAP_CHOWN, CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH and CAP_FOWNER.
-_SERVE = f"""import ctypes, itertools, json, os, sys
+_SERVE = f"""import ctypes, itertools, json, libvirt, os, sys
 sys.path.insert(0, {str(COLLECTIONS)!r})
 from ansible_collections.quorate.cluster.plugins.module_utils.host.agent import handle
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.registry import PROVIDERS
@@ -21,9 +22,12 @@ if request.pop("squashed"):
     sets[0], sets[1] = sets[0] & ~15, sets[1] & ~15
     assert ctypes.CDLL(None).capset(header, sets) == 0
 def watch(event, arguments):
-    if event in ("os.rename", "os.remove", "os.symlink", "subprocess.Popen") and next(changes) == last:
+    if event in ("os.rename", "os.remove", "os.symlink", "subprocess.Popen", "libvirt") and next(changes) == last:
         os._exit(9)
 sys.addaudithook(watch)
+for name in ("attachDeviceFlags", "blockCopy", "blockJobAbort", "resume", "suspend"):
+    call = getattr(libvirt.virDomain, name)
+    setattr(libvirt.virDomain, name, lambda *given, call=call: sys.audit("libvirt") or call(*given))
 json.dump(handle(request, PROVIDERS), sys.stdout)"""
 
 

@@ -28,6 +28,8 @@ echo "boot=$(cat /proc/sys/kernel/random/boot_id)"
 echo "vcpus=$(grep -c ^processor /proc/cpuinfo)"
 echo "memory_mb=$(awk '/MemTotal/ {print int($2 / 1024)}' /proc/meminfo)"
 echo "disk_gb=$(($(cat /sys/block/vda/size) / 2097152))"
+echo "further_gb=$(cat /sys/block/vd[b-z]/size | awk '$1 >= 2097152 {printf "%s", $1 / 2097152}')"
+echo "nics=$(ls -d /sys/class/net/eth* | wc -l)"
 echo "word=$(dd if=/dev/vda bs=512 skip=65536 count=1 2>/dev/null | tr -d '\0')"
 END
 printf '#!/bin/sh\npoweroff -f\n' >/etc/acpi/PWRF/00000080

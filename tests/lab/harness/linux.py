@@ -53,7 +53,7 @@ class LinuxGuest:
         self._lab, self._url = lab, f"http://{address}/cgi-bin/ask"
 
     def ask(self, timeout=240):
-        """Waits for its name, release, boot, vcpus, memory_mb, disk_gb, and the word on its disk."""
+        """Waits for its name, release, boot, vcpus, memory_mb, disk_gb, further_gb, nics, and the word on its disk."""
         return self.write("", timeout)
 
     def write(self, word, timeout=240):

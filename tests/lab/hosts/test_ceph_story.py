@@ -1,4 +1,4 @@
-"""Guests on Ceph, with nothing in the inventory about it: made, grown, moved, rescued, rebuilt and deleted."""
+"""Guests on Ceph, with nothing in the inventory about it: made, grown, taken out and back, moved, rescued, rebuilt and deleted."""
 
 import json
 
@@ -39,6 +39,14 @@ def test_the_life_of_guests_on_ceph(make_lab):
     lab.job("place").succeeded()
     assert (size_of("web"), size_of("db")) == (2, 3)
     assert f"Capacity:       {2 * GIB}" in lab.on("h1", "virsh domblkinfo web vda").stdout
+
+    process = lab.on("h1", "virsh domid web").stdout
+    for storage, images in (("local", 1), ("ceph", 4)):
+        asked["web"]["storage"] = asked["db"]["storage"] = storage
+        lab.job("place", confirm="db,web").succeeded()
+        assert len(ceph.images()) == images == 5 - len(lab.files("h1", "/var/lib/libvirt/images"))
+    assert lab.on("h1", "virsh domid web").stdout == process and (size_of("db"), len(images_of("web"))) == (3, 2)
+    assert ceph.admin(f"rbd export vms/{images_of('db')[0]} - | head -c 1M | cmp - {lab.folder}/base.img") == ""
 
     lab.job("drain", target="h1").succeeded()
     assert web.moved_live("h1", "h2") and db.defined_on() == ["h2"]

@@ -56,6 +56,10 @@ def small(**spec):
     return {"vcpus": 1, "memory_mb": 64, "image": "counter.img", "spec": spec}
 
 
+def root_disk_of(size_gb):
+    return [{"op": "grow_disk", "device": "vda", "capacity": size_gb * 2**30}]
+
+
 def test_a_create_keeps_text_as_text_and_a_delete_takes_only_what_was_made(lab, h1):
     theirs = f"{IMAGES}/their, <disk>.img"
     write_counter_image(lab.path("h1", theirs))
@@ -74,7 +78,7 @@ def test_a_create_keeps_text_as_text_and_a_delete_takes_only_what_was_made(lab, 
     assert (seen["name"], seen["mark"], seen["state"], seen["disk_gb"]) == (guest["name"], mark, "running", 3)
     assert (observation["left_disk_gb"], len(lab.files("h1", IMAGES))) == (1, 4)
     assert "52:54:00:ab:cd:ef" in seen["definition"] and "hush" not in str(observation)
-    assert "never shrinks" in h1.attempt("resize", guest, instance=instance | {"disk_gb": 2})["error"]
+    assert "never shrinks" in h1.attempt("resize", guest, instance=instance, devices=root_disk_of(1))["error"]
     assert "give memory back" in h1.attempt("resize", guest, instance=instance | {"memory_mb": 48}, timeout=1)["error"]
 
     forced = f"{guest['name']} did not shut down within 0 s, and was forced off on h1."
@@ -231,7 +235,7 @@ def test_disks_are_made_and_removed_where_root_is_squashed(lab):
     h1.do("create", guest, instance=instance)
     assert sorted(file.suffix for file in pool.iterdir()) == [".fd", ".iso", ".qcow2"]
     assert {file.stat().st_uid for file in pool.iterdir()} == {pool.stat().st_uid}
-    h1.do("resize", guest, instance=instance | {"disk_gb": 2})
+    h1.do("resize", guest, instance=instance, devices=root_disk_of(2))
     h1.do("start", guest)
     observation = h1.observe()
     assert [(one["storage"], one["disk_gb"], one["cargo"]) for one in observation["guests"]] == [("nfs", 2, [])]

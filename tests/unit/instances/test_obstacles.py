@@ -5,6 +5,7 @@ import pytest
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import Refusal
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.base import Locked
 from ansible_collections.quorate.cluster.plugins.plugin_utils.instances.execute import executor
+from support.model_hardware import disk
 from support.simulation import vm
 
 GIB = 2**30
@@ -88,12 +89,13 @@ def test_the_plan_chooses_the_host_with_room(placed):
     assert placed.where() == {"a": "h3"}
 
 
-@pytest.mark.parametrize(("key", "change"), [("no_growth", {"disk_gb": 9}), ("no_rebuild", {"image": "new"})])
-def test_what_its_storage_cannot_do_is_refused_in_the_plan(sim, key, change):
-    asked = vm("a", disk_gb=1, image="old")
+@pytest.mark.parametrize("change", [{"disk_gb": 9}, {"image": "new"}])
+def test_what_its_storage_cannot_do_is_refused_in_the_plan(sim, change):
+    asked, reason = vm("a", disk_gb=1, image="old"), "the volume group is shared"
     sim.play("place", instances=[asked]).succeeded()
-    sim.guest("a")["told"] = {key: "the volume group is shared"}
-    sim.play("place", instances=[asked | change], confirm="a", check=True).failed("the volume group is shared")
+    sim.guest("a")["told"] = {"no_rebuild": reason}
+    sim.guest("a")["hardware"] = {"disks": [disk("vda", 1, no_growth=reason)]}
+    sim.play("place", instances=[asked | change], confirm="a", check=True).failed(reason)
 
 
 def test_status_reports_a_changed_definition_until_a_job_keeps_it(placed):

@@ -50,7 +50,7 @@ def _definition(order: Order, old: Definition | None) -> Definition:
 class ProcessProvider(Provider):
     NAME = "process"
     MODULE = "_host_process"
-    ABILITIES = frozenset(ACTIONS)
+    ABILITIES = frozenset(ACTIONS) - {"import_image", "move_disks"}
 
     @staticmethod
     def check_spec(instance: Mapping[str, Any], path: str, creating: bool = False) -> Keys:

@@ -10,7 +10,8 @@ from ....module_utils.host.protocol import Keys
 from ...config import table
 from ...engine.job import Context, Job
 from ...engine.result import Result
-from ...fleet.model import Group, Instance
+from ...fleet import canonical
+from ...fleet.model import Instance
 from ...state.records import InstanceRecord
 from ...status.reporting import output
 from ...words import counted, listed
@@ -22,7 +23,6 @@ from ..runner import run_job
 from .targets import check_instances
 
 _DEFAULTS = {field.name: field.default for field in fields(Instance)}
-_GROUP_DEFAULTS = {**{field.name: field.default for field in fields(Group)}, "scope": "host", "project": "default"}
 
 
 def run(context: Context) -> Job[Result]:
@@ -38,11 +38,7 @@ def export(cluster: Cluster) -> Job[None]:
     records = _chosen(cluster)
     instances = {name: _request(cluster, record) for name, record in records.items()}
     names = sorted({group for request in instances.values() for group in request.get("groups", ())})
-    groups = {
-        name: _short(cluster.snapshot.groups[name]["keys"], _GROUP_DEFAULTS)
-        for name in names
-        if name in cluster.snapshot.groups
-    }
+    groups = {name: _group(cluster.snapshot.groups[name]["keys"]) for name in names if name in cluster.snapshot.groups}
     path, text = Path(destination).expanduser().absolute(), variables_file.text_of(instances, groups)
     is_new = not path.is_file() or path.read_bytes() != text.encode()
     if is_new and path.is_file() and path.stat().st_size and not overwrite:
@@ -89,6 +85,11 @@ def _request(cluster: Cluster, record: InstanceRecord) -> Keys:
     recorded = {key: value for key, value in keys.get("spec", {}).items() if key in ("command", "virt_install_args")}
     request["spec"] = described | recorded
     return {key: value for key, value in request.items() if value not in (None, {})}
+
+
+def _group(keys: Keys) -> Keys:
+    policy = {"policy": keys["policy"]}
+    return policy | _short(keys, canonical.groups({"group": policy}, "group", None)["group"])
 
 
 def _short(keys: Keys, defaults: Keys) -> Keys:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import cast
 
 from ....module_utils.errors import InputError
-from ....module_utils.host.protocol import Guest, Keys
+from ....module_utils.host.protocol import Guest, Keys, MarkContent
 from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...planning import api
@@ -127,12 +127,12 @@ class _Placement:
             if blocker and blocker.kind == "missing":
                 blocked.append(unplaced(name, blocker.message))
             elif guest and not blocker:
-                bare = _as_adopted(after, guest)
+                content = marks.content(name, after, groups)
                 if name in self._changes.moved:
                     updates += [step] * (after != record)
-                elif record in (after, bare) and marks.says(guest, marks.content(name, bare, groups)):
+                elif _is_only_described(guest, record, after, content):
                     self._described[name] = after
-                elif after != record or not marks.says(guest, marks.content(name, after, groups)):
+                elif after != record or not marks.says(guest, content):
                     updates.append(step)
             elif (after["keys"], after["state"]) != (record["keys"], record["state"]):
                 reason = blocker.message if blocker else view.why_out_of_reach(cluster, record["host"])
@@ -142,10 +142,18 @@ class _Placement:
         return with_unplaced({**plan, "waves": all_waves}, blocked)
 
 
-def _as_adopted(record: InstanceRecord, guest: Guest) -> InstanceRecord:
-    """A request that only describes an adopted guest takes no step. The ledger alone notes the owner and the spec."""
-    keys = {key: value for key, value in record["keys"].items() if key != "spec" or "hardware" not in guest}
-    return {**record, "inventory": None, "keys": keys}
+def _is_only_described(guest: Guest, record: InstanceRecord, after: InstanceRecord, content: MarkContent) -> bool:
+    """A request for a guest as it is, such as export writes, takes no step. The ledger notes its spec and first owner."""
+
+    def without_spec(keys: Keys) -> Keys:
+        return {key: value for key, value in keys.items() if key != "spec" or "hardware" not in guest}
+
+    if not (mark := guest["mark"]):
+        return False
+    rules, owner = without_spec(after["keys"]), after["inventory"]
+    recorded = {**record, "inventory": record["inventory"] or owner, "keys": without_spec(record["keys"])}
+    marked = {**mark, "inventory": mark["inventory"] or owner, "instance": without_spec(mark["instance"])}
+    return recorded == {**after, "keys": rules} and marked == {**marked, **content, "instance": rules}
 
 
 def _after_disk_moves(cluster: Cluster, moved: dict[str, InstanceRecord]) -> PlainFleet:

@@ -52,7 +52,7 @@ def test_a_spec_has_one_plain_spelling(typed, clean):
         ({"virt_install_args": "--graphics vnc,password=hush"}, {}, "they hold a password"),
         ({"virt_install_args": "--name=other"}, {}, "--name cannot be given"),
         ({}, {"image": None}, "nothing to boot from"),
-        ({}, {"image": "https://example.org/x.img"}, "is not on the hosts"),
+        ({}, {"image": "images/debian.qcow2"}, "is not on the hosts"),
     ],
 )
 def test_a_bad_spec_is_named(spec, instance, words):

@@ -83,7 +83,8 @@ def _by_size(entries: list[Keys], disks: list[DiskReport]) -> Pairing:
     changed = [disk for entry, disk in in_order if entry["size_gb"] != size_gb(disk)]
     if len(entries) == len(disks) and len(changed) == len(equal.unlisted):
         return Pairing(in_order, [], [])
-    if len(equal.new) == len(equal.unlisted) == 1 and is_clear:
+    may_be_in_order = len(entries) == len(disks) and all(entry["size_gb"] >= size_gb(disk) for entry, disk in in_order)
+    if len(equal.new) == len(equal.unlisted) == 1 and is_clear and not may_be_in_order:
         return Pairing([*equal.pairs, (equal.new[0], equal.unlisted[0])], [], [])
     has = ", ".join(f"{disk['target']} of {size_gb(disk)} GiB" for disk in disks)
     raise Refusal(
