@@ -27,7 +27,7 @@ def serve(lab, folder):
 
 
 def type_in(lab, line):
-    environment = {**playbook.environment(lab.story), **lab.ansible_environment}
+    environment = {**playbook.environment(lab.story), **lab.ansible_environment, "ANSIBLE_CALLBACK_PLUGINS": ""}
     command = [lab.folder / "enter", "env", "-C", lab.story, "bash", "-ec", line]
     done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     print(line, done.stdout, done.stderr, sep="\n")

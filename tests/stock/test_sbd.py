@@ -62,7 +62,7 @@ def test_a_host_with_no_bmc_is_fenced_and_its_guest_restarts(lab):
 
     # Hung, it reads nothing. An earlier try has left the message, so the agent says "Already OFF" at once.
     before = boots(lab, "h1")
-    play = lab.story / "off.json"
+    play = lab.story / "off.yml"
     task = {"quorate.cluster.fence": {"agent": "fence_sbd", "options": {**options, "plug": "h1"}}}
     leave_message = {"ansible.builtin.shell": f"timeout 3 sbd -d {DISK} message h1 off; test $? = 124"}
     hang = {"ansible.builtin.shell": "kill -STOP $(pgrep -x sbd)", "delegate_to": "h1"}

@@ -94,7 +94,7 @@ class HostPools:
         for folder in reversed(missing):
             folder.mkdir()
         try:
-            self._connection.storagePoolCreateXML(definitions.pool_xml(name, pool))
+            started = self._connection.storagePoolCreateXML(definitions.pool_xml(name, pool))
         except libvirt.libvirtError:
             if secret:
                 secret.undefine()
@@ -102,7 +102,7 @@ class HostPools:
                 for folder in missing:
                     folder.rmdir()
             raise
-        self._connection.storagePoolDefineXML(definitions.pool_xml(name, pool)).setAutostart(1)
+        self._connection.storagePoolDefineXML(started.XMLDesc()).setAutostart(1)
 
     def _needs_key(self, name: str, pool: RbdPool) -> bool:
         secret = self._secret(pool["secret_uuid"])

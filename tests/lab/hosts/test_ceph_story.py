@@ -1,4 +1,4 @@
-"""Guests on Ceph, with nothing in the inventory about it: made, grown, taken out and back, moved, rescued, rebuilt and deleted."""
+"""Guests on Ceph, with nothing in the inventory about it: from their creation to their deletion."""
 
 import json
 

@@ -13,8 +13,8 @@ def test_adopt_export_move_and_outlive_the_host(make_lab):
     lab = make_lab(hosts=2)
     for host in lab.hosts:
         lab.host_vars[host]["quorate_libvirt"]["shutdown_timeout"] = 0
-    mail = lab.guest("mail", "h1", shared=False, devices=NIC, start=False).start_slow_to_move("h1")
-    lab.on("h1", "virsh autostart mail")
+    mail = lab.guest("mail", "h1", shared=False, devices=NIC, start=False)
+    lab.on("h1", f"head -c 6M /dev/urandom >>{mail.disk}; virsh autostart mail; virsh start mail")
     lab.job("adopt").succeeded()
 
     variables = lab.folder / "group_vars/quorate_hosts.yml"

@@ -143,7 +143,7 @@ class _Placement:
 
 
 def _is_only_described(guest: Guest, record: InstanceRecord, after: InstanceRecord, content: MarkContent) -> bool:
-    """A request for a guest as it is, such as export writes, takes no step. The ledger notes its spec and first owner."""
+    """A request for a guest as it is, such as export writes, takes no step. The ledger notes its spec and owner."""
 
     def without_spec(keys: Keys) -> Keys:
         return {key: value for key, value in keys.items() if key != "spec" or "hardware" not in guest}
