@@ -1,7 +1,7 @@
 ---
 namespace: quorate
 name: cluster
-version: 1.0.0
+version: 1.1.0
 description: Place, drain and evacuate KVM guests, and fail a master over by majority vote, with no control plane
 readme: README.md
 authors:

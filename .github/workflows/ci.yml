@@ -4,6 +4,8 @@ name: CI
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * 1"
 
 permissions:
   contents: read
@@ -16,12 +18,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - {core: "2.16", python: "3.10"}
-          - {core: newest, python: "3.13"}
+        # A change is tested on the oldest and the newest ansible-core. The weekly run takes those between too.
+        core: >-
+          ${{ fromJSON(github.event_name == 'schedule'
+          && '["2.16", "2.17", "2.18", "2.19", "2.20", "2.21", "newest"]' || '["2.16", "newest"]') }}
     container:
       # The lab needs Debian 12, and makes namespaces and mounts.
-      image: python:${{ matrix.python }}-bookworm
+      image: python:${{ contains(fromJSON('["2.16", "2.17"]'), matrix.core) && '3.10' || '3.13' }}-bookworm
       options: --privileged --init --tmpfs /tmp:exec
     env:
       PYTHON: /usr/bin/python3
@@ -29,6 +32,8 @@ jobs:
       CORE: ${{ matrix.core }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # a test runs the first release
       - name: Prepare the container
         run: |
           apt-get -qq update && apt-get -qq install -y python3-venv

@@ -92,6 +92,9 @@ role:
     [quorate_allow_partial, quorate_avoid, quorate_confirm, quorate_confirm_fenced, quorate_cross_cell,
      quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout, quorate_report,
      quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+  export:
+    [quorate_all_inventories, quorate_allow_partial, quorate_destination, quorate_observe_timeout, quorate_overwrite,
+     quorate_target]
   forget:
     [quorate_all_inventories, quorate_confirm, quorate_lease_wait, quorate_observe_timeout, quorate_step_timeout,
      quorate_target]
@@ -128,6 +131,7 @@ role:
     [quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_confirm, quorate_cross_cell, quorate_hooks,
      quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout, quorate_report,
      quorate_spare_for, quorate_step_timeout, quorate_strategy, quorate_target, quorate_waive]
+  prepare: [quorate_observe_timeout, quorate_step_timeout, quorate_target]
   quorate:
     [quorate_address_pools, quorate_cluster, quorate_enabled_policies, quorate_etcd, quorate_fence, quorate_flavors,
      quorate_groups, quorate_host, quorate_instance, quorate_instances, quorate_inventory, quorate_job,
@@ -137,6 +141,9 @@ role:
      quorate_keep_spare, quorate_lease_wait, quorate_max_moves, quorate_max_parallel, quorate_observe_timeout,
      quorate_repair_only, quorate_report, quorate_rest, quorate_spare_for, quorate_step_timeout, quorate_strategy,
      quorate_waive]
+  reboot:
+    [quorate_all_inventories, quorate_allow_partial, quorate_confirm, quorate_hooks, quorate_lease_wait,
+     quorate_observe_timeout, quorate_step_timeout, quorate_target, quorate_waive]
   restore:
     [quorate_all_inventories, quorate_allow_partial, quorate_avoid, quorate_bandwidth, quorate_cross_cell,
      quorate_hooks, quorate_keep_spare, quorate_lease_wait, quorate_max_parallel, quorate_observe_timeout,
@@ -151,12 +158,15 @@ role:
     [quorate_all_inventories, quorate_allow_partial, quorate_lease_wait, quorate_observe_timeout,
      quorate_step_timeout, quorate_target]
   status: [quorate_fail_on_findings, quorate_metrics, quorate_observe_timeout, quorate_report, quorate_spare_for]
+  stop:
+    [quorate_all_inventories, quorate_allow_partial, quorate_confirm, quorate_lease_wait, quorate_observe_timeout,
+     quorate_step_timeout, quorate_target]
   verify: [quorate_observe_timeout, quorate_probe_peers]
   watch: [quorate_cluster, quorate_watch, quorate_watch_ports]
 playbook:
-  [adopt, coordinates, drain, evacuate, forget, heal, ledger_copy, master_check, master_failover, master_init,
-   master_rejoin, master_switchover, migrate, pause, place, rebalance, restore, resume, rolling, start, status,
-   verify, watch]
+  [adopt, coordinates, drain, evacuate, export, forget, heal, ledger_copy, master_check, master_failover, master_init,
+   master_rejoin, master_switchover, migrate, pause, place, prepare, rebalance, reboot, restore, resume, rolling,
+   start, status, stop, verify, watch]
 inventory groups: [quorate_hosts, quorate_voters, quorate_watchers]
 variables:
   [quorate_accept_loss, quorate_address_pools, quorate_all_inventories, quorate_allow_partial, quorate_avoid,
@@ -166,11 +176,11 @@ variables:
    quorate_heal, quorate_hooks, quorate_host, quorate_instance, quorate_instances, quorate_inventory,
    quorate_keep_spare, quorate_lease_wait, quorate_ledger, quorate_libvirt, quorate_master, quorate_master_name,
    quorate_max_batch, quorate_max_moves, quorate_max_parallel, quorate_metrics, quorate_move, quorate_new_instance,
-   quorate_observe_timeout, quorate_override_quorum, quorate_overwrite, quorate_probe, quorate_probe_count,
-   quorate_probe_deadline, quorate_probe_peers, quorate_promotion, quorate_provider, quorate_quotas, quorate_reason,
-   quorate_repair_only, quorate_report, quorate_rest, quorate_result, quorate_source, quorate_spare_for,
-   quorate_state_dir, quorate_step_timeout, quorate_strategy, quorate_target, quorate_until, quorate_voter,
-   quorate_waive, quorate_watch, quorate_watch_ports]
+   quorate_observe_timeout, quorate_override_quorum, quorate_overwrite, quorate_pools, quorate_probe,
+   quorate_probe_count, quorate_probe_deadline, quorate_probe_peers, quorate_promotion, quorate_provider,
+   quorate_quotas, quorate_reason, quorate_repair_only, quorate_report, quorate_rest, quorate_result, quorate_source,
+   quorate_spare_for, quorate_state_dir, quorate_step_timeout, quorate_strategy, quorate_target, quorate_until,
+   quorate_voter, quorate_waive, quorate_watch, quorate_watch_ports]
 input keys:
   quorate_watch:
     [ansible_playbook, arguments, check, environment, folder, force, interval, inventory, name, run_timeout, state, user]
@@ -185,8 +195,8 @@ input keys:
      partition, priority, project, resources, resting, spec, state, sticky, storage, vcpus, where, zone]
   request:
     [address, arch, cell, count, cpu_features, disk, disk_gb, flavor, groups, home, host, hosts, hugepages_mb, image,
-     load, memory, memory_mb, move, name, near, needs, network, on_drain, on_failure, partition, priority, project,
-     resources, spec, state, sticky, storage, vcpus, where, zone]
+     image_checksum, load, memory, memory_mb, move, name, near, needs, network, on_drain, on_failure, partition,
+     priority, project, resources, spec, state, sticky, storage, vcpus, where, zone]
   flavor: [disk, disk_gb, hugepages_mb, memory, memory_mb, name, resources, vcpus]
   quota:
     [cores, group_members, groups, instances, memory, memory_mb, name, ram, resources, server_group_members,

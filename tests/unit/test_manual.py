@@ -11,6 +11,7 @@ from ansible_collections.quorate.cluster.plugins.plugin_utils.fleet.coordinate_e
 from ansible_collections.quorate.cluster.plugins.plugin_utils.instances import declared, options
 from ansible_collections.quorate.cluster.plugins.plugin_utils.master.settings import read_masters
 from ansible_collections.quorate.cluster.plugins.plugin_utils.planning import api
+from ansible_collections.quorate.cluster.plugins.plugin_utils.prepare.declared import read_pools
 from ansible_collections.quorate.cluster.plugins.plugin_utils.state import connect, etcd
 from support import manual, reference
 from support.checkout import ROOT
@@ -98,6 +99,7 @@ def check_variables(given, folder):
         (folder / path).touch()
     options.read_options(variables)
     declared.read_host(variables, declared.read_cluster(variables, [variables]).provider)
+    read_pools(given.get("quorate_pools"), "quorate_pools", {})
     connect.locate(variables)
     etcd._settings(variables)
     read_masters(variables)

@@ -16,6 +16,10 @@ argument_specs:
       quorate_destination:
         description: The file to write, on the controller. Required.
         type: str
+      quorate_allow_partial:
+        description: Do the safe part of a plan that cannot be complete, and exit 0.
+        type: raw
+        default: false
       quorate_all_inventories:
         description: Act on other inventories' instances too.
         type: raw

@@ -56,8 +56,8 @@ argument_specs:
         type: raw
         default: 2
       quorate_bandwidth:
-        description: The most MiB/s that each migration may use, as a whole number or a size such as V(100MiB).
-          No limit by default.
+        description: The most MiB/s that each migration or move of disks may use, as a whole number or a size
+          such as V(100MiB). No limit by default.
         type: raw
       quorate_report:
         description: With C(--check), a file in which to draw the plan as an HTML page.

@@ -1,9 +1,12 @@
 """`place` with a changed `storage`."""
 
+import json
 from contextlib import suppress
 
 import pytest
 
+from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
+from support.checkout import ROOT
 from support.model_hardware import GIB, disk
 from support.simulation import Killed, Simulation, kill, vm
 
@@ -123,3 +126,12 @@ def test_wherever_it_is_cut_short_one_copy_runs_on_its_newest_disk(tmp_path, sto
         guest = sim.guest("a")
         assert guest["running"] and guest["definition"]["storage"] != storage and "copies_in" not in guest
         assert sim.table("steps") == {} and ("sticky" in keys(sim)) == (storage == "nfs")
+
+
+def test_the_first_format_of_its_open_step_is_finished(tmp_path):
+    sim = adopted(tmp_path)
+    sim.world.shared[UUID], sim.guest("a")["definition"]["storage"] = sim.machines["h1"].disks.pop(UUID), "nfs"
+    with connect({"quorate_ledger": str(sim.ledger_path)}) as ledger:
+        ledger.swap("steps", {"a": json.loads((ROOT / "tests/formats/step-move-disks-1.json").read_text())}, {})
+    assert "move_disks of a is now finished" in sim.play("start").succeeded().text
+    assert (keys(sim), sim.guest("a")["autostart"]) == ({}, False)

@@ -7,8 +7,13 @@ from unittest.mock import Mock
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.errors import QuorateError
-from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import migrate_source, migrate_target
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import (
+    hardware,
+    migrate_source,
+    migrate_target,
+)
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.definition import Definition
+from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.mobility import Mobility
 from support.checkout import ROOT
 from support.libvirt_model import ORDER, UUID, define, domain_text
 
@@ -169,3 +174,29 @@ def test_the_first_formats_of_an_incoming_move_and_its_manifest_bring_the_guest_
     target.arrive(ORDER)
     assert target._context.find(UUID) and disk.with_name("web-vars.fd").read_text() == "boot order"
     assert list((tmp_path / "h2").glob("*/*")) == []
+
+
+@pytest.mark.parametrize("has_switched", [True, False])
+def test_the_first_format_of_a_move_of_disks_is_ended_either_way(host, disk, tmp_path, has_switched):
+    provider, record, copy = host("h1"), tmp_path / f"h1/disk-moves/{UUID}.json", disk.with_name("web-7223c54d-vda.img")
+    copy.touch()
+    define(provider, copy if has_switched else disk)
+    thaw("disk-move", record, disk, version=2)
+    with pytest.raises(QuorateError, match="newer release"):
+        provider.discard(ORDER)
+    thaw("disk-move", record, disk)
+    provider.discard(ORDER)
+    assert (copy.exists(), disk.exists(), record.exists()) == (has_switched, not has_switched, False)
+
+
+def test_the_metadata_of_a_guest_whose_disks_have_moved_still_pairs_it_with_its_spec(host, tmp_path):
+    context = host("h1")._context
+    text = (ROOT / "tests/formats/libvirt-metadata-1-moved.xml").read_text().replace("/srv/guests", str(tmp_path))
+    for name in ("web.img", "web-7223c54d-vdb.img", "web-7223c54d-seed.iso"):
+        (tmp_path / name).write_text("data")
+    now = Mobility(Definition(text), context.pools, {})
+    has = hardware.describe(context, context.connection.defineXML(text), now, now, {}, [])
+    spec = {"disks": [{"path": "/data/web.img"}], "cloud_init": {"user_data": {"hostname": "web"}}}
+    guest = {"uuid": UUID, "state": "stopped", "hardware": has}
+    assert host("h1").compare({"spec": spec, "disk_gb": 1}, spec, guest, False).differences == []
+    assert [one["counted"] for one in has["disks"]] == [True, False]
