@@ -37,6 +37,7 @@ def test_what_the_first_release_adopted_drained_and_gave_a_master(lab):
     assert web.moved_live(waiting_on, "h3")
     assert lab.job("status").succeeded().findings == set()
 
+    lab.job("heal").succeeded()  # as the watcher would, each minute; it notes the master's position
     lab.power_off("h1")
     lab.job("heal").succeeded()
     database.await_writes()
