@@ -12,6 +12,9 @@ from support.checkout import BYTECODE_CACHE, COLLECTIONS
 
 os.environ["ANSIBLE_COLLECTIONS_PATH"] = str(COLLECTIONS)
 os.environ["PYTHONPATH"] = str(BYTECODE_CACHE)
+if "PACKED_MODULES" not in os.environ:  # xdist's workers inherit it
+    _packed_modules = tempfile.TemporaryDirectory(prefix="packed-modules-")
+    os.environ["PACKED_MODULES"] = _packed_modules.name
 init_plugin_loader([str(COLLECTIONS)])
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

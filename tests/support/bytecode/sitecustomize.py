@@ -4,7 +4,9 @@ The tests start thousands of both, and this saves a quarter of their CPU time. T
 """
 
 import _imp
+import atexit
 import builtins
+import gc
 import marshal
 import os
 import sys
@@ -38,3 +40,7 @@ def _compile_once(source, filename, mode, flags=0, dont_inherit=False, optimize=
 
 
 builtins.compile = _compile_once
+
+# These processes are short, and most of their objects live to the end. To scan them would only cost time.
+gc.set_threshold(200_000)
+atexit.register(gc.freeze)
