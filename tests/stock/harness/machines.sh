@@ -32,13 +32,13 @@ controller() {
 
 # Gives every machine new disks and an empty console, and switches it on. The hosts that are named get no libvirt.
 reinstall() {
-  local host image
+  local host disk
   for host in "${!ADDRESS[@]}"; do power_off "$host"; done
   rm -f disks/* ./*.log
   truncate -s 4G disks/shared-{1,2}
   for host in "${!ADDRESS[@]}"; do
-    [[ " $* " == *" $host "* ]] && image=$BARE/$host.raw || image=$IMAGE/host.raw
-    cp --sparse=always "$image" "disks/$host"
+    [[ " $* " == *" $host "* ]] && disk=$BARE/$host.raw || disk=$IMAGE/host.raw
+    cp --sparse=always "$disk" "disks/$host"
     truncate -s 8G "disks/$host-local"
     power_on "$host"
   done
