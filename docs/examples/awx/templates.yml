@@ -157,13 +157,20 @@ job_templates:
       credentials: *credentials
       survey_spec: &rolling_survey {name: "", description: "", spec: [*some_hosts, *max_batch, *waive]}
 
-  - <<: *template
+  - <<: *with_survey
     name: Quorate start
     natural_key: {type: job_template, name: Quorate start, organization: *organization}
     description: Start what should run
     playbook: playbooks/start.yml
     related:
       credentials: *credentials
+      survey_spec:
+        name: ""
+        description: ""
+        spec:
+          - <<: *some_hosts
+            question_name: Hosts or instances
+            question_description: All that should run, by default. Name a stopped instance to start it.
 
   - <<: *with_survey
     name: Quorate stop

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from ...module_utils.errors import Refusal, present
 from ...module_utils.host.request import Request
@@ -13,7 +13,7 @@ from ..engine.job import Job, Silence
 from ..state.owners import own_name
 from ..state.records import is_recreated
 from ..state.snapshot import Snapshot
-from . import calls, lease, plan_page, selectors
+from . import calls, lease, plan_page, selectors, specs
 from .cluster import Cluster
 from .execute import executor, marks
 from .observe import damage, host_records, reconcile
@@ -146,7 +146,7 @@ def catch_up(cluster: Cluster) -> None:
 def record_hosts(cluster: Cluster) -> Job[None]:
     """A guest may need a file that the ledger did not know of, and hosts say whether they have one only when asked."""
     guests = (guest for seen in cluster.seen.values() for guest in seen.guests.values())
-    needs = _probed(need for guest in guests for need in guest["needs"])
+    needs = _probed([*(need for guest in guests for need in guest["needs"]), *_disks_to_attach(cluster)])
     if not needs <= cluster.probed:
         cluster.probed |= needs
         yield from calls.observe(cluster, "look for the files that guests need", list(cluster.seen))
@@ -154,6 +154,13 @@ def record_hosts(cluster: Cluster) -> Job[None]:
     host_records.update(cluster)
     cluster.token_is_recorded = not cluster.silent
     cluster.is_discovered = True
+
+
+def _disks_to_attach(cluster: Cluster) -> Iterator[str]:
+    """Only those: to open a disk that a guest uses would disturb the file server's locks."""
+    for name, request in cluster.progress.asked.items():
+        if record := cluster.snapshot.instances.get(name):
+            yield from specs.compare(cluster, name, record, request).needs
 
 
 def settle(cluster: Cluster) -> Job[None]:

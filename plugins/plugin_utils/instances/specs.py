@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import PurePosixPath
+
 from ...module_utils.host.protocol import Keys
 from ...module_utils.providers.comparison import Comparison
 from ..state.records import InstanceRecord, policy_of
@@ -17,7 +19,21 @@ def compare(cluster: Cluster, name: str, record: InstanceRecord, request: Keys) 
     if keys.get("image", instance.get("image")) != instance.get("image"):  # a rebuild makes a new seed
         instance |= {"address": None, "spec": policy_of(instance).get("spec", {})}
     may_restart = name in cluster.options.confirm
-    return cluster.declared.provider.compare(instance, keys.get("spec", {}), guest, may_restart) or Comparison()
+    found = cluster.declared.provider.compare(instance, keys.get("spec", {}), guest, may_restart) or Comparison()
+    if instance["storage"] != "local":
+        found.to_confirm += [
+            f"{path} lies in the folder of no shared pool, so with that disk it may no longer outlive its host"
+            for change in found.changes
+            if (path := change.get("spec", {}).get("path")) and not _is_shared(cluster, record["host"], path)
+        ]
+    return found
+
+
+def _is_shared(cluster: Cluster, host: str, path: str) -> bool:
+    pools = cluster.seen[host].pools.values()
+    return any(
+        pool["folder"] and not pool["fault"] and PurePosixPath(path).is_relative_to(pool["folder"]) for pool in pools
+    )
 
 
 def is_edited(record: InstanceRecord, request: Keys) -> bool:

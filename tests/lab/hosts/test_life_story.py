@@ -51,14 +51,18 @@ def test_create_move_resize_rebuild_and_delete(make_lab):
     place().succeeded()
     wait_until(lambda: linux.ask() == grown | {"further_gb": "10", "nics": "2"}, "the disk and the NIC", timeout=20)
 
-    grown = linux.ask()
-    web.update(memory_mb=320, disk_gb=2, spec={})
+    web.update(disk_gb=2, spec=web["spec"] | {"disks": []})
+    assert "detach and delete vdc" in place(quorate_confirm="web").succeeded().output
+    grown |= {"nics": "2"}
+    assert linux.ask() == grown and len(lab.files("h2", IMAGES)) == 2
+
+    web.update(memory_mb=320, spec={})
     efi["state"] = "absent"
-    place().failed("web: ", "efi: ", "deleted with its data", "quorate_confirm")
+    place().failed("web: ", "efi: ", "quorate_confirm")
     assert linux.ask() == grown and lab.guest("efi").defined_on() == ["h1"]
     restarted = place_twice(quorate_confirm="web, efi")
     assert restarted["boot"] != grown["boot"] and restarted["memory_mb"] > grown["memory_mb"]
-    assert (restarted["word"], restarted["further_gb"], len(lab.files("h2", IMAGES))) == ("kept", "", 2)
+    assert restarted["word"] == "kept"
     assert lab.guest("efi").defined_on() == lab.files("h1", NVRAM) == lab.files("h1", IMAGES) == []
 
     web.update(image=f"http://{lab.controller_address}/linux-2.img", image_checksum="0" * 64)

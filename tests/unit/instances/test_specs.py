@@ -74,6 +74,15 @@ def test_a_bridge_that_no_host_has_and_a_disk_that_does_not_fit_are_refused(sim)
     sim.play("place", instances=[large], host={"disk_gb": 11}).failed("disk", changed=False)
 
 
+def test_a_local_file_ties_a_shared_guest_to_its_host_only_on_a_word(sim):
+    report = {"folder": "/nfs", "fault": None, "declared": True, "identity": None, "inode": 1, "empty": False}
+    sim.machines["h1"].told = {"pools": {"nfs": {**report, "clock": 0, "offers": []}}}
+    sim.world.images |= {"/nfs/data", "/nfs2/data"}
+    local, shared = ([SMALL | {"spec": {"disks": [{"path": path}]}}] for path in ("/nfs2/data", "/nfs/data"))
+    sim.play("place", instances=local).failed("may no longer outlive its host", "quorate_confirm=a", changed=False)
+    assert sim.play("place", instances=shared).succeeded().steps == [("resize", "a")]
+
+
 def test_a_kill_at_any_point_attaches_no_disk_twice(sim):
     events = sim.at(None, kill)
     sim.play("place", instances=[LARGE]).succeeded()

@@ -50,7 +50,7 @@ def export(cluster: Cluster) -> Job[None]:
     cluster.progress.shown = [
         f"{path} {verb} {counted(len(instances), 'instance')} and {counted(len(groups), 'group')}."
     ]
-    cluster.progress.details.update(destination=str(path), exported=list(instances))
+    cluster.progress.details.update(destination=str(path), exported=list(instances), content=text)
     _note_what_is_left_out(cluster, records)
 
 

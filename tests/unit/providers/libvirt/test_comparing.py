@@ -160,7 +160,8 @@ def test_what_cannot_be_applied_is_said():
         assert said in difference and "hush" not in difference
     older = compare(guest(seed=its_seed), cloud_init=data)
     assert older.differences == [] and "may differ" in older.unknown[0]
-    assert compare(guest(), cloud_init=data).differences
+    assert compare(guest(disk("vda", 1)), cloud_init=data).differences
+    assert compare(guest(disk("vda", 1, made=False)), cloud_init=data).unknown == older.unknown
 
 
 @pytest.mark.parametrize(

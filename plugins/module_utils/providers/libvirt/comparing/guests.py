@@ -56,7 +56,8 @@ def _compare_build(found: Comparison, instance: Mapping[str, Any], earlier: Keys
     if "cloud_init" not in spec:
         return
     digest = None if spec["cloud_init"] is False else seed.digest(guest["uuid"], spec["cloud_init"])
-    if digest and not hardware["cloud_init"] and hardware["seed"]:
+    is_built_by_hand = not any(disk["made"] for disk in hardware["disks"][:1])
+    if digest and not hardware["cloud_init"] and (hardware["seed"] or is_built_by_hand):
         found.unknown.append(f"spec.cloud_init may differ from the data of its build, and {once}")
     elif digest != hardware["cloud_init"] or bool(digest) != bool(hardware["seed"]):
         found.unapplied.append(f"spec.cloud_init differs from the data of its build, and {once}")
