@@ -54,8 +54,8 @@ def test_from_bare_hosts_to_a_guest_that_answers(lab):
     assert "prepare: done" in type_in(lab, prepare)
     assert "prepare: nothing to do" in type_in(lab, prepare)
     type_in(lab, adopt)
-    (lab.story / "group_vars").mkdir()
-    (lab.story / "group_vars/quorate_hosts.yml").write_text(yaml.safe_dump(guests))
+    (lab.story / "group_vars/quorate_hosts").mkdir(parents=True)
+    (lab.story / "group_vars/quorate_hosts/guests.yml").write_text(yaml.safe_dump(guests))
     type_in(lab, place)
     assert LinuxGuest(lab, "192.0.2.80").ask(timeout=900)["name"] == "web"
     assert (lab.story / "served/requests").read_text().count("GET /linux.img") == 1

@@ -53,7 +53,10 @@ def _url(image: str, path: str) -> str:
     if parts.username:
         raise InputError(f"{path}.image", "its URL holds a login; put that in root's .netrc on the hosts")
     if (ending := PurePosixPath(parts.path).suffix.lower()) in _PACKED:
-        raise InputError(f"{path}.image", f"a {ending} file is packed, and cannot boot; give the URL of a disk image")
+        raise InputError(
+            f"{path}.image",
+            f"a {ending} file is compressed or an archive, and cannot boot; give the URL of a disk image",
+        )
     return image
 
 

@@ -17,7 +17,7 @@ def test_adopt_export_move_and_outlive_the_host(make_lab):
     lab.on("h1", f"head -c 6M /dev/urandom >>{mail.disk}; virsh autostart mail; virsh start mail")
     lab.job("adopt").succeeded()
 
-    variables = lab.folder / "group_vars/quorate_hosts.yml"
+    variables = lab.folder / "group_vars/quorate_hosts/guests.yml"
     lab.job("export", destination=str(variables)).succeeded()
     before = lab.on("h1", "virsh dumpxml mail").stdout
     assert "52:54:00:12:34:56" in variables.read_text() and len(variables.read_text().splitlines()) < 12

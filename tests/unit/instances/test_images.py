@@ -66,7 +66,7 @@ def test_another_checksum_is_another_image(sim):
         ({"image_checksum": "sha512:" + DIGITS}, "is no checksum"),
         ({"image": "debian.qcow2"}, "no http, https or ftp URL"),
         ({"image": "https://me:hush@example.org/a.img"}, "holds a login"),
-        ({"image": "https://example.org/a.img.xz"}, "is packed"),
+        ({"image": "https://example.org/a.img.xz"}, "is compressed"),
     ],
 )
 def test_bad_input(sim, edit, said):
