@@ -13,8 +13,8 @@ breaking_changes:
   - With ``fence_sbd``, a job waits until the watchdog must have fired. 1.0.0 could confirm at once, while the host still
     ran. The fence's ``timeout``, 120 s by default, must be 10 s longer than that wait. Switch such a host on by hand before
     ``restore``, which no longer takes a cleared slot to mean that the host is on.
-  - place - 1.0.0 only recorded an edit of ``spec``. The next ``place`` attaches the disks and NICs that such an edit
-    added, so run ``place --check`` first. It removes none without ``quorate_confirm``.
+  - place - 1.0.0 only recorded an edit of ``spec``. The next ``place`` attaches the NICs and the ``path`` disks that
+    such an edit added, so run ``place --check`` first. It makes or removes a disk for it only with ``quorate_confirm``.
   - place - the root disk of a guest with further disks grows only if ``spec.disks`` lists those disks, or
     ``quorate_confirm`` names the guest.
   - drain, rolling - refuse to take down a majority of a master's voters, or a synchronous standby that its commits need.

@@ -23,7 +23,7 @@ def disk(target, size_gb, path=None, **keys):
 def hardware(*disks, nics=(), **keys):
     found = {"disks": list(disks), "targets": [one["target"] for one in disks], "nics": list(nics), "firmware": "bios"}
     unset = dict.fromkeys(("seed", "variables", "free_ports", "address", "cloud_init", "no_disk_move"))
-    return {**found, "limits": {}, **unset, **keys}
+    return {**found, "limits": {}, "unsaved": [], **unset, **keys}
 
 
 def describe(uuid, definition):

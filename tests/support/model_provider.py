@@ -14,6 +14,8 @@ from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt.
 from . import model_hardware
 
 SIZES = ("vcpus", "memory_mb", "disk_gb")
+POOL = {"folder": "/nfs", "fault": None, "declared": True, "identity": None, "inode": 1, "empty": False}
+POOL |= {"clock": 0, "offers": []}
 
 
 @dataclass

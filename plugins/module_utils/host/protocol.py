@@ -95,6 +95,7 @@ class Hardware(TypedDict):
     disks: list[DiskReport]  # those that it writes, the root disk first
     seed: DiskReport | None
     targets: list[str]  # of all its drives
+    unsaved: list[str]  # the targets and MACs that only the running guest has, or only its definition
     nics: list[Keys]  # as in a spec. One that a spec cannot describe has neither `bridge` nor `network`
     firmware: str
     variables: str | None  # the file of its UEFI variables

@@ -110,7 +110,7 @@ class Provider(ABC):
 
     @staticmethod
     def compare(instance: Mapping[str, Any], earlier: Keys, guest: Guest, may_restart: bool) -> Comparison | None:
-        """What would bring the guest to the instance's `spec` and `disk_gb`. `earlier` is the recorded spec."""
+        """What would bring the guest to the instance's `spec` and `disk_gb`. `earlier` has those as last asked."""
         return None
 
     @staticmethod

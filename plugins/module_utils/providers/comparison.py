@@ -12,7 +12,7 @@ class Comparison:
     """Each text is a clause about the guest."""
 
     changes: list[DeviceChange] = field(default_factory=list)
-    disk_gb: int | None = None  # once the changes are made, if they concern disks
+    disk_gb: int | None = None  # once the changes are made; none leaves `disk_gb` to the planner
     needs: list[str] = field(default_factory=list)  # of its host, to make them
     obstacles: list[str] = field(default_factory=list)  # why none of them is made, with the fix
     to_confirm: list[str] = field(default_factory=list)  # why they wait for a person's word

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cached_property
 
 from ...module_utils.errors import present
@@ -14,6 +14,7 @@ from ..state.records import InstanceRecord
 from ..words import listed
 from .cluster import Cluster
 from .observe import view
+from .sharing import Sharing
 
 # Nobody has said that the local disk of an adopted guest may be copied from host to host.
 LOCAL_DISK_POLICY = {"on_drain": "stop", "sticky": True}
@@ -55,8 +56,8 @@ def record_after(record: InstanceRecord, guest: Guest, request: Keys) -> Instanc
 class Check:
     """The moves of one plan. Each that passes takes its room from those after it."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+    def __init__(self, cluster: Cluster, sharing: Sharing) -> None:
+        self._cluster, self._sharing = cluster, sharing
         self._bytes_taken: Counter[str] = Counter()  # by place
         self._gb_taken: Counter[str] = Counter()  # by host
 
@@ -88,23 +89,10 @@ class Check:
         lacking = set(needs).difference(entry["offers"])
         return f"its host {host} lacks {min(lacking)}; choose another pool" if lacking else None
 
-    @cached_property
-    def _users(self) -> dict[str, list[tuple[str, Guest]]]:
-        """By the name of a disk or a backing file, its guests with their hosts."""
-        users = defaultdict(list)
-        for host, seen in self._cluster.seen.items():
-            for guest in seen.guests.values():
-                for disk in guest["hardware"]["disks"]:
-                    for name in disk["names"]:
-                        users[name].append((host, guest))
-        return users
-
     def _of_other_users(self, host: str, guest: Guest, disk: DiskReport) -> str | None:
-        for name in disk["names"][:1]:
-            for its_host, other in self._users[name]:
-                if other["uuid"] != guest["uuid"] and (its_host == host or disk["storage"] != "local"):
-                    return f"{other['name']} uses its disk {name} too; detach it from one of them"
-        return None
+        name = disk["names"][0]
+        other = self._sharing.other_user(host, guest, name, disk["storage"] != "local")
+        return other and f"{other} uses its disk {name} too; detach it from one of them"
 
     def _of_room(self, host: str, guest: Guest, storage: str, moving: list[DiskReport]) -> str | None:
         seen, needed = self._cluster.seen[host], sum(disk["space"] for disk in moving)

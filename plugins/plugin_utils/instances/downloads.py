@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -25,9 +26,10 @@ class Download(NamedTuple):
 
     @property
     def file_name(self) -> str:
-        """It holds the checksum, so a file of this name is this image."""
+        """It holds a hash of the checksum, so a file of this name is this image."""
         path = PurePosixPath(re.sub(r"[^A-Za-z0-9._/]+", "-", urlsplit(self.url).path))
-        return f"{path.stem.strip('.-')[:80] or 'image'}-{self.checksum.partition(':')[2][:16]}{path.suffix[:10]}"
+        digits = hashlib.sha256(self.checksum.encode()).hexdigest()[:16]
+        return f"{path.stem.strip('.-')[:80] or 'image'}-{digits}{path.suffix[:10]}"
 
 
 def take_from(requests: dict[str, Keys]) -> dict[str, Download]:

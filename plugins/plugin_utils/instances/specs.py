@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import PurePosixPath
-
 from ...module_utils.host.protocol import Keys
 from ...module_utils.providers.comparison import Comparison
 from ..state.records import InstanceRecord, policy_of
@@ -19,32 +17,23 @@ def compare(cluster: Cluster, name: str, record: InstanceRecord, request: Keys) 
     if keys.get("image", instance.get("image")) != instance.get("image"):  # a rebuild makes a new seed
         instance |= {"address": None, "spec": policy_of(instance).get("spec", {})}
     may_restart = name in cluster.options.confirm
-    found = cluster.declared.provider.compare(instance, keys.get("spec", {}), guest, may_restart) or Comparison()
-    if instance["storage"] != "local":
-        found.to_confirm += [
-            f"{path} lies in the folder of no shared pool, so with that disk it may no longer outlive its host"
-            for change in found.changes
-            if (path := change.get("spec", {}).get("path")) and not _is_shared(cluster, record["host"], path)
-        ]
-    return found
+    return cluster.declared.provider.compare(instance, _last_asked(record), guest, may_restart) or Comparison()
 
 
-def _is_shared(cluster: Cluster, host: str, path: str) -> bool:
-    pools = cluster.seen[host].pools.values()
-    return any(
-        pool["folder"] and not pool["fault"] and PurePosixPath(path).is_relative_to(pool["folder"]) for pool in pools
-    )
+def _last_asked(record: InstanceRecord) -> Keys:
+    return {"spec": record["keys"].get("spec", {}), "disk_gb": record.get("disk_asked", record["facts"].get("disk_gb"))}
 
 
 def is_edited(record: InstanceRecord, request: Keys) -> bool:
     """Otherwise a difference is none of the inventory's making, and holds up no run."""
-    spec, disk_gb = record["keys"].get("spec", {}), record["facts"].get("disk_gb")
-    return (policy_of(request).get("spec", spec), request.get("disk_gb", disk_gb)) != (spec, disk_gb)
+    last, now = _last_asked(record), {**request, **policy_of(request)}
+    return any(now.get(key, value) != value for key, value in last.items())
 
 
 def drift(cluster: Cluster, name: str, record: InstanceRecord) -> list[str]:
+    """An edit of `disk` that waits for `place` is none, as one of its other sizes is none."""
     is_ours = record["inventory"] in (None, cluster.inventory)
     request = cluster.declared.requests.get(name, {}) if is_ours else {}
-    return compare(
-        cluster, name, record, {key: request[key] for key in ("spec", "address") if key in request}
-    ).differences
+    is_resized = request.get("disk_gb") != record.get("disk_asked") or is_edited(record, request)
+    keys = ("spec", "address", *(() if is_resized else ("disk_gb",)))
+    return compare(cluster, name, record, {key: request[key] for key in keys if key in request}).differences

@@ -82,6 +82,7 @@ class InstanceRecord(_InstanceRecord, total=False):
     old_disks_on: list[str]
     immovable: str
     host_hardware: str
+    disk_asked: int  # the disk_gb of its last request, to tell an edit from a change to the guest
     moved_at: int  # in seconds since the epoch
 
 

@@ -53,7 +53,7 @@ def sources(lab, name, *flags):
 
 def to_resize(agent, guest, instance, may_restart=False):
     instance = {**instance, "spec": spec.check(instance, "test")}
-    found = LibvirtProvider.compare(instance, instance["spec"], agent.seen(guest), may_restart)
+    found = LibvirtProvider.compare(instance, {**instance, "disk_gb": None}, agent.seen(guest), may_restart)
     assert found.obstacles == []
     return {"instance": instance, "devices": found.changes, "may_restart": may_restart}
 
@@ -96,6 +96,25 @@ def test_devices_come_and_go_and_only_a_disk_that_was_made_is_deleted(lab, h1, s
     details = bring_to(may_restart=True, spec=bare)
     assert details["kept_disks"] == [theirs] and ("booted anew" in str(details)) == start
     assert files(lab) == sorted([*sources(lab, "changing"), theirs]) and h1.seen(guest)["disk_gb"] == 3
+
+
+def test_the_root_disk_and_the_size_of_a_guest_made_by_hand_outlast_changes_to_its_disks(lab, h1):
+    lab.on("h1", f"truncate -s 2G {IMAGES}/system; truncate -s 5G {lab.shared}/data")
+    system = f"<disk type='file'><source file='{IMAGES}/system'/><target dev='vdb'/><boot order='1'/></disk>"
+    data = f"<disk type='file'><source file='{lab.shared}/data'/><target dev='vdc'/></disk>"
+    lab.guest("second", "h1", shared=False, devices=system + data, start=False)
+    (guest,) = h1.observe()["guests"]
+
+    def root_and_size():
+        return next(iter(sizes(h1, guest))), h1.seen(guest)["disk_gb"]
+
+    assert root_and_size() == ("vdb", 3)
+    h1.do("copy_disks", guest, **to_move(h1, guest, "shared"))
+    h1.do("switch_disks", guest)
+    assert root_and_size() == ("vdb", 3)
+    new = {"op": "attach_disk", "device": "vda", "spec": {"target": "vda", "size_gb": 4}}
+    h1.do("resize", guest, instance=small(lab), devices=[{"op": "detach_disk", "device": "vda"}, new])
+    assert root_and_size() == ("vdb", 6)
 
 
 def test_more_devices_than_ports_take_a_restart(lab, h1):

@@ -30,7 +30,7 @@ def test_adopt_export_move_and_outlive_the_host(make_lab):
     os.killpg(run.process.pid, signal.SIGKILL)
     run.wait()
     moved = lab.job("place", confirm="mail").succeeded()
-    assert "move_disks of mail is now undone" in moved.output and "if its host dies it is restarted" in moved.output
+    assert "move_disks of mail is now undone" in moved.output and "on_failure: restart" in moved.output
     assert lab.on("h1", "virsh domid mail; virsh list --autostart --name").stdout.split() == process.split()
     assert lab.files("h1", IMAGES) == [] and len(list(lab.shared.iterdir())) == 1
 

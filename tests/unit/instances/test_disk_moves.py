@@ -8,6 +8,7 @@ import pytest
 from ansible_collections.quorate.cluster.plugins.plugin_utils.state.connect import connect
 from support.checkout import ROOT
 from support.model_hardware import GIB, disk
+from support.model_provider import POOL
 from support.simulation import Killed, Simulation, kill, vm
 
 UUID = "00000000-0000-4000-8000-000000000001"
@@ -33,7 +34,7 @@ def test_one_edit_gives_a_guest_failover(tmp_path):
     for check in (True, False):
         result = sim.play("place", check=check, confirm="a").succeeded(changed=True)
         assert result.steps[0] == ("move_disks", "a") and "move the disks of a on h1 (from local to nfs)" in result.text
-        assert "a drain migrates a, and if its host dies it is restarted" in result.text and "Autostart" in result.text
+        assert "a has on_drain: migrate and on_failure: restart" in result.text and "Autostart" in result.text
     assert (keys(sim), sim.guest("a")["autostart"], sim.guest("a")["starts"]) == ({}, False, 0)
     sim.play("place").succeeded(changed=False)
     sim.power_off("h1")
@@ -43,11 +44,17 @@ def test_one_edit_gives_a_guest_failover(tmp_path):
 
 def test_policies_follow_unless_the_user_set_them(tmp_path):
     sim = adopted(tmp_path / "set", on_drain="stop", on_failure="ignore")
-    assert "a drain stops a, and if its host dies it stays down" in sim.play("place", confirm="a").succeeded().text
+    assert "a has on_drain: stop and on_failure: ignore" in sim.play("place", confirm="a").succeeded().text
     assert keys(sim) == {"on_drain": "stop", "on_failure": "ignore"} and sim.guest("a")["autostart"]
     sim = adopted(tmp_path / "back", "nfs")
     sim.play("place", confirm="a").succeeded()
     assert keys(sim) == {"on_drain": "stop", "sticky": True}
+
+
+def test_what_still_ties_it_to_its_host_is_said(tmp_path):
+    sim = adopted(tmp_path)
+    sim.guest("a")["told"] = {"needs": ["path:/install.iso"], "media": ["/install.iso"]}
+    assert "would not yet outlive h1" in (said := sim.play("place", confirm="a").succeeded().text) and "eject" in said
 
 
 def test_it_may_leave_its_host_in_the_same_run(tmp_path):
@@ -61,8 +68,7 @@ def test_it_may_leave_its_host_in_the_same_run(tmp_path):
 
 
 def full_pool(sim):
-    report = {"folder": "/nfs", "fault": None, "declared": True, "identity": None, "inode": 1, "empty": False}
-    sim.machines["h1"].told = {"pools": {"nfs": {**report, "clock": 0, "offers": [], "free": 3 * GIB}}}
+    sim.machines["h1"].told = {"pools": {"nfs": {**POOL, "free": 3 * GIB}}}
 
 
 def second_user(sim):

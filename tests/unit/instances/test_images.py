@@ -3,12 +3,11 @@
 import pytest
 
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import spec
-from support.model_provider import ModelProvider
+from support.model_provider import POOL, ModelProvider
 from support.simulation import Simulation, vm
 
 URL, DIGITS = "https://images.example.org/debian 12.qcow2?token=hush", "ab" * 32
 IMAGE = {"image": URL, "image_checksum": f"sha256:{DIGITS}"}
-POOL = {"folder": "/nfs", "fault": None, "declared": True, "identity": None, "inode": 1, "empty": False, "clock": 0}
 
 
 @pytest.fixture
@@ -17,7 +16,7 @@ def sim(tmp_path, monkeypatch):
     monkeypatch.setattr(ModelProvider, "needs", staticmethod(lambda one: [f"path:{one['image']}"]))
     sim = Simulation(tmp_path, instances=[vm("web", count=3, **IMAGE)])
     for machine in sim.machines.values():
-        machine.told = {"image_folder": "/images", "pools": {"nfs": {**POOL, "offers": []}}}
+        machine.told = {"image_folder": "/images", "pools": {"nfs": POOL}}
     sim.fetched = []
     sim.on_download = lambda host, arguments: sim.fetched.append((host, arguments["checksum"])) or {}
     return sim
@@ -27,7 +26,7 @@ def test_it_is_fetched_once_for_a_pool_and_once_for_each_host_of_local_guests(si
     assert "Would fetch https://images.example.org/debian 12.qcow2 into pool nfs" in sim.play("place", check=True).text
     assert sim.fetched == []
     said = sim.play("place").succeeded().text
-    assert sim.fetched == [("h1", f"sha256:{DIGITS}")] and sim.world.images == {"debian-12-abababababababab.qcow2"}
+    assert sim.fetched == [("h1", f"sha256:{DIGITS}")] and len(sim.world.images) == 1
     assert "hush" not in said and b"hush" not in sim.ledger_path.read_bytes()
     sim.play("place").succeeded(changed=False)
     sim.play("place", instances=[vm("more", **IMAGE | {"image_checksum": f" SHA-256: {DIGITS.upper()}"})]).succeeded()
@@ -51,7 +50,7 @@ def test_another_host_fetches_for_one_that_cannot(sim):
 
 def test_another_checksum_is_another_image(sim):
     sim.play("place").succeeded()
-    sim.vars["instances"][0]["image_checksum"] = "cd" * 32
+    sim.vars["instances"][0]["image_checksum"] = DIGITS[:-1] + "0"
     sim.play("place").failed("a rebuild replaces its disk", changed=False)
     assert len(sim.fetched) == 1
     assert sim.play("place", confirm="web-1", allow_partial=True).succeeded().steps == [("rebuild", "web-1")]

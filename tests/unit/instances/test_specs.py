@@ -8,7 +8,7 @@ import yaml
 from ansible_collections.quorate.cluster.plugins.module_utils.providers.libvirt import spec
 from ansible_collections.quorate.cluster.plugins.plugin_utils.instances import variables_file
 from support import model_hardware
-from support.model_provider import ModelProvider
+from support.model_provider import POOL, ModelProvider
 from support.simulation import Killed, Simulation, kill, vm
 
 SMALL = vm("a", disk="2GiB", home=["h1"], spec={"nics": ["br0"]})
@@ -75,12 +75,41 @@ def test_a_bridge_that_no_host_has_and_a_disk_that_does_not_fit_are_refused(sim)
 
 
 def test_a_local_file_ties_a_shared_guest_to_its_host_only_on_a_word(sim):
-    report = {"folder": "/nfs", "fault": None, "declared": True, "identity": None, "inode": 1, "empty": False}
-    sim.machines["h1"].told = {"pools": {"nfs": {**report, "clock": 0, "offers": []}}}
+    sim.machines["h1"].told = {"pools": {"nfs": POOL}}
     sim.world.images |= {"/nfs/data", "/nfs2/data"}
     local, shared = ([SMALL | {"spec": {"disks": [{"path": path}]}}] for path in ("/nfs2/data", "/nfs/data"))
     sim.play("place", instances=local).failed("may no longer outlive its host", "quorate_confirm=a", changed=False)
     assert sim.play("place", instances=shared).succeeded().steps == [("resize", "a")]
+
+
+def test_a_disk_that_a_guest_on_another_host_uses_is_not_deleted(sim):
+    sim.play("place", instances=[LARGE]).succeeded()
+    path = f"/{sim.table('instances')['a']['uuid']}-vdb"
+    sim.world.images.add(path)
+    other = vm("b", disk_gb=1, home=["h2"])
+    sim.play("place", instances=[other]).succeeded()
+    other["spec"] = {"disks": [{"path": path}], "nics": [{"bridge": "br0", "mac": "52:54:00:00:00:00"}]}
+    sim.machines["h2"].told = {"pools": {"nfs": {**POOL, "folder": "/"}}}
+    sim.play("place", instances=[other]).failed(f"a uses {path} too", "a has the MAC", changed=False)
+    sim.play("place", instances=[other], confirm="b").succeeded()
+    for edit in (SMALL, LARGE | {"state": "absent"}):
+        sim.play("place", instances=[edit], confirm="a").failed("but b uses it too", changed=False)
+
+
+def test_a_sticky_guest_is_not_moved_for_a_bridge(sim):
+    sim.machines["h3"].offers.append("bridge:br2")
+    edit = SMALL | {"sticky": True, "spec": {"nics": ["br0", "br2"]}}
+    sim.play("place", instances=[edit]).failed("sticky, and its host h1 lacks bridge:br2", changed=False)
+
+
+@pytest.mark.parametrize("size", [1, 5])
+def test_a_size_that_changed_by_hand_is_drift_and_holds_up_no_run(sim, size):
+    sim.guest("a")["definition"]["disk_gb"] = size
+    for _again in range(2):
+        assert f"its disks have {size} GiB, and disk says 2" in sim.play("place").succeeded(changed=False).text
+    assert drift(sim) and not drift(sim, instances=[SMALL | {"disk": "6GiB"}])
+    sim.play("place", instances=[SMALL | {"disk": "6GiB"}]).succeeded(changed=True)
+    assert devices(sim)[0] == [6]
 
 
 def test_a_kill_at_any_point_attaches_no_disk_twice(sim):

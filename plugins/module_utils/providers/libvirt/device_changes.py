@@ -41,9 +41,8 @@ class DeviceChanges:
         if self._is_needed:
             context.remove_listed(order["uuid"])  # an unfinished move may have listed disks that were not made for it
             definition = stored(domain)
-            counted = disks.counted_disks(definition, context.pools.disks(definition))
-            # Which disks count must not change with those that it gains.
-            self._counted = {disk.target for disk in counted}
+            if any(change["op"].endswith("disk") for change in self._due):
+                power.update_metadata(domain, disks.as_they_count(definition, context.pools.disks(definition)))
 
     @cached_property
     def _builder(self) -> DiskBuilder:
@@ -115,9 +114,10 @@ class DeviceChanges:
             return template.nic_element(entry, machine.ovs_bridges())
         if device not in self._elements:
             self._elements[device] = self._builder.further(entry, f"-{device}")
-            self._counted.discard(device)
-            made = dict.fromkeys([*stored(self._domain).metadata.get("made", ()), *self._builder.made])
-            power.update_metadata(self._domain, {"made": list(made), "counted": sorted(self._counted)})
+            metadata = stored(self._domain).metadata
+            made = dict.fromkeys([*metadata.get("made", ()), *self._builder.made])
+            counted = [target for target in metadata.get("counted", ()) if target != device]
+            power.update_metadata(self._domain, {"made": list(made), "counted": counted})
         return self._elements[device]
 
     def _let_go(self, change: DeviceChange) -> None:

@@ -52,6 +52,8 @@ def copy(context: HostContext, order: Order, is_overtaken: Callable[[], bool]) -
     if not runs:
         context.storage.activate(context.pools.disks(stored(domain)))
     copies = _plan(context, domain, order, runs)
+    definition = current(domain)
+    power.update_metadata(domain, disks.as_they_count(definition, context.pools.disks(definition)))
     written = None if runs else last_writes([present(one.disk.name) for one in copies])
     planned = [one.as_stored() for one in copies]
     record = DiskMoveRecord(copies=planned, boot=boot_id(), written=written, switching=False, paused=False)

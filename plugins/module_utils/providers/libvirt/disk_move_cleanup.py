@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ...errors import QuorateError
 from ...files import boot_id
 from ...host.protocol import Order
@@ -12,6 +14,7 @@ from .definition import Definition, attribute
 from .disk_builder import end_unreadable_chain
 from .formats import DiskCopy, DiskMoveRecord
 from .storage.host import real_name
+from .storage.images import is_device
 from .storage.rbd import PREFIX
 
 
@@ -112,6 +115,8 @@ def _remove(
         return "it may be the newer copy"
     if record["switching"] and record["boot"] != boot_id() and context.pools.sharing(name):
         return "this host has rebooted, and a guest on another may use it by now"
+    if os.path.islink(name) and not is_device(name):
+        return f"it is a link to {real_name(name)}"
     if not store or store.why_no_new_disks():
         context.storage.deactivate_paths([name])
         return "it can be removed only on its storage"

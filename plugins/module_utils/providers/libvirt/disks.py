@@ -8,6 +8,7 @@ from ...errors import QuorateError
 from .connection import Domain, libvirt
 from .context import HostContext
 from .definition import Definition, attribute
+from .formats import GuestMetadata
 from .storage import images
 from .storage.pools import Disk
 
@@ -34,11 +35,12 @@ def capacity_of(context: HostContext, domain: Domain, disk: Disk) -> int:
 
 
 def writable_disks(definition: Definition, disks: list[Disk]) -> list[Disk]:
-    """The root disk first: the one that was made as that, or else the one that it boots from."""
-    writable = [disk for disk in disks if disk.writable]
-    if not writable or writable[0].name in definition.metadata.get("made", ()):
+    """The root disk first: the one on record, or the one that was made as that, or the one that it boots from."""
+    writable, metadata = [disk for disk in disks if disk.writable], definition.metadata
+    recorded = [disk for disk in writable if disk.target == metadata.get("root")]
+    if not writable or (not recorded and writable[0].name in metadata.get("made", ())):
         return writable
-    root = min(writable, key=lambda disk: float(attribute(disk.element, "boot", "order") or "inf"))
+    root = min(recorded or writable, key=lambda disk: float(attribute(disk.element, "boot", "order") or "inf"))
     return [root, *(disk for disk in writable if disk is not root)]
 
 
@@ -48,8 +50,14 @@ def counted_disks(definition: Definition, disks: list[Disk]) -> list[Disk]:
     metadata = definition.metadata
     names, targets = metadata.get("made", []), metadata.get("counted", [])
     made = [disk for disk in writable if disk.name in names or disk.target in targets]
-    whole = made and made[0] is writable[0]
+    whole = made and (made[0] is writable[0] or "root" in metadata)
     return made if whole else [disk for disk in writable if not disk.shared] or writable
+
+
+def as_they_count(definition: Definition, disks: list[Disk]) -> GuestMetadata:
+    """To record before its disks change, so that its root disk and its size do not change with them."""
+    root = "".join(disk.target for disk in writable_disks(definition, disks)[:1])
+    return {"root": root, "counted": [disk.target for disk in counted_disks(definition, disks)]}
 
 
 def _why_out_of_reach(context: HostContext, disk: Disk) -> str | None:

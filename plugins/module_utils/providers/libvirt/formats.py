@@ -14,6 +14,7 @@ class GuestMetadata(TypedDict, total=False):
     uuid: str
     mark: Mark | None
     made: list[str]  # the files that were made for it
+    root: str  # the target of its root disk, once its disks have changed. `made` and `counted` then alone give its size
     counted: list[str]  # the targets of disks that count in its size, although they were not made for it
     former: dict[str, list[str]] | None  # the names that each disk had before it moved to another pool
     seed: str | None

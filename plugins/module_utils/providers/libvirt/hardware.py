@@ -32,7 +32,15 @@ def describe(
     reporter = _DiskReporter(context, domain, now, sizes)
     seed = next((disk for disk in every if disk.name and disk.name == metadata.get("seed")), None)
     nics = {attribute(nic, "mac", "address"): nic for one in (running, stored) for nic in one.devices("interface")}
+    devices = [
+        {
+            *(disk.target for disk in one.disks if disk.writable),
+            *(mac.attrib["address"] for mac in one.definition.devices("interface/mac")),
+        }
+        for one in (now, later)
+    ]
     return {
+        "unsaved": sorted(devices[0] ^ devices[1]),
         "disks": list(map(reporter.report, disks.writable_disks(running, every))),
         "seed": reporter.report(seed) if seed else None,
         "targets": sorted({target.attrib["dev"] for one in (running, stored) for target in one.devices("disk/target")}),

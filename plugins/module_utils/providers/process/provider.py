@@ -64,7 +64,7 @@ class ProcessProvider(Provider):
 
     @staticmethod
     def compare(instance: Mapping[str, Any], earlier: Keys, guest: Guest, may_restart: bool) -> Comparison | None:
-        if guest["state"] != "running" or instance.get("spec", earlier) in ({}, earlier):
+        if guest["state"] != "running" or instance.get("spec", {}) in ({}, earlier["spec"]):
             return None
         from ..comparison import Comparison
 

@@ -15,6 +15,7 @@ from .. import disk_moves, specs
 from ..cluster import Cluster
 from ..observe import view
 from ..progress import unplaced
+from ..sharing import Sharing
 from .addressing import Addresses
 
 
@@ -39,7 +40,7 @@ class _Edit:
 
 
 def gather(cluster: Cluster, requests: dict[str, Keys]) -> Changes:
-    changes, in_use, moves = Changes(), Addresses(cluster), disk_moves.Check(cluster)
+    changes, in_use, edits = Changes(), Addresses(cluster), _Edits(cluster)
     unmanaged = {name: host for host, record in cluster.snapshot.hosts.items() for name in record["strangers"]}
     for name, request in requests.items():
         record = cluster.snapshot.instances.get(name)
@@ -53,7 +54,7 @@ def gather(cluster: Cluster, requests: dict[str, Keys]) -> Changes:
                 )
             continue
         request, reason = in_use.with_address(name, request, record)
-        edit = _edit(cluster, name, request, record, moves) if record else _Edit(_creation(cluster, name, request))
+        edit = edits.of(name, request, record) if record else _Edit(_creation(cluster, name, request))
         if not record and name in unmanaged:
             reason = f"a guest of this name is on {unmanaged[name]} already; take it in with quorate.cluster.adopt"
         elif not record and name in cluster.blockers:
@@ -79,20 +80,33 @@ def _accept(changes: Changes, name: str, request: Keys, edit: _Edit) -> None:
         changes.unapplied[text].append(name)
 
 
-def _edit(cluster: Cluster, name: str, request: Keys, record: InstanceRecord, moves: disk_moves.Check) -> _Edit:
-    moved, reason = None, None
-    if disk_moves.is_asked(cluster, name, record, request):
-        reason = moves.why_not(name, record, request["storage"])
-        record = moved = disk_moves.record_after(record, present(cluster.guest_of(record)), request)
-    change, comparison = _difference(cluster, request, record), specs.compare(cluster, name, record, request)
-    reasons = (
-        reason,
-        _why_no_rebuild(cluster, change, record) or _needs_confirming(cluster, name, change, record),
-        _held_up(cluster, name, comparison, specs.is_edited(record, request)),
-    )
-    change = _with_devices(name, record, change, comparison) if comparison.changes else change
-    # One word confirms them all, so all are named.
-    return _Edit(change, ". Also, ".join(filter(None, reasons)), moved, comparison)
+class _Edits:
+    """Of instances that exist."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster, self._sharing = cluster, Sharing(cluster)
+        self._moves = disk_moves.Check(cluster, self._sharing)
+
+    def of(self, name: str, request: Keys, record: InstanceRecord) -> _Edit:
+        cluster, guest, host = self._cluster, self._cluster.guest_of(record), record["host"]
+        moved, reasons = None, []
+        if disk_moves.is_asked(cluster, name, record, request):
+            reasons.append(self._moves.why_not(name, record, request["storage"]))
+            record = moved = disk_moves.record_after(record, present(guest), request)
+        change, comparison = _difference(cluster, request, record), specs.compare(cluster, name, record, request)
+        is_deleted = change.get("state") == "absent"
+        if guest and (is_deleted or "image" in change):
+            reasons.append(self._sharing.why_not_deleted(host, guest, root_only=not is_deleted))
+        if guest and comparison.changes:
+            self._sharing.check(host, guest, record["facts"]["storage"], comparison)
+            lacking = set(comparison.needs).difference(view.host(cluster, host)["offers"])
+            if lacking and request.get("sticky", record["keys"].get("sticky")):
+                comparison.obstacles.append(f"it is sticky, and its host {host} lacks {min(lacking)}; migrate it first")
+        reasons.append(_why_no_rebuild(cluster, change, record) or _needs_confirming(cluster, name, change, record))
+        reasons.append(_held_up(cluster, name, comparison, specs.is_edited(record, request)))
+        # One word confirms them all, so all are named.
+        reason = ". Also, ".join(filter(None, reasons))
+        return _Edit(_with_devices(name, record, change, comparison), reason, moved, comparison)
 
 
 def _held_up(cluster: Cluster, name: str, comparison: Comparison, is_edited: bool) -> str | None:
@@ -109,6 +123,8 @@ def _held_up(cluster: Cluster, name: str, comparison: Comparison, is_edited: boo
 def _with_devices(name: str, record: InstanceRecord, change: Keys, comparison: Comparison) -> Keys:
     """The planner knows no devices. Any `spec` makes it plan a step, and it would take a removal for shrinking."""
     change = {key: value for key, value in change.items() if key != "disk_gb" or comparison.disk_gb is None}
+    if not comparison.changes:
+        return change
     if (comparison.disk_gb or 0) > record["facts"].get("disk_gb", 0):
         change["disk_gb"] = comparison.disk_gb
     if comparison.needs:

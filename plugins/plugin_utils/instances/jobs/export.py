@@ -102,6 +102,8 @@ def _note_what_is_left_out(cluster: Cluster, records: dict[str, InstanceRecord])
         progress.note(f"Not adopted, and so left out: {listed(unmanaged)}.")
     if not cluster.options.target and (foreign := [name for name, one in instances.items() if not cluster.owns(one)]):
         progress.note(f"Of other inventories, and so left out: {listed(foreign)}.")
+    if fetched := [name for name, one in records.items() if one["keys"].get("image") in cluster.declared.downloads]:
+        progress.note(f"The image is written as the name of its fetched file, with no URL: {listed(fetched)}.")
     guests = {name: guest for name, record in records.items() if (guest := cluster.guest_of(record))}
     if seeded := [name for name, guest in guests.items() if "hardware" in guest and guest["hardware"]["seed"]]:
         progress.note(f"The ledger keeps no cloud-init data. Add spec.cloud_init before a rebuild of {listed(seeded)}.")

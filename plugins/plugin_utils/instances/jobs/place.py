@@ -18,7 +18,7 @@ from ..cluster import Cluster
 from ..discovery import discover
 from ..execute import images, marks, waves
 from ..execute.waves import Goal
-from ..observe import reconcile, view
+from ..observe import outlook, reconcile, view
 from ..progress import step_in_place, steps_of, unplaced, with_unplaced
 from ..runner import run_job
 from .changes import Changes, gather
@@ -48,7 +48,7 @@ def place(cluster: Cluster, requests: dict[str, Keys]) -> Job[None]:
         shared_rules.record(cluster)
         placement.take_over()
     yield from waves.carry_out(cluster, goal)
-    placement.tell()
+    placement.finish()
     if cluster.progress.done:
         shared_rules.record(cluster)  # a group that has left the inventory goes with its last member
 
@@ -88,14 +88,20 @@ class _Placement:
         for name, record in self._described.items():
             self._cluster.snapshot.instances.put(name, record)
 
-    def tell(self) -> None:
-        cluster = self._cluster
+    def finish(self) -> None:
+        cluster, instances = self._cluster, self._cluster.snapshot.instances
+        left = {entry["instance"] for entry in cluster.progress.unplaced}
+        for name, request in self._changes.asked.items():
+            if "disk_gb" in request and name in instances and name not in left:
+                instances.put(name, {**instances[name], "disk_asked": request["disk_gb"]})
         for reason, names in self._changes.unapplied.items():
             cluster.progress.note(f"Not applied to {listed(names)}: {reason}.")
-        for name in sorted(self._moved):
-            record = self._changes.moved.get(name) if cluster.check else cluster.snapshot.instances.get(name)
-            if record and record["facts"]["storage"] == self._requests[name]["storage"]:
-                cluster.progress.note(_on_policies(cluster, name, record))
+        records = self._changes.moved if cluster.check else instances
+        moved = {name: records[name] for name in sorted(self._moved) if name in records}
+        _tell_of_moves(
+            cluster,
+            {name: one for name, one in moved.items() if one["facts"]["storage"] == self._requests[name]["storage"]},
+        )
 
     def record_after(self, step: PlannedStep, record: InstanceRecord) -> InstanceRecord:
         action, request = step["action"], self._changes.asked.get(step["instance"])
@@ -181,12 +187,17 @@ def _with_resizes(plan: Plan, names: Collection[str]) -> Plan:
     return {**plan, "waves": all_waves}
 
 
-def _on_policies(cluster: Cluster, name: str, record: InstanceRecord) -> str:
-    drain = "stops" if record["keys"].get("on_drain") == "stop" else "migrates"
-    fate = "is restarted on another" if is_restartable(record) else "stays down"
-    text = f"On {record['facts']['storage']}, a drain {drain} {name}, and if its host dies it {fate}."
-    variables = guest["hardware"]["variables"] if (guest := cluster.guest_of(record)) else None
-    return f"{text} Its UEFI variables stay in {variables}." if variables else text
+def _tell_of_moves(cluster: Cluster, moved: dict[str, InstanceRecord]) -> None:
+    obstacles = outlook.assess(cluster, view.as_it_is(cluster)).obstacles if moved and not cluster.check else {}
+    for name, record in moved.items():
+        keys, guest = record["keys"], cluster.guest_of(record)
+        on_failure = keys.get("on_failure") or ("restart" if is_restartable(record) else "ignore")
+        policies = f"on_drain: {keys.get('on_drain', 'migrate')} and on_failure: {on_failure}"
+        cluster.progress.note(f"On {record['facts']['storage']}, {name} has {policies}.")
+        if obstacle := obstacles.get(name):
+            cluster.progress.note(f"{name} would not yet outlive {record['host']}: {obstacle}.")
+        if guest and (variables := guest["hardware"]["variables"]):
+            cluster.progress.note(f"The UEFI variables of {name} stay in {variables}.")
 
 
 def _is_absent(request: Keys) -> bool:

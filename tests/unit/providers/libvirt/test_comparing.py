@@ -21,10 +21,10 @@ def guest(*disks, state="running", **keys):
     return {"uuid": UUID, "state": state, "vcpus": 1, "memory_mb": 64, "hardware": hardware(*disks, **keys)}
 
 
-def compare(has, total=None, earlier=None, may_restart=False, address=None, **asked):
+def compare(has, total=None, earlier=None, may_restart=False, address=None, last_total=None, **asked):
     instance = {"vcpus": 1, "memory_mb": 64, "disk_gb": total, "address": address}
     instance["spec"], earlier = (spec.check({"spec": one}, "test") for one in (asked, earlier))
-    return LibvirtProvider.compare(instance, earlier, has, may_restart)
+    return LibvirtProvider.compare(instance, {"spec": earlier, "disk_gb": last_total}, has, may_restart)
 
 
 def words(found):
@@ -55,8 +55,8 @@ def test_sizes_land_on_the_disks_that_are_meant(has, total, asked, expected):
     asked = [{"size_gb": one} if isinstance(one, int) else one for one in asked]
     found = compare(guest(*sized(*has)), total, disks=asked)
     assert words(found) == expected
-    assert found.disk_gb == ((total or 12) if expected else None)
-    assert len(found.to_confirm) == sum("delete" in text for text in expected)
+    assert found.disk_gb == (total or 12)
+    assert sum("deleted" in text for text in found.to_confirm) == sum("delete" in text for text in expected)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +85,32 @@ def test_the_root_disk_of_a_guest_with_unlisted_disks_grows_only_on_a_word():
     assert words(found) == ["grow the root disk vda from 2 to 10 GiB"] and "and not vdb" in found.to_confirm[0]
     mixed = guest(disk("vda", 2, counted=False), disk("vdb", 10, storage="local"))
     assert "raise that one in spec.disks" in compare(mixed, 20, disks=["10G"]).obstacles[0]
+
+
+def test_sizes_that_were_rounded_up_grow_no_root_disk():
+    has = guest(*sized(1, 1.4, 1.4))
+    for total in (5, 6):
+        assert words(compare(has, total, disks=["2G", "2G", "1G"])) == ["attach a new disk of 1 GiB as vdd"]
+    assert words(compare(has, 6, disks=["2G", "2G"])) == ["grow the root disk vda from 1 to 2 GiB"]
+
+
+def test_a_change_by_hand_moves_no_size_to_the_root_disk():
+    detached, added = (compare(guest(*sized(*sizes)), 5, last_total=5) for sizes in ([1], [1, 4, 3]))
+    assert (words(detached), detached.unapplied) == ([], ["its disks have 1 GiB, and disk says 5; correct that key"])
+    assert (words(added), added.disk_gb) == ([], 8) and "have 8 GiB" in added.unapplied[0]
+    listed = {"disks": ["4G"]}
+    assert "would be empty" in compare(guest(*sized(1)), 5, listed, last_total=5, **listed).to_confirm[0]
+    assert "only its definition, has vdb" in compare(guest(*sized(1, 4), unsaved=["vdb"]), **listed).differences[0]
+
+
+def test_leaving_the_key_out_deletes_a_disk_only_if_disk_is_lowered_too():
+    has, earlier = guest(*sized(2, 10)), {"disks": ["10G"]}
+    for total, expected in ((None, []), (12, []), (2, ["detach and delete vdb"])):
+        assert words(compare(has, total, earlier, last_total=12)) == expected
+
+
+def test_no_disk_comes_before_the_root_disk():
+    assert "before its root" in compare(guest(disk("vdb", 2)), disks=[{"target": "vda", "size": "1G"}]).obstacles[0]
 
 
 def test_sizes_are_read_in_the_order_in_which_they_were_written():
@@ -125,7 +151,7 @@ def test_a_guest_that_was_made_of_further_disks_alone_is_as_asked():
 def test_nics(asked, expected, confirmed):
     nics = [{"bridge": "br0", "mac": A}, {"bridge": "br1", "mac": B}, {"mac": "52:54:00:00:00:ff"}]
     found = compare(guest(nics=nics), nics=asked)
-    assert (words(found), len(found.to_confirm)) == (expected, confirmed)
+    assert (words(found), bool(found.to_confirm)) == (expected, confirmed)
 
 
 def test_one_of_two_like_nics_goes_only_by_name_and_a_new_one_gets_a_mac_of_its_own():

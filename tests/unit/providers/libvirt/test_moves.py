@@ -198,5 +198,7 @@ def test_the_metadata_of_a_guest_whose_disks_have_moved_still_pairs_it_with_its_
     has = hardware.describe(context, context.connection.defineXML(text), now, now, {}, [])
     spec = {"disks": [{"path": "/data/web.img"}], "cloud_init": {"user_data": {"hostname": "web"}}}
     guest = {"uuid": UUID, "state": "stopped", "hardware": has}
-    assert host("h1").compare({"spec": spec, "disk_gb": 1}, spec, guest, False).differences == []
+    assert (
+        host("h1").compare({"spec": spec, "disk_gb": 1}, {"spec": spec, "disk_gb": 1}, guest, False).differences == []
+    )
     assert [one["counted"] for one in has["disks"]] == [True, False]

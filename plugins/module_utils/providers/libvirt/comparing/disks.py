@@ -27,11 +27,14 @@ def entries_of(hardware: Hardware) -> list[Keys]:
 def compare(
     found: Comparison, instance: Mapping[str, Any], earlier: Keys, hardware: Hardware, keeps_others: bool
 ) -> None:
-    # To delete the last entry is to delete the key.
-    entries = instance.get("spec", {}).get("disks", [] if earlier.get("disks") else None)
+    asked, before = instance.get("disk_gb"), earlier["spec"].get("disks", [])
     changes = _Changes(found, hardware, instance.get("storage", "local"))
+    entries = instance.get("spec", {}).get("disks")
+    if entries is None and before:
+        entries = _when_left_out(before, is_lowered=bool(asked and asked < (earlier["disk_gb"] or 0)))
+    is_edited = (entries or []) != before or (asked or earlier["disk_gb"]) != earlier["disk_gb"]
     try:
-        pairing = Pairing([], [], []) if entries is None else pair(entries, earlier.get("disks", []), hardware["disks"])
+        pairing = Pairing([], [], []) if entries is None else pair(entries, before, hardware["disks"])
         for disk in pairing.unlisted:
             if disk["made"] or not keeps_others:
                 changes.detach(disk)
@@ -39,13 +42,26 @@ def compare(
             changes.keep(entry, disk)
         for entry in pairing.new:
             changes.attach(entry, reserved=[one["target"] for one in pairing.new if "target" in one])
-        if asked := instance.get("disk_gb"):
-            is_plain = not changes.detached and _paths(entries or []) == _paths(earlier.get("disks", []))
-            changes.meet_total(asked, is_plain, None if entries is None else pairing)
+            if "size_gb" in entry and entries == before:
+                found.to_confirm.append(f"it lacks its disk of {entry['size_gb']} GiB, and a new one would be empty")
+        if asked and not changes.meets(asked, is_listed=entries is not None):
+            if not (is_edited or found.changes):
+                found.unapplied.append(
+                    f"its disks have {changes.total_gb} GiB, and disk says {asked}; correct that key"
+                )
+            elif asked < changes.total_gb and not found.changes:
+                return  # the planner says that a disk never shrinks
+            else:
+                is_plain = is_edited and not changes.detached and _paths(entries or []) == _paths(before)
+                changes.grow_root(asked, is_plain, None if entries is None else pairing)
     except Refusal as refusal:
         found.obstacles.append(str(refusal))
-    if found.changes:
-        found.disk_gb = changes.total_gb
+    found.disk_gb = changes.total_gb
+
+
+def _when_left_out(before: list[Keys], is_lowered: bool) -> list[Keys]:
+    """To delete the last entry is to delete the key. But data goes only if `disk` says so too."""
+    return [] if is_lowered else [entry for entry in before if "path" not in entry]
 
 
 def _paths(entries: list[Keys]) -> set[str]:
@@ -103,6 +119,8 @@ class _Changes:
         target = entry.get("target") or self._next_target(reserved)
         if target in self._targets - self.detached:
             raise Refusal(f"its drive {target} is taken; give the new disk in spec.disks another target, or none")
+        if "vd" <= target < (root := "".join(disk["target"] for disk in self._disks[:1])) < "ve":
+            raise Refusal(f"a disk {target} would come before its root disk {root}; give it a later target, or none")
         self._targets.add(target)
         words = f"attach {entry.get('path') or 'a new disk of {size_gb} GiB'.format(**entry)} as {target}"
         spec = {**entry, "target": target}
@@ -120,11 +138,14 @@ class _Changes:
                 return name
         raise Refusal("it has 26 virtio disks, and takes no more; give it fewer")
 
-    def meet_total(self, asked: int, is_plain: bool, pairing: Pairing | None) -> None:
+    def meets(self, asked: int, is_listed: bool) -> bool:
+        """A user adds up the sizes of a list, each of which may be rounded up."""
+        most = sum(-(-capacity // GIB) for capacity in self._counted.values()) if is_listed else self.total_gb
+        return self.total_gb <= asked <= most
+
+    def grow_root(self, asked: int, is_plain: bool, pairing: Pairing | None) -> None:
         """A `plain` edit removes no disk, and leaves those that are given by their paths as they were."""
-        total, is_changed = self.total_gb, bool(self._found.changes)
-        if asked == total or (asked < total and not is_changed):  # the planner says that a disk never shrinks
-            return
+        total = self.total_gb
         if asked < total or not is_plain:
             raise Refusal(
                 f"disk counts its root disk and each size in spec.disks, which makes {total} GiB and not {asked};"
@@ -139,8 +160,9 @@ class _Changes:
             raise Refusal(
                 f"disk does not say which of its disks ({counted}) is to grow; raise that one in spec.disks too"
             )
-        others = {target: capacity for target, capacity in self._counted.items() if target != root["target"]}
-        self._grow(root, asked * GIB - sum(others.values()), f"root disk {root['target']}")
+        others = [capacity for target, capacity in self._counted.items() if target != root["target"]]
+        taken = sum(others) if pairing is None else sum(-(-capacity // GIB) for capacity in others) * GIB
+        self._grow(root, asked * GIB - taken, f"root disk {root['target']}")
         if pairing is None and len(self._disks) > 1:
             further = ", ".join(disk["target"] for disk in self._disks[1:])
             self._found.to_confirm.append(

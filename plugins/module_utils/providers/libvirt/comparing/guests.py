@@ -15,9 +15,9 @@ from . import disks, nics
 
 def compare(instance: Mapping[str, Any], earlier: Keys, guest: Guest, may_restart: bool) -> Comparison:
     found, hardware, spec = Comparison(), guest["hardware"], instance.get("spec", {})
-    runs = guest["state"] == "running"
+    runs, built_with = guest["state"] == "running", earlier["spec"].get("virt_install_args", [])
     # The spec does not describe the devices that virt-install added, so they stay.
-    options = set(options_in([*earlier.get("virt_install_args", ()), *spec.get("virt_install_args", ())]))
+    options = set(options_in([*built_with, *spec.get("virt_install_args", ())]))
     disks.compare(found, instance, earlier, hardware, keeps_others="--disk" in options)
     if "nics" in spec:
         nics.compare(found, spec["nics"], guest, keeps_others=bool(options.intersection(NETWORK_OPTIONS)))
@@ -29,7 +29,16 @@ def compare(instance: Mapping[str, Any], earlier: Keys, guest: Guest, may_restar
             found.unapplied.append(f"spec.{key} changes only with a restart, which quorate_confirm allows")
         else:
             found.changes.append({"op": "set_limits", "device": key, "words": f"set {key} to {limit}"})
-    _compare_build(found, instance, earlier, guest)
+    _compare_build(found, instance, built_with, guest)
+    if hardware["unsaved"] and spec.keys() & {"disks", "nics"}:
+        found.unapplied.append(
+            f"only the running guest, or only its definition, has {', '.join(hardware['unsaved'])}; reboot it, or"
+            " make the two agree with virsh"
+        )
+    if runs and any(change["op"].startswith("detach") for change in found.changes):
+        found.to_confirm.append("it is restarted if it does not give that up")
+        if guest.get("paused"):
+            found.obstacles.append("it is paused, and cannot give up a device; resume it first")
     if found.changes and guest.get("saved_memory"):
         found.obstacles.append("it has a saved memory image, which fixes its devices; start it first")
     return found
@@ -42,12 +51,12 @@ def _other_limits(instance: Mapping[str, Any], hardware: Hardware) -> Iterator[t
             yield key, limit
 
 
-def _compare_build(found: Comparison, instance: Mapping[str, Any], earlier: Keys, guest: Guest) -> None:
+def _compare_build(found: Comparison, instance: Mapping[str, Any], built_with: list[str], guest: Guest) -> None:
     """What is fixed when the guest is built."""
     hardware, spec = guest["hardware"], instance.get("spec", {})
     if spec.get("firmware", hardware["firmware"]) != hardware["firmware"]:
         found.unapplied.append(f"its firmware is {hardware['firmware']}, and its disk would not boot with another")
-    if spec.get("virt_install_args", []) != earlier.get("virt_install_args", []):
+    if spec.get("virt_install_args", []) != built_with:
         found.unknown.append("spec.virt_install_args count only when a guest is created; use virt-xml")
     once = "cloud-init reads its data only at the first boot; change that inside the guest, or rebuild it"
     given, asked = hardware["address"], instance.get("address")
