@@ -14,6 +14,7 @@ from ..state.heal.record import HealRecord, Pause, blank
 from ..state.heal.stores import Store
 
 FENCED = "it is fenced"
+UNDER_MAINTENANCE = DRAINED, IN_A_BATCH = "it is in maintenance", "it is in a batch of rolling"
 
 
 class Paused(Exception):

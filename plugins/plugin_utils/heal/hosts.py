@@ -21,7 +21,7 @@ from ..state.records import declared_keys, is_restartable
 from ..state.waiting import has_ended
 from ..status.findings import kind_of
 from . import budgets, guests, silence
-from .healing import FENCED, Healing, sleep
+from .healing import DRAINED, FENCED, IN_A_BATCH, Healing, sleep
 from .masters import Masters
 
 LEASE_PATIENCE = 20  # in seconds, unless a host is lost
@@ -60,7 +60,7 @@ def _awaiting_rescue(cluster: Cluster) -> set[str | None]:
 def _excuses(healing: Healing, cluster: Cluster) -> dict[str, str]:
     """Why `heal` may not fence a host, whatever else holds."""
     snapshot = cluster.snapshot
-    excuses = {host: "it is in a batch of rolling" for run in snapshot.runs.values() for host in run["batch"]}
+    excuses = {host: IN_A_BATCH for run in snapshot.runs.values() for host in run["batch"]}
     for host in healing.hosts:
         if not (record := snapshot.hosts.get(host)):
             excuses[host] = "it has never answered a job"
@@ -69,7 +69,7 @@ def _excuses(healing: Healing, cluster: Cluster) -> dict[str, str]:
             cluster.hosts[host].keys.get("state"),
             declared_keys(record).get("state"),
         ):
-            excuses[host] = "it is in maintenance"
+            excuses[host] = DRAINED
     return excuses
 
 
@@ -153,7 +153,7 @@ def _fence(healing: Healing, cluster: Cluster, lost: list[str]) -> Job[None]:
     """Also a host that a failover has fenced, so that the ledger has it as down."""
     awaited = budgets.awaited(healing.record)
     begun = {host for host in lost if host in awaited and cluster.snapshot.hosts[host]["state"] == "up"}
-    worth = evacuate.worth_fencing(cluster, lost) | begun
+    worth = evacuate.worth_fencing(cluster, lost, begun | healing.outcome.fenced)
     for host in (host for host in lost if host not in worth or not fencing.has_switch(cluster, host)):
         healing.spared[host] = _NO_SWITCH if host in worth else _NO_RESCUE
     losses = {host: healing.boots[host] for host in sorted(worth) if host not in healing.spared}
@@ -202,7 +202,11 @@ def _tell_of_host(healing: Healing, cluster: Cluster, host: str) -> None:
     instances = cluster.snapshot.instances.values()
     is_in_use = any(one["host"] == host and one["seen"] == "running" for one in instances)
     if host_records.record_of(cluster, host)["state"] == "down":
-        outcome.note(f"{host} is fenced. Once it is fixed, run quorate.cluster.restore -e quorate_target={host}")
+        if host in healing.off or not cluster.check:
+            rejoin = ", and then quorate.cluster.master_rejoin" * (host in healing.voters)
+            outcome.note(
+                f"{host} is fenced. Once it is fixed, run quorate.cluster.restore -e quorate_target={host}{rejoin}"
+            )
     elif host in healing.excused and not is_in_use:
         outcome.note(f"{state}, and is left alone, since {healing.excused[host]}.")
     elif host in cluster.degraded:

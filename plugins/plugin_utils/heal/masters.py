@@ -19,7 +19,7 @@ from ..master.election.run import Run
 from ..master.reader import Master
 from ..state.heal.record import HealRecord
 from . import budgets
-from .healing import Healing, Paused
+from .healing import UNDER_MAINTENANCE, Healing, Paused
 
 UNFINISHED_SECONDS = 60  # for which a change that a person began may stand still
 
@@ -137,8 +137,10 @@ class Masters:
             raise self._paused
 
     def _failover(self, name: str) -> Master:
-        master = self._failovers[name]
-        return master._replace(request=replace(master.request, unreached=tuple(self._unreached.pop(name, ()))))
+        master, healing = self._failovers[name], self._healing
+        closed = tuple(host for host in healing.voters if healing.excused.get(host) in UNDER_MAINTENANCE)
+        unreached = tuple(self._unreached.pop(name, ()))
+        return master._replace(request=replace(master.request, unreached=unreached, in_maintenance=closed))
 
     def _is_left_to_us(self, name: str) -> bool:
         """An open promise that no run of `heal` has made may be a switchover that is still at work."""

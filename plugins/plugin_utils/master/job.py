@@ -49,7 +49,9 @@ def read(context: Context, kind: Kind, every: bool = False) -> list[Master]:
     hosts = {host: play.variables_of(host) for host in (play.require if is_own else play.members)(table.VOTERS_GROUP)}
     if is_own:
         checks.check_names(hosts, context.job, context.warn)
-    return read_requests(kind, hosts, context.check, every, set(play.members("all")))
+    masters = read_requests(kind, hosts, context.check, every, set(play.members("all")))
+    hypervisors = tuple(host for host in play.members(table.HOSTS_GROUP) if host in hosts)
+    return [one._replace(request=replace(one.request, hypervisors=hypervisors)) for one in masters]
 
 
 def survey(context: Context, masters: Sequence[Master]) -> Job[list[Run]]:

@@ -54,7 +54,7 @@ KINDS = {
     "guard_broken": Kind(
         "Guards that would not run",
         "host",
-        "Remove the file guard from the master's folder under quorate_state_dir, and run quorate.cluster.master_init.",
+        "Run quorate.cluster.master_init. If the file guard is there and cannot start, remove it first.",
     ),
     "guard_unheard": Kind(
         "Guards that cannot ask their peers",

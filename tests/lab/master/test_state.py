@@ -169,3 +169,18 @@ def test_the_name_that_a_standby_will_have_is_that_of_conninfo(pair):
     renaming = PostgreSQL({**options, "conninfo": {"application_name": "East"}}, b.service.context)
     told = renaming.look().replication
     assert (told["name"], told["next_name"]) == ("b", "east")
+
+
+def test_the_level_of_commits_is_the_weaker_of_the_running_one_and_that_of_the_files(pair):
+    a, _b = pair
+
+    def level():
+        return a.service.look().replication["rule"]["level"]
+
+    configure(a, "synchronous_standby_names = 'b'", "synchronous_commit = local")
+    wait_until(lambda: a.service.server.sql("show synchronous_commit") == ["local"], "the reload")
+    with (a.data / "conf.d/host.conf").open("a") as file:
+        file.write("synchronous_commit = on\n")
+    assert level() == "local"
+    configure(a)
+    wait_until(lambda: level() == "on", "the reload")

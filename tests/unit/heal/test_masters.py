@@ -176,3 +176,25 @@ def test_a_silent_standby_is_told_of(night):
     sim.cut("c")
     sim.heal().failed("The voter c does not answer", changed=False)
     assert not sim.fenced
+
+
+def test_a_drained_voter_is_promoted_only_for_want_of_another(night):
+    sim = night(**KINDS["on hosts"])
+    sim.play("drain", target="h2", confirm="db").succeeded()
+    sim.cut("h1")
+    assert "it is not in maintenance" in sim.heal().succeeded().text and sim.serving() == ["h3"]
+
+
+def test_a_fence_for_a_master_is_told_of_once_and_only_when_it_is_made(night):
+    sim = night(**KINDS["on hosts"], instances=[vm("own", storage="local", home=["h1"])])
+    sim.cut("h1")
+    assert "h1 is fenced" not in (said := sim.heal(check=True).text) and "h1 is not fenced" not in said
+    said = sim.heal().text
+    assert "h1 is not fenced" not in said and "quorate_target=h1, and then quorate.cluster.master_rejoin" in said
+
+
+def test_a_job_that_fences_for_guests_or_for_a_master_tells_of_the_other(night):
+    sim = night(**KINDS["on hosts"])
+    sim.cut("h1")
+    assert "takes its guests down too" in sim.play("master_failover", check=True).succeeded().text
+    assert "takes the voter h1 down" in sim.play("evacuate", target="h1", check=True).succeeded().text

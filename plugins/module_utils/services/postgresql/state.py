@@ -35,6 +35,8 @@ _STATE = f"""select jsonb_build_object(
         from unnest(array{list(limits.SETTINGS)}) as name),
     'cluster_name', current_setting('cluster_name'),
     'standby_names', current_setting('synchronous_standby_names'),
+    'weak_level', (select setting from pg_settings where name = 'synchronous_commit'
+        and setting not in ('on', 'remote_apply') and source not in ('global', 'database', 'user', 'database user')),
     'waived', exists (select from pg_db_role_setting, unnest(setconfig) as line
         where line ~* '^synchronous_commit=(?!on|true|yes|1|remote_apply)'),
     'standbys', array(select lower(application_name) from pg_stat_replication where flush_lsn is not null order by 1),
@@ -71,6 +73,7 @@ class _State(TypedDict):
     limits: dict[str, int]
     cluster_name: str
     standby_names: str
+    weak_level: str | None  # with which the server runs, whatever its files say by now
     waived: bool
     standbys: list[str]
     awaited: list[str]
@@ -108,7 +111,7 @@ def running(server: Server, health: Health, names: ApplicationNames) -> Health:
     replication: Replication = {
         "name": _name(names.now, state["cluster_name"]),
         "next_name": _name(names.once_repointed, state["cluster_name"]),
-        "rule": _rule(server, state["standby_names"], state["waived"]),
+        "rule": _rule(server, state["standby_names"], state["waived"], state["weak_level"]),
         "started": state["started"],
         "streamed": state["streamed"] or state["connected"],
         "delay": state["delay"] if state["delay"] != "0" and state["recovering"] else None,
@@ -149,11 +152,11 @@ def _name(application_name: str | None, cluster_name: str) -> str:
     return (application_name or cluster_name or "walreceiver")[:_NAME_LENGTH].lower()
 
 
-def _rule(server: Server, setting: str, waived: bool) -> CommitRule | None:
+def _rule(server: Server, setting: str, waived: bool, weak_level: str | None = None) -> CommitRule | None:
     if not setting.strip():
         return None
     count, names = standby_names.parse(setting)
-    level = server.setting("synchronous_commit")  # a session would show that of its own role
+    level = weak_level or server.setting("synchronous_commit")  # a session would show that of its own role
     return {"setting": setting, "count": count, "names": names, "level": level, "waived": waived}
 
 

@@ -14,7 +14,7 @@ from ...planning import api
 from ...planning.plan import Plan
 from ...state.records import is_recreated
 from ...words import listed
-from .. import calls
+from .. import calls, voters
 from ..cluster import Cluster
 from ..discovery import discover
 from ..execute import executor, fencing, orders, waves
@@ -40,6 +40,7 @@ def evacuate(cluster: Cluster, hosts: Sequence[str]) -> Job[None]:
     _refuse_live_hosts(cluster, hosts)
     hosts = _without_degraded(cluster, hosts)
     yield from fencing.fence(cluster, worth_fencing(cluster, hosts))
+    _tell_of_voters(cluster)
     if cluster.writes and cluster.fenced:
         names = ",".join(sorted(cluster.fenced))
         cluster.progress.advice.append(f"Once it is fixed, run quorate.cluster.restore -e quorate_target={names}")
@@ -47,6 +48,17 @@ def evacuate(cluster: Cluster, hosts: Sequence[str]) -> Job[None]:
     rescue = goal(cluster, hosts)
     waves.make_plan(cluster, rescue)
     yield from carry_out(cluster, rescue)
+
+
+def _tell_of_voters(cluster: Cluster) -> None:
+    """They are not asked, so that they cannot hold up a rescue."""
+    for voter, seat in voters.seats(cluster, voters.read_voters(cluster)).items():
+        if seat.host in cluster.fenced and seat.running:
+            is_in_time = cluster.check and seat.host in cluster.degraded
+            fix = "master_switchover first, or " * is_in_time + "master_failover afterwards"
+            cluster.progress.note(
+                f"The fence of {seat.host} takes the voter {voter} down. If it is a master, run {fix}."
+            )
 
 
 def goal(cluster: Cluster, hosts: Sequence[str]) -> Goal:
@@ -98,7 +110,7 @@ def _without_degraded(cluster: Cluster, hosts: Sequence[str]) -> list[str]:
     return [host for host in hosts if host not in spared]
 
 
-def worth_fencing(cluster: Cluster, hosts: Sequence[str]) -> set[str]:
+def worth_fencing(cluster: Cluster, hosts: Sequence[str], anyway: Collection[str] = ()) -> set[str]:
     """A host on which nothing can be restarted is left alone: it may only be cut off, with its guests well."""
     snapshot, vouched = cluster.snapshot, cluster.options.confirm_fenced
     dead = [host for host in hosts if host not in cluster.seen or host in vouched]
@@ -111,7 +123,7 @@ def worth_fencing(cluster: Cluster, hosts: Sequence[str]) -> set[str]:
     restarts = {step["instance"] for step in steps_of(_plan_if_off(cluster, dead)) if step["action"] == "restart"}
     needed: set[str | None] = {snapshot.instances[name]["host"] for name in restarts}
     needed.update(host for step in snapshot.steps.values() for host in (step["source"], step["target"]))
-    needed.update(host for host in vouched if host not in cluster.seen)
+    needed.update(anyway, (host for host in vouched if host not in cluster.seen))
     for name, blocker in cluster.blockers.items():
         # A host that was never restored holds the instance up until it is off.
         needed.update(one for one in blocker.unseen if name in restarts or snapshot.hosts[one]["state"] != "up")

@@ -15,6 +15,7 @@ _CRITERIA = (
     "it is the freshest",
     "it was following",
     "its replay is not paused",
+    "it is not in maintenance",
     "it is as fresh as the old master",
     "it has the highest priority among the freshest",
     "it is the nearest to the old master among the freshest",
@@ -123,6 +124,9 @@ def _way_out(run: Run, candidate: str) -> str:
     ]
     causes = [cause for host in fresher if (cause := obstacle(run, host))]
     absent = [host for host in run.standing.voters if host in run.silent and not run.request.member(host).witness]
+    absent += [
+        host for host, status in run.statuses.items() if status.unfit and not status.position and host not in absent
+    ]
     if sound:
         first = f"Name {listed(sound[:1])} instead, or"
     elif causes:
@@ -132,13 +136,14 @@ def _way_out(run: Run, candidate: str) -> str:
     return f"{first} accept the loss with -e quorate_accept_loss=true"
 
 
-def _rank(run: Run, host: str) -> tuple[tuple[int, float], bool, bool, bool, int, float, str]:
+def _rank(run: Run, host: str) -> tuple[tuple[int, float], bool, bool, bool, bool, int, float, str]:
     timeline, offset = run.statuses[host].position or (-1, -1)
     old = run.standing.master or ""
     return (
         (-timeline, -offset),
         bool(loss(run, host)),
         bool(run.statuses[host].held_back),
+        host in run.request.in_maintenance,
         host == old,  # it has just failed
         -run.request.member(host).priority,
         run.request.rtt_ms.get((old, host), math.inf),

@@ -28,6 +28,7 @@ def failover(run: Run) -> Steps[None]:
     for host in run.standing.claimants:
         if host != master and host in run.silent and not run.holder():
             run.notes.append(f"An unfinished run may have promoted {host}; any write that only it took is lost")
+    _tell_of_the_cluster(run, candidate, victims)
     if candidate == run.holder() or _has_a_later_timeline(run, candidate, master):
         tell_of_earlier_promotion(run, candidate)
     if run.request.check_mode:
@@ -53,6 +54,19 @@ def failover(run: Run) -> Steps[None]:
         _tell(run, candidate, outlook)
     yield from election.settle(run, term, followers)
     run.headline = f"{master} is the master again." if candidate == master else f"{candidate} took over from {master}."
+
+
+def _tell_of_the_cluster(run: Run, candidate: str, victims: list[str]) -> None:
+    if candidate in run.request.in_maintenance:
+        run.notes.append(
+            f"{candidate} is the best candidate, but is in maintenance; run master_switchover before you work on it"
+        )
+    for host in victims:
+        if host in run.request.hypervisors and not run.request.is_unattended:  # heal restarts them itself
+            run.notes.append(
+                f"A fence of {host} takes its guests down too; to restart them elsewhere, run"
+                f" quorate.cluster.evacuate -e quorate_target={host}"
+            )
 
 
 def _give_up_unseen(run: Run) -> None:

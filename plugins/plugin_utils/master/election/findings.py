@@ -58,11 +58,12 @@ def findings(run: Run) -> list[MasterFinding]:
 
 
 def lagging(run: Run, master: str) -> dict[str, str]:
-    """The standbys that are more than their max_lag behind, with how far. One that holds replay back is left out."""
+    """The standbys that are more than their max_lag behind, with how far. One that is stopped or holds back is not."""
     front, found = run.statuses[master].position, {}
     for host in _standbys(run, master):
         status, max_lag = run.statuses[host], run.request.member(host).max_lag
-        if front and status.position and not status.held_back and status.position < (front[0], front[1] - max_lag):
+        is_following = not status.held_back and (status.running or not status.replicates)
+        if front and status.position and is_following and status.position < (front[0], front[1] - max_lag):
             found[host] = gap(status.position, front, run.request.unit)
     return found
 

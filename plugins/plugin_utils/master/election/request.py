@@ -79,6 +79,8 @@ class MasterRequest:
     observe_timeout: float | None = None
     max_age: float | None = None  # of the master's last known position. It is set if no person attends
     unreached: tuple[str, ...] = ()  # silent hosts about which the voters have just been asked
+    in_maintenance: tuple[str, ...] = ()  # voters that are about to go down, as far as the job knows
+    hypervisors: tuple[str, ...] = ()  # voters whose fence takes the cluster's guests down
     check_mode: bool = False
     unit: str = ""  # of the service's position
     rtt_ms: Mapping[tuple[str, str], float] = field(default_factory=dict)
