@@ -5,6 +5,7 @@ changes_format: combined
 changelog_nice_yaml: true
 notesdir: fragments
 keep_fragments: false
+vcs: git # or it would copy .cache too
 output:
   - file: CHANGELOG.rst
     format: rst
