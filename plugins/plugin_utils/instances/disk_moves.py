@@ -10,15 +10,15 @@ from ...module_utils.host.protocol import DiskReport, Guest, Keys
 from ...module_utils.values import GIB, MIB
 from .. import fleet as fleets
 from ..fleet.resources import DISK
-from ..state.records import InstanceRecord
+from ..state.records import InstanceRecord, PlainFleet, is_restartable
 from ..words import listed
 from .cluster import Cluster
-from .observe import view
+from .observe import outlook, view
 from .sharing import Sharing
 
 # Nobody has said that the local disk of an adopted guest may be copied from host to host.
 LOCAL_DISK_POLICY = {"on_drain": "stop", "sticky": True}
-FOLLOWING = (*LOCAL_DISK_POLICY, "on_failure")
+_FOLLOWING = (*LOCAL_DISK_POLICY, "on_failure")
 _EXTENT = 4 * MIB
 
 
@@ -49,8 +49,32 @@ def record_after(record: InstanceRecord, guest: Guest, request: Keys) -> Instanc
         keys = without_local_policy(keys)
     elif storage == "local" and not any(disk["made"] for disk in guest["hardware"]["disks"][:1]):
         keys = {**LOCAL_DISK_POLICY, **keys}
-    keys = {**keys, **{key: request[key] for key in FOLLOWING if key in request}}
+    keys = {**keys, **{key: request[key] for key in _FOLLOWING if key in request}}
     return {**record, "keys": keys, "facts": {**record["facts"], "storage": storage}}
+
+
+def fleet_after(cluster: Cluster, moved: dict[str, InstanceRecord]) -> PlainFleet:
+    fleet = view.for_planning(cluster)
+    for entry in fleet["instances"]:
+        if record := moved.get(entry["name"]):
+            for key in _FOLLOWING:
+                entry.pop(key, None)
+            entry |= {key: record["keys"][key] for key in _FOLLOWING if key in record["keys"]}
+            entry["storage"] = record["facts"]["storage"]
+    return fleet
+
+
+def tell(cluster: Cluster, moved: dict[str, InstanceRecord]) -> None:
+    obstacles = outlook.assess(cluster, view.as_it_is(cluster)).obstacles if moved and not cluster.check else {}
+    for name, record in moved.items():
+        keys, guest = record["keys"], cluster.guest_of(record)
+        on_failure = keys.get("on_failure") or ("restart" if is_restartable(record) else "ignore")
+        policies = f"on_drain: {keys.get('on_drain', 'migrate')} and on_failure: {on_failure}"
+        cluster.progress.note(f"On {record['facts']['storage']}, {name} has {policies}.")
+        if obstacle := obstacles.get(name):
+            cluster.progress.note(f"{name} would not yet outlive {record['host']}: {obstacle}.")
+        if guest and (variables := guest["hardware"]["variables"]):
+            cluster.progress.note(f"The UEFI variables of {name} stay in {variables}.")
 
 
 class Check:

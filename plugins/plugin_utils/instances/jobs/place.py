@@ -11,14 +11,14 @@ from ...engine.job import Context, Job
 from ...engine.result import Result
 from ...planning import api
 from ...planning.plan import Plan, PlannedStep
-from ...state.records import MEASURED, Facts, InstanceRecord, PlainFleet, is_restartable, policy_of
+from ...state.records import MEASURED, Facts, InstanceRecord, policy_of
 from ...words import listed
 from .. import disk_moves, shared_rules
 from ..cluster import Cluster
 from ..discovery import discover
 from ..execute import images, marks, waves
 from ..execute.waves import Goal
-from ..observe import outlook, reconcile, view
+from ..observe import reconcile, view
 from ..progress import step_in_place, steps_of, unplaced, with_unplaced
 from ..runner import run_job
 from .changes import Changes, gather
@@ -74,7 +74,7 @@ class _Placement:
         }
         cluster.progress.changes, cluster.progress.devices = differences | storages, self._changes.devices
         try:
-            plan = api.plan_placement(_after_disk_moves(cluster, moved), differences, **cluster.options.planner)
+            plan = api.plan_placement(disk_moves.fleet_after(cluster, moved), differences, **cluster.options.planner)
         except InputError as error:
             raise InputError(error.path.replace("requests", "quorate_instances", 1), error.problem) from None
         plan = _with_resizes(plan, self._changes.devices)
@@ -98,7 +98,7 @@ class _Placement:
             cluster.progress.note(f"Not applied to {listed(names)}: {reason}.")
         records = self._changes.moved if cluster.check else instances
         moved = {name: records[name] for name in sorted(self._moved) if name in records}
-        _tell_of_moves(
+        disk_moves.tell(
             cluster,
             {name: one for name, one in moved.items() if one["facts"]["storage"] == self._requests[name]["storage"]},
         )
@@ -162,17 +162,6 @@ def _is_only_described(guest: Guest, record: InstanceRecord, after: InstanceReco
     return recorded == {**after, "keys": rules} and marked == {**marked, **content, "instance": rules}
 
 
-def _after_disk_moves(cluster: Cluster, moved: dict[str, InstanceRecord]) -> PlainFleet:
-    fleet = view.for_planning(cluster)
-    for entry in fleet["instances"]:
-        if record := moved.get(entry["name"]):
-            for key in disk_moves.FOLLOWING:
-                entry.pop(key, None)
-            entry |= {key: record["keys"][key] for key in disk_moves.FOLLOWING if key in record["keys"]}
-            entry["storage"] = record["facts"]["storage"]
-    return fleet
-
-
 def _with_resizes(plan: Plan, names: Collection[str]) -> Plan:
     """Only a resize changes devices. It takes the place of an update, and comes before a rebuild."""
     due = set(names) - {step["instance"] for step in steps_of(plan) if step["action"] == "resize"}
@@ -185,19 +174,6 @@ def _with_resizes(plan: Plan, names: Collection[str]) -> Plan:
         before = [resize for step in wave if (resize := as_resize(step, "rebuild"))]
         all_waves += [*([before] if before else []), [as_resize(step, "update") or step for step in wave]]
     return {**plan, "waves": all_waves}
-
-
-def _tell_of_moves(cluster: Cluster, moved: dict[str, InstanceRecord]) -> None:
-    obstacles = outlook.assess(cluster, view.as_it_is(cluster)).obstacles if moved and not cluster.check else {}
-    for name, record in moved.items():
-        keys, guest = record["keys"], cluster.guest_of(record)
-        on_failure = keys.get("on_failure") or ("restart" if is_restartable(record) else "ignore")
-        policies = f"on_drain: {keys.get('on_drain', 'migrate')} and on_failure: {on_failure}"
-        cluster.progress.note(f"On {record['facts']['storage']}, {name} has {policies}.")
-        if obstacle := obstacles.get(name):
-            cluster.progress.note(f"{name} would not yet outlive {record['host']}: {obstacle}.")
-        if guest and (variables := guest["hardware"]["variables"]):
-            cluster.progress.note(f"The UEFI variables of {name} stay in {variables}.")
 
 
 def _is_absent(request: Keys) -> bool:

@@ -96,10 +96,11 @@ def test_sizes_that_were_rounded_up_grow_no_root_disk():
 
 def test_a_change_by_hand_moves_no_size_to_the_root_disk():
     detached, added = (compare(guest(*sized(*sizes)), 5, last_total=5) for sizes in ([1], [1, 4, 3]))
-    assert (words(detached), detached.unapplied) == ([], ["its disks have 1 GiB, and disk says 5; correct that key"])
+    assert (words(detached), detached.unapplied) == ([], ["its disks have 1 GiB, and disk says 5; correct it"])
     assert (words(added), added.disk_gb) == ([], 8) and "have 8 GiB" in added.unapplied[0]
     listed = {"disks": ["4G"]}
     assert "would be empty" in compare(guest(*sized(1)), 5, listed, last_total=5, **listed).to_confirm[0]
+    assert "write disk: 1GiB" in compare(guest(*sized(1)), 5, listed, last_total=5, disks=[]).obstacles[0]
     assert "only its definition, has vdb" in compare(guest(*sized(1, 4), unsaved=["vdb"]), **listed).differences[0]
 
 
@@ -107,6 +108,12 @@ def test_leaving_the_key_out_deletes_a_disk_only_if_disk_is_lowered_too():
     has, earlier = guest(*sized(2, 10)), {"disks": ["10G"]}
     for total, expected in ((None, []), (12, []), (2, ["detach and delete vdb"])):
         assert words(compare(has, total, earlier, last_total=12)) == expected
+
+
+def test_a_size_that_cannot_be_read_is_no_difference():
+    has, listed = guest(disk("vda", 2), disk("vdb", 0, no_growth="Ceph does not answer")), {"disks": ["4G"]}
+    assert compare(has, 6, listed, last_total=6, **listed).differences == []
+    assert "Ceph does not answer" in compare(has, 7, listed, last_total=6, **listed).obstacles[0]
 
 
 def test_no_disk_comes_before_the_root_disk():

@@ -33,27 +33,20 @@ def compare(
     if entries is None and before:
         entries = _when_left_out(before, is_lowered=bool(asked and asked < (earlier["disk_gb"] or 0)))
     is_edited = (entries or []) != before or (asked or earlier["disk_gb"]) != earlier["disk_gb"]
+    is_raised = (asked or 0) > (earlier["disk_gb"] or 0) and len(entries or []) >= len(before)
     try:
-        pairing = Pairing([], [], []) if entries is None else pair(entries, before, hardware["disks"])
-        for disk in pairing.unlisted:
-            if disk["made"] or not keeps_others:
-                changes.detach(disk)
-        for entry, disk in pairing.pairs:
-            changes.keep(entry, disk)
-        for entry in pairing.new:
-            changes.attach(entry, reserved=[one["target"] for one in pairing.new if "target" in one])
-            if "size_gb" in entry and entries == before:
-                found.to_confirm.append(f"it lacks its disk of {entry['size_gb']} GiB, and a new one would be empty")
-        if asked and not changes.meets(asked, is_listed=entries is not None):
-            if not (is_edited or found.changes):
-                found.unapplied.append(
-                    f"its disks have {changes.total_gb} GiB, and disk says {asked}; correct that key"
-                )
-            elif asked < changes.total_gb and not found.changes:
-                return  # the planner says that a disk never shrinks
-            else:
-                is_plain = is_edited and not changes.detached and _paths(entries or []) == _paths(before)
-                changes.grow_root(asked, is_plain, None if entries is None else pairing)
+        if unread := [disk["no_growth"] for disk in hardware["disks"] if not disk["capacity"] and disk["no_growth"]]:
+            found.obstacles += [f"its disks cannot grow or change: {unread[0]}"] * is_edited
+        else:
+            pairing = None if entries is None else changes.bring_to(entries, before, keeps_others)
+            if asked and not changes.meets(asked, is_listed=entries is not None):
+                if not (is_edited or found.changes):
+                    found.unapplied.append(f"its disks have {changes.total_gb} GiB, and disk says {asked}; correct it")
+                elif asked < changes.total_gb and not found.changes:
+                    return  # the planner says that a disk never shrinks
+                else:
+                    is_plain = is_raised and not changes.detached and _paths(entries or []) == _paths(before)
+                    changes.grow_root(asked, is_plain, pairing)
     except Refusal as refusal:
         found.obstacles.append(str(refusal))
     found.disk_gb = changes.total_gb
@@ -79,7 +72,22 @@ class _Changes:
     def total_gb(self) -> int:
         return -(-sum(self._counted.values()) // GIB)
 
-    def detach(self, disk: DiskReport) -> None:
+    def bring_to(self, entries: list[Keys], before: list[Keys], keeps_others: bool) -> Pairing:
+        pairing = pair(entries, before, self._disks)
+        for disk in pairing.unlisted:
+            if disk["made"] or not keeps_others:
+                self._detach(disk)
+        for entry, disk in pairing.pairs:
+            self._keep(entry, disk)
+        for entry in pairing.new:
+            self._attach(entry, reserved=[one["target"] for one in pairing.new if "target" in one])
+            if "size_gb" in entry and entries == before:
+                self._found.to_confirm.append(
+                    f"it lacks its disk of {entry['size_gb']} GiB, and a new one would be empty"
+                )
+        return pairing
+
+    def _detach(self, disk: DiskReport) -> None:
         target, name = disk["target"], "".join(f" ({name})" for name in disk["names"][:1])
         is_deleted = disk["made"] and not (disk["shareable"] and disk["storage"] != "local")
         words = f"detach and delete {target}" if is_deleted else f"detach {target}"
@@ -89,7 +97,7 @@ class _Changes:
         self._counted.pop(target, None)
         self.detached.add(target)
 
-    def keep(self, entry: Keys, disk: DiskReport) -> None:
+    def _keep(self, entry: Keys, disk: DiskReport) -> None:
         target, asked = disk["target"], entry.get("size_gb", size_gb(disk))
         for key, has in (("format", disk["format"]), ("shareable", disk["shareable"]), ("target", target)):
             if has is not None and entry.get(key, has) != has:
@@ -113,7 +121,7 @@ class _Changes:
         self._found.changes.append({"op": "grow_disk", "device": target, "words": words, "capacity": capacity})
         self._counted[target] = capacity
 
-    def attach(self, entry: Keys, reserved: list[str]) -> None:
+    def _attach(self, entry: Keys, reserved: list[str]) -> None:
         if reason := why_not_new(entry):
             raise Refusal(f"in spec.disks, {reason}")
         target = entry.get("target") or self._next_target(reserved)
@@ -144,7 +152,7 @@ class _Changes:
         return self.total_gb <= asked <= most
 
     def grow_root(self, asked: int, is_plain: bool, pairing: Pairing | None) -> None:
-        """A `plain` edit removes no disk, and leaves those that are given by their paths as they were."""
+        """A `plain` edit raises `disk`, removes no disk, and leaves those that are given by a path as they were."""
         total = self.total_gb
         if asked < total or not is_plain:
             raise Refusal(
