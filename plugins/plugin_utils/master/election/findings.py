@@ -29,7 +29,7 @@ KINDS = {
     "replication_lag": (
         "Standbys that lag",
         "host",
-        "Look at the standby's disk and network; if this lag is normal, raise quorate_master.max_lag.",
+        "Rejoin it if it is stopped, or look at its disk and network. If the lag is normal, raise max_lag.",
     ),
     "replay_paused": ("Paused standbys", "host", "Run select pg_wal_replay_resume() on the standby."),
     "slot_inactive": (
@@ -58,12 +58,11 @@ def findings(run: Run) -> list[MasterFinding]:
 
 
 def lagging(run: Run, master: str) -> dict[str, str]:
-    """The standbys that are more than their max_lag behind, with how far. One that is stopped or holds back is not."""
+    """The standbys that are more than their max_lag behind, with how far. One that holds replay back is left out."""
     front, found = run.statuses[master].position, {}
     for host in _standbys(run, master):
         status, max_lag = run.statuses[host], run.request.member(host).max_lag
-        is_following = not status.held_back and (status.running or not status.replicates)
-        if front and status.position and is_following and status.position < (front[0], front[1] - max_lag):
+        if front and status.position and not status.held_back and status.position < (front[0], front[1] - max_lag):
             found[host] = gap(status.position, front, run.request.unit)
     return found
 
